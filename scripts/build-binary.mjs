@@ -1,0 +1,17 @@
+// Compiles dist/cplat, which needs no Node. Extra arguments go to bun: --target=bun-darwin-arm64, --outfile=….
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+execFileSync(
+  'node_modules/.bin/bun',
+  [
+    ...['build', 'src/cli.ts', '--compile', '--bytecode', '--minify', '--format=esm', '--splitting'],
+    // Without these the binary would load .env and run bunfig.toml preloads from whatever folder it starts in.
+    ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
+    ...['--loader=.md:text', `--define=CPLAT_VERSION=${JSON.stringify(version)}`, '--outfile=dist/cplat'],
+    ...process.argv.slice(2),
+  ],
+  { stdio: 'inherit' },
+);

@@ -1,0 +1,30 @@
+// Bundles the CLI and the library for Node. One bundle starts several times faster than the packages' own files.
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { build } from 'esbuild';
+
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+for (const name of await readdir('dist').catch(() => [])) if (name.endsWith('.js')) rmSync(`dist/${name}`);
+
+await build({
+  entryPoints: ['src/cli.ts', 'src/index.ts'],
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  loader: { '.md': 'text' },
+  define: { CPLAT_VERSION: JSON.stringify(version) },
+  // Large, and used by the player alone.
+  external: ['bullmq', '@anthropic-ai/sdk'],
+  // The CommonJS packages in the bundle load Node's own modules with require().
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+chmodSync('dist/cli.js', 0o755);

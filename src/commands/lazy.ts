@@ -1,0 +1,10 @@
+/** A command takes its arguments, then its options, and resolves to the exit code. */
+type Handler = (...args: never[]) => number | Promise<number>;
+
+/** A commander action that loads its command only when it is called, which keeps every other command's start quick. */
+export function lazy(load: () => Promise<Handler>): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    const handler = await load();
+    process.exitCode = await handler(...(args as never[]));
+  };
+}

@@ -1,0 +1,14 @@
+export const EXIT = { done: 0, failed: 1, refused: 2, waiting: 3 } as const;
+
+/** Bad input or a machine that is not ready. The message says what happened and what to type next; the CLI exits 2. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

@@ -1,0 +1,43 @@
+export const REDACTED = '[redacted]';
+
+const SECRET_NAME =
+  /KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|(?:^|_)(?:PASS|PAT|DSN|AUTH)$|CREDENTIAL|WEBHOOK|CUSTOM_HEADERS/i;
+const SECRET_SHAPE =
+  /\b(?:sk-ant-[\w-]{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{16,}|AKIA[A-Z0-9]{16})|(?<=:\/\/[^\s/:@]{0,64}:)[^\s/@"]{1,256}(?=@)/g;
+/** Shorter values are switches and small numbers, which occur in any text. */
+const SHORTEST_SECRET = 6;
+
+/** Keeps known secret values, and text shaped like a key, out of whatever is stored or shown. */
+export class Secrets {
+  #values: string[] = [];
+
+  constructor(env: NodeJS.ProcessEnv = process.env) {
+    for (const [name, value] of Object.entries(env)) {
+      if (value && SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY')) this.#addSetting(value);
+    }
+  }
+
+  add(value: string): void {
+    const forms = [value, JSON.stringify(value).slice(1, -1), ...value.split(/\r?\n/)];
+    const added = forms.filter((form) => form.length >= SHORTEST_SECRET);
+    this.#values = [...new Set([...this.#values, ...added])].sort((a, b) => b.length - a.length);
+  }
+
+  /** Learns from a file of `NAME=value` or `name: value` lines: values under a secret's name, and any long random one. */
+  addFile(text: string): void {
+    for (const line of text.split(/\r?\n/)) {
+      const [, name = '', rest = line] = /^\s*(?:export\s+)?"?([^\s=:"]*(?::_\w+)?)"?\s*[=:]\s*(.+)$/.exec(line) ?? [];
+      const value = /^(["'])(.*?)\1/.exec(rest)?.[2] ?? rest.split(' #')[0]?.trim() ?? '';
+      if (SECRET_NAME.test(name) || /^(?=.*\d)(?=.*[a-z])\S{16,}$/i.test(value)) this.#addSetting(value);
+    }
+  }
+
+  #addSetting(value: string): void {
+    const isSwitchOrPath = /^(?:\d{1,7}|enabled|disabled|default|~?\/[\w.@ -]+(?:\/[\w.@ -]+)+)$/.test(value);
+    if (!isSwitchOrPath) this.add(value);
+  }
+
+  redact(text: string): string {
+    return this.#values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text).replace(SECRET_SHAPE, REDACTED);
+  }
+}

@@ -1,0 +1,2 @@
+export type { LedgerEntry } from './ledger/entry.js';
+export { FlatLedger } from './ledger/flat-ledger.js';

@@ -1,0 +1,121 @@
+import { appendFileSync, closeSync, fdatasyncSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
+import { Secrets } from '../host/secrets.js';
+import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
+import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
+
+/** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */
+const IDENTIFIERS = new Set([
+  'run',
+  'type',
+  'unit',
+  'units',
+  'commit',
+  'tree',
+  'branch',
+  'base',
+  'worktree',
+  'path',
+  'dir',
+]);
+const MOST_DAMAGE_REPORTS = 5;
+
+export interface LedgerOptions {
+  secrets?: Secrets;
+  /** Told of lines that cannot be read. They stay in the file. */
+  onDamage?: (message: string) => void;
+}
+
+export interface LedgerFilter {
+  run?: string;
+  type?: string;
+}
+
+/** An append-only JSONL file that any number of processes may write at once. */
+export class FlatLedger {
+  readonly #options: LedgerOptions;
+  readonly #damaged = new Set<number>();
+
+  constructor(
+    readonly path: string,
+    options: LedgerOptions = {},
+  ) {
+    this.#options = { ...options };
+  }
+
+  /** Returns the entry as stored. Unless `durable` is false, it is on disk by then. */
+  append<T extends NewEntry>(entry: T, { durable = true } = {}): T & Stamp {
+    this.#options.secrets ??= new Secrets();
+    const { secrets } = this.#options;
+    const { run, type, ...rest } = entry;
+    const line = JSON.stringify(
+      { v: LEDGER_VERSION, at: new Date().toISOString(), run, type, ...rest },
+      (key, value: unknown) => (typeof value === 'string' && !IDENTIFIERS.has(key) ? secrets.redact(value) : value),
+    );
+    makePrivateDir(dirname(this.path));
+    const file = openSync(this.path, 'a+', PRIVATE_FILE);
+    try {
+      const { size } = fstatSync(file);
+      // One write in append mode, so that lines from several processes never mix.
+      appendFileSync(file, `${endsInTornLine(file, size) ? '\n' : ''}${line}\n`);
+      if (durable) fdatasyncSync(file);
+      if (size === 0) syncDirectory(dirname(this.path));
+    } finally {
+      closeSync(file);
+    }
+    return JSON.parse(line);
+  }
+
+  /** Oldest first, in constant memory. Returns the offset from which a later call finds what was added since. */
+  *read(filter: LedgerFilter = {}, offset = 0): Generator<LedgerEntry, number> {
+    for (const block of blocksForward(this.path, offset)) {
+      offset = block.offset + block.bytes.length;
+      yield* this.#entries(linesOf(block, needleFor(filter)), filter);
+    }
+    return offset;
+  }
+
+  /** Newest first, so the cost depends on how far back the caller reads and not on the ledger's size. */
+  *readBackward(filter: LedgerFilter = {}): Generator<LedgerEntry> {
+    let newest = true;
+    for (const block of blocksBackward(this.path)) {
+      // The newest lines are looked over whatever the filter, so that damage or a newer format is noticed.
+      if (newest) for (const line of linesOf(block)) if (!/^\{"v":1,"at":.*\}$/.test(line.text)) this.#parse(line);
+      newest = false;
+      yield* this.#entries(linesOf(block, needleFor(filter)).reverse(), filter);
+    }
+  }
+
+  /** Where `read` would start to find only what is appended from now on. */
+  end(): number {
+    return ifPresent(() => statSync(this.path).size) ?? 0;
+  }
+
+  *#entries(lines: Line[], { run, type }: LedgerFilter): Generator<LedgerEntry> {
+    for (const line of lines) {
+      const entry = this.#parse(line);
+      if (entry && (!run || entry.run === run) && (!type || entry.type === type)) yield entry;
+    }
+  }
+
+  #parse({ text, offset }: Line): LedgerEntry | undefined {
+    const entry = parseEntry(text, this.path);
+    const { onDamage } = this.#options;
+    if (!entry && onDamage && text.trim() && !this.#damaged.has(offset) && this.#damaged.size < MOST_DAMAGE_REPORTS) {
+      this.#damaged.add(offset);
+      onDamage(`${this.path}:${lineNumberAt(this.path, offset)}: this line is damaged; it is kept, and ignored.`);
+    }
+    return entry;
+  }
+}
+
+function needleFor({ run, type }: LedgerFilter): string | undefined {
+  const value = run || type;
+  return value ? JSON.stringify(value) : undefined;
+}
+
+function endsInTornLine(file: number, size: number): boolean {
+  const last = Buffer.alloc(1);
+  return size > 0 && readSync(file, last, 0, 1, size - 1) === 1 && last.toString() !== '\n';
+}

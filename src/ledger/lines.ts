@@ -1,0 +1,82 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { ifPresent } from '../host/files.js';
+
+const BLOCK_BYTES = 256 * 1024;
+const NEWLINE = 10;
+
+/** Whole lines of a file, each with its newline. `bytes` is reused: read it before asking for the next block. */
+export interface Block {
+  bytes: Buffer;
+  offset: number;
+}
+
+/** From `offset` to the last newline. A line with no newline yet is still being written, or was torn by a crash. */
+export function* blocksForward(path: string, offset: number): Generator<Block> {
+  const file = ifPresent(() => openSync(path, 'r'));
+  if (file === undefined) return;
+  try {
+    let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+    for (;;) {
+      const read = readSync(file, buffer, 0, buffer.length, offset);
+      const whole = buffer.subarray(0, read).lastIndexOf(NEWLINE) + 1;
+      if (whole > 0) yield { bytes: buffer.subarray(0, whole), offset };
+      else if (read === buffer.length) buffer = Buffer.allocUnsafe(read * 2);
+      else return;
+      offset += whole;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function* blocksBackward(path: string): Generator<Block> {
+  const file = ifPresent(() => openSync(path, 'r'));
+  if (file === undefined) return;
+  try {
+    let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+    for (let end = fstatSync(file).size; end > 0; ) {
+      const start = Math.max(0, end - buffer.length);
+      const bytes = buffer.subarray(0, readSync(file, buffer, 0, end - start, start));
+      const first = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1;
+      const last = bytes.lastIndexOf(NEWLINE) + 1;
+      if (start > 0 && first === last) {
+        buffer = Buffer.allocUnsafe(buffer.length * 2);
+        continue;
+      }
+      yield { bytes: bytes.subarray(first, last), offset: start + first };
+      end = start + first;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export interface Line {
+  text: string;
+  offset: number;
+}
+
+/** A block's lines in order; with `needle`, only those that contain it, and the rest is never decoded. */
+export function linesOf({ bytes, offset }: Block, needle?: string): Line[] {
+  const lines: Line[] = [];
+  for (let from = 0; from < bytes.length; ) {
+    const hit = needle ? bytes.indexOf(needle, from) : from;
+    if (hit < 0) break;
+    const start = needle ? bytes.lastIndexOf(NEWLINE, hit) + 1 : from;
+    const end = bytes.indexOf(NEWLINE, hit);
+    lines.push({ text: bytes.toString('utf8', start, end), offset: offset + start });
+    from = end + 1;
+  }
+  return lines;
+}
+
+export function lineNumberAt(path: string, offset: number): number {
+  let number = 1;
+  for (const block of blocksForward(path, 0)) {
+    const before = block.bytes.subarray(0, offset - block.offset);
+    for (let at = before.indexOf(NEWLINE); at >= 0; at = before.indexOf(NEWLINE, at + 1)) number++;
+    if (before.length < block.bytes.length) break;
+    if (block.offset + before.length === offset) break;
+  }
+  return number;
+}

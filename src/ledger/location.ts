@@ -1,0 +1,13 @@
+import { join } from 'node:path';
+import { stateHome } from '../host/files.js';
+import { findGitDirs } from '../host/git-dirs.js';
+
+/** The folder of the ledger, locks and logs: in the repository's common git dir, or the user's state folder outside one. */
+export function stateDirFor(cwd: string): string {
+  const commonDir = findGitDirs(cwd)?.commonDir;
+  return commonDir ? join(commonDir, 'cplat') : stateHome();
+}
+
+export function ledgerPathIn(stateDir: string): string {
+  return join(stateDir, 'ledger.jsonl');
+}
