@@ -1,0 +1,49 @@
+import { Refusal } from '../../host/errors.js';
+import { printable } from '../../host/text.js';
+import { parseYaml } from '../../host/yaml-file.js';
+import { type Item, idKey } from '../source/list.js';
+import { frontMatterOf } from './front-matter.js';
+import { inOrder } from './order.js';
+import { parseInPieces } from './recall.js';
+import { type Plan, planSchema } from './schema.js';
+
+export { appendTask } from './append.js';
+export type { Plan, Task } from './schema.js';
+
+/** `problem` names the file, the line and the fix, for operators and models alike. */
+export type PlanReading = { ok: true; plan: Plan } | { ok: false; problem: string };
+
+const MAX_TASKS = 2000;
+const MAX_CHARACTERS = 2 * 1024 * 1024;
+
+/** A valid plan has its tasks in dependency order. Readings share their tasks, so do not change them. */
+export function readPlan(path: string, text: string): PlanReading {
+  try {
+    return { ok: true, plan: validPlan(path, text) };
+  } catch (error) {
+    if (error instanceof Refusal) return { ok: false, problem: printable(error.message) };
+    throw error;
+  }
+}
+
+function validPlan(path: string, text: string): Plan {
+  const { yaml, firstLine } = frontMatterOf(path, text);
+  const tooLarge = (limit: string): Refusal =>
+    new Refusal(`${path}:${firstLine}: the plan is over the limit of ${limit}. Group its tasks, or split the spec.`);
+  const checkCount = (count: number): void => {
+    if (count > MAX_TASKS) throw tooLarge(`${MAX_TASKS.toLocaleString('en')} tasks`);
+  };
+  if (yaml.length > MAX_CHARACTERS) throw tooLarge('2 MB');
+  const whole = (): ReturnType<typeof parseYaml<typeof planSchema>> => parseYaml(yaml, planSchema, { path, firstLine });
+  const plan = parseInPieces(yaml, checkCount) ?? whole().value;
+  checkCount(plan.tasks.length);
+  const tasks = inOrder(plan.tasks);
+  if (!Array.isArray(tasks)) throw new Refusal(`${path}:${whole().lineOf(tasks.at)}: ${tasks.message}`);
+  return { tasks, elsewhere: plan.elsewhere };
+}
+
+/** The open items that no task covers and `elsewhere` does not list. */
+export function uncovered(plan: Plan, items: Item[]): Item[] {
+  const covered = new Set([...plan.tasks.flatMap(({ covers }) => covers), ...plan.elsewhere].map(idKey));
+  return items.filter(({ id, done }) => !done && !covered.has(idKey(id)));
+}

@@ -1,0 +1,43 @@
+import { looksLikeOpenSpec, readChecklist } from './formats/checklist.js';
+import { looksLikeKiro, readKiro } from './formats/kiro.js';
+import { readRalphPrd } from './formats/ralph-prd.js';
+import { readSpec, statesCriteria } from './formats/spec.js';
+import { readSpecKit } from './formats/spec-kit.js';
+import { readTaskHeadings } from './formats/task-headings.js';
+import { readTaskmaster } from './formats/taskmaster.js';
+import { JsonFile } from './json.js';
+import { type List, unreadable } from './list.js';
+import { type Outline, readOutline } from './outline.js';
+
+const OWN_SPEC = /^docs\/specs\/.+\/spec\.md$/i;
+const LOOKS_LIKE_JSON = /^\s*(?:\{\s*["}]|\[\s*\{\s*")/;
+
+/** Picks the format from the content. The path only settles what the content leaves open. */
+export function readList(path: string, text: string): List {
+  if (/\.json$/i.test(path) ? !/^\s*[#-]/.test(text) : LOOKS_LIKE_JSON.test(text)) return readJsonList(path, text);
+  const outline = readOutline(path, text);
+  const isSpec =
+    OWN_SPEC.test(path) || statesCriteria(outline) || /^Feature Specification\b/i.test(outline.title ?? '');
+  const list = isSpec ? readSpec(outline) : readMarkdownList(outline);
+  return list ?? { format: 'spec', title: outline.title, entries: [] };
+}
+
+function readMarkdownList(outline: Outline): List | undefined {
+  // `1.1` above `1.1.1` is an item to OpenSpec and a group to Kiro, so a file in its tool's folder is read as that tool would.
+  if (/(?:^|\/)openspec\/.+\/tasks\.md$/i.test(outline.path)) return readChecklist(outline, 'openspec');
+  const inKiro = /(?:^|\/)\.kiro\/.+\/tasks\.md$/i.test(outline.path);
+  return (
+    readSpecKit(outline) ??
+    (inKiro || looksLikeKiro(outline) ? readKiro(outline) : undefined) ??
+    readTaskHeadings(outline) ??
+    readChecklist(outline, looksLikeOpenSpec(outline) ? 'openspec' : 'checklist')
+  );
+}
+
+function readJsonList(path: string, text: string): List {
+  const file = new JsonFile(path, text);
+  const list = readRalphPrd(file) ?? readTaskmaster(file);
+  if (list) return list;
+  const expected = 'a `tasks` list (Task Master) nor `userStories` (Ralph)';
+  throw unreadable(path, 1, `this JSON has neither ${expected}. Name such a file, or a Markdown spec or checklist.`);
+}

@@ -1,0 +1,17 @@
+import { idFromTitle, numbered } from '../label.js';
+import type { List } from '../list.js';
+import { entryOf, type Outline } from '../outline.js';
+
+/** Every checkbox, nested ones too. OpenSpec counts its tasks the same way. */
+export function readChecklist({ title, checkboxes }: Outline, format: 'checklist' | 'openspec'): List | undefined {
+  const entries = checkboxes.map((checkbox) => {
+    const label = numbered(checkbox.text) ?? { id: idFromTitle(checkbox.text), title: checkbox.text };
+    return entryOf(checkbox, label.id, label.title);
+  });
+  return entries.length > 0 ? { format, title, entries } : undefined;
+}
+
+export function looksLikeOpenSpec({ blocks, checkboxes }: Outline): boolean {
+  const hasGroups = blocks.some((block) => block.kind === 'heading' && /^\d+\.? /.test(block.text));
+  return hasGroups && checkboxes.some(({ text }) => numbered(text)?.id.includes('.'));
+}

@@ -1,0 +1,44 @@
+import { type Labelled, splitLabel } from '../label.js';
+import type { Entry, List } from '../list.js';
+import type { Checkbox, Outline } from '../outline.js';
+
+const TASK =
+  /^[^\p{L}\p{N}]{0,8}(?:Task|Iteration) +([A-Z]?\d{1,6}[a-z]?(?:[.-]\d{1,6}[a-z]?){0,4})(?=[*_]{0,2}(?: *[:：(—–]| +-|\.(?!\d)|$))/iu;
+
+interface Section extends Labelled {
+  level: number;
+  own: Checkbox['box'][];
+  /** With the boxes of the tasks nested in it. */
+  all: Checkbox['box'][];
+}
+
+/** ralphex and superpowers plans: a `Task N:` heading, with the checkboxes below it as its steps. */
+export function readTaskHeadings({ title, text, blocks }: Outline): List | undefined {
+  const sections: Section[] = [];
+  let open: Section[] = [];
+  for (const block of blocks) {
+    if (block.kind === 'heading') {
+      open = open.filter(({ level }) => level < block.level);
+      const label = splitLabel(block.text, TASK);
+      if (!label) continue;
+      const section = { ...label, level: block.level, own: [], all: [] };
+      sections.push(section);
+      open.push(section);
+    } else if (block.box) {
+      open.at(-1)?.own.push(block.box);
+      for (const section of open) section.all.push(block.box);
+    }
+  }
+  const format = /superpowers:|\*\*Step 1\b/.test(text) ? 'superpowers' : 'ralphex';
+  return sections.length > 0 ? { format, title, entries: sections.map(toEntry) } : undefined;
+}
+
+function toEntry({ id, title, own, all }: Section): Entry {
+  const steps = own.length > 0 ? own : all;
+  return {
+    id,
+    title,
+    done: steps.length > 0 && steps.every(({ done }) => done),
+    ticks: () => own.filter(({ done }) => !done).map(({ tick }) => tick),
+  };
+}

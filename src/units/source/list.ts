@@ -1,0 +1,39 @@
+import { Refusal } from '../../host/errors.js';
+import { printable } from '../../host/text.js';
+
+export type Format =
+  'spec' | 'spec-kit' | 'kiro' | 'openspec' | 'taskmaster' | 'ralph-prd' | 'ralphex' | 'superpowers' | 'checklist';
+
+/** Replaces the characters from `start` up to `end` in the file's text. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Item {
+  id: string;
+  title: string;
+  done: boolean;
+}
+
+export interface Entry extends Item {
+  /** The edits that mark it done. A function, since reading does not need the positions. */
+  ticks: () => Edit[];
+}
+
+/** What a format's reader finds. Its ids may still repeat. */
+export interface List {
+  format: Format;
+  title: string | undefined;
+  entries: Entry[];
+}
+
+/** Ids that differ only in letter case name the same item. */
+export function idKey(id: string): string {
+  return id.toLowerCase();
+}
+
+export function unreadable(path: string, line: number | undefined, problem: string): Refusal {
+  return new Refusal(printable(`${path}${line ? `:${line}` : ''}: ${problem}`));
+}

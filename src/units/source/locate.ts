@@ -1,0 +1,130 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
+import { codeOf, Refusal } from '../../host/errors.js';
+import { decode, readText } from '../../host/files.js';
+import { printable } from '../../host/text.js';
+import { choices, interpret, type Where } from './argument.js';
+import { filesIn, isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
+import { readGoal } from './goal.js';
+import { checkSize } from './limits.js';
+import { unreadable } from './list.js';
+import { hashedId, homeOf } from './run-id.js';
+
+/** Paths are relative to the repository, with forward slashes. */
+export interface SpecLocation {
+  id: string;
+  /** The source file. For a goal or a file outside the repository, where `content` is to be written. */
+  path: string;
+  /** Where plan.md and verification.md go. */
+  dir: string;
+  /** The documents that belong with the source. */
+  siblings: string[];
+  content: Buffer;
+}
+
+const COMPANION = /^(?:spec|plan|design|proposal|requirements|bugfix|research|data-model|quickstart|prd)\.md$/i;
+const COMPANION_FOLDER = /^(?:contracts|specs)$/;
+
+/** Finds what the argument of `cplat ship` names. Writes nothing. */
+export function locateSpec(argument: string, where: Where): SpecLocation {
+  try {
+    const meaning = interpret(argument, where);
+    const root = realpathSync.native(where.root);
+    return meaning.kind === 'goal' ? locateGoal(argument, root) : locateFile(sourceAt(meaning.path, where), root);
+  } catch (error) {
+    if (codeOf(error) !== 'EACCES') throw error;
+    throw unreadable(
+      (error as NodeJS.ErrnoException).path ?? argument,
+      undefined,
+      'cannot be read. Check its permissions.',
+    );
+  }
+}
+
+function locateGoal(argument: string, root: string): SpecLocation {
+  const goal = readGoal(argument);
+  for (const id of goal.ids) {
+    const dir = `${SPECS}/${id}`;
+    const path = `${dir}/spec.md`;
+    const existing = readText(join(root, path));
+    if (existing !== undefined && goal.isStatedIn(existing)) return locateFile(join(root, path), root);
+    const isFree = namesIn(join(root, dir)).length === 0 && !statOf(join(root, `${dir}.md`));
+    if (isFree) return { id, path, dir, siblings: [], content: Buffer.from(goal.spec) };
+  }
+  throw new Refusal(`This goal's folders under ${SPECS} hold other specs. Word it differently.`);
+}
+
+/** The file itself, or the one that a folder stands for. cplat's own plan.md stands for its spec. */
+function sourceAt(path: string, where: Where): string {
+  const inSpecs = inside(where.root, path)?.startsWith(`${SPECS}/`) ?? false;
+  const isFolder = statSync(path).isDirectory();
+  if (!isFolder && !(inSpecs && isRunFile(dirname(path), basename(path)))) return path;
+  const folder = isFolder ? path : dirname(path);
+  const shown = (file: string): string => relative(where.cwd, file) || '.';
+  const sources = sourcesIn(folder, { specFirst: inSpecs }).map((name) => join(folder, name));
+  if (sources[0] && sources.length === 1) return sources[0];
+  const below = namesIn(folder).filter(
+    (name) => statOf(join(folder, name, 'spec.md')) ?? statOf(join(folder, name, 'tasks.md')),
+  );
+  const options = [...below.map((name) => join(folder, name)), ...sources].map(shown);
+  const fix =
+    options.length > 0 ? `Name one of these:\n${choices(options)}` : 'Write one, or name the task list by its path.';
+  throw new Refusal(`${printable(shown(folder))} has no spec.md or tasks.md. ${fix}`);
+}
+
+function locateFile(typed: string, root: string): SpecLocation {
+  const file = realpathSync.native(typed);
+  const path = inside(root, file);
+  const content = readDocument(file, path ?? typed);
+  if (path) return { ...homeOf(root, path), path, siblings: siblingsOf(root, path), content };
+  const id = hashedId(file);
+  const dir = `${SPECS}/${id}`;
+  const name = basename(file).replace(/^(?:plan|verification)\.md$/i, 'imported-$&');
+  return { id, path: `${dir}/${name}`, dir, siblings: [], content };
+}
+
+function inside(root: string, file: string): string | undefined {
+  const path = relative(root, file).split(sep).join('/');
+  return isAbsolute(path) || /^(?:\.\.|\.git)(?:\/|$)/.test(path) ? undefined : path;
+}
+
+function readDocument(file: string, shown: string): Buffer {
+  const stats = statSync(file);
+  if (!stats.isFile()) throw unreadable(shown, undefined, 'not a regular file. Save the text to a file and name that.');
+  checkSize(shown, stats.size);
+  const content = readFileSync(file);
+  const text = decode(content);
+  // Ticking an item in any other encoding would change other bytes too.
+  if (!isUtf8(content)) {
+    throw unreadable(
+      shown,
+      text.slice(0, text.indexOf('\uFFFD')).split('\n').length,
+      'not UTF-8 text. Save it as UTF-8.',
+    );
+  }
+  if (!text.trim()) throw unreadable(shown, undefined, 'the file is empty. Write what should be built, then ship it.');
+  return content;
+}
+
+function siblingsOf(root: string, path: string): string[] {
+  const { dir, base } = posix.parse(path);
+  const within = (folder: string, depth: number): string[] =>
+    namesIn(join(root, folder)).flatMap((name) => {
+      const entry = `${folder}/${name}`;
+      if (statOf(join(root, entry))?.isFile()) return [entry];
+      return depth > 0 ? within(entry, depth - 1) : [];
+    });
+  const companions = (): string[] => {
+    if (dir.startsWith(`${SPECS}/`)) return within(dir, 2);
+    if (!COMPANION.test(base) && !/^tasks\.md$/i.test(base)) return [];
+    const documents = filesIn(join(root, dir)).filter((name) => COMPANION.test(name));
+    const folders =
+      dir === '' || dir === 'docs' ? [] : namesIn(join(root, dir)).filter((name) => COMPANION_FOLDER.test(name));
+    const nested = folders
+      .flatMap((name) => within(`${dir}/${name}`, 1))
+      .filter((file) => /\.(?:md|ya?ml|json)$/i.test(file));
+    return [...documents.map((name) => posix.join(dir, name)), ...nested];
+  };
+  return companions().filter((file) => file !== path);
+}

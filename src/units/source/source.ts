@@ -1,0 +1,59 @@
+import { oneLine } from '../../host/text.js';
+import { readList } from './detect.js';
+import { checkLimit, checkSize } from './limits.js';
+import { type Entry, type Format, type Item, idKey, type List, unreadable } from './list.js';
+
+export type { Item } from './list.js';
+
+export interface Source {
+  format: Format;
+  title: string | undefined;
+  items: Item[];
+}
+
+const TITLE_WIDTH = 500;
+
+/** A spec's active criteria, or the items of an imported task list. `path` is relative to the repository. */
+export function readSource(path: string, text: string): Source {
+  const { format, title, entries } = read(path, text);
+  const items = entries.map(({ id, title, done }) => ({ id, title: oneLine(title, TITLE_WIDTH), done }));
+  return { format, title: oneLine(title ?? '') || undefined, items };
+}
+
+/** Marks the items done, and changes nothing else. Ids that are unknown, done or criteria are passed over. */
+export function tickItems(path: string, text: string, ids: string[]): string {
+  const wanted = new Set(ids.map(idKey));
+  const edits = read(path, text)
+    .entries.filter(({ id, done }) => !done && wanted.has(idKey(id)))
+    .flatMap(({ ticks }) => ticks())
+    .sort((a, b) => a.start - b.start);
+  const pieces = edits.map((edit, index) => text.slice(edits[index - 1]?.end ?? 0, edit.start) + edit.text);
+  return pieces.join('') + text.slice(edits.at(-1)?.end ?? 0);
+}
+
+function read(path: string, text: string): List {
+  checkSize(path, text.length);
+  if (text.includes('\0')) throw unreadable(path, undefined, 'not UTF-8 text. Save it as UTF-8.');
+  const conflict = /^<{7} .*$/m.exec(text);
+  if (conflict && /^>{7} /m.test(text) && !text.slice(0, conflict.index).includes('```')) {
+    const line = text.slice(0, conflict.index).split('\n').length;
+    throw unreadable(path, line, 'a merge conflict is still open. Resolve it first.');
+  }
+  const list = readList(path, text);
+  checkLimit(path, 'items', list.entries.length);
+  return { ...list, entries: withUniqueIds(list.entries) };
+}
+
+/** Real lists repeat numbers and titles. The second `T004` becomes `T004-2`. */
+function withUniqueIds(entries: Entry[]): Entry[] {
+  const typed = entries.map((entry) => ({ ...entry, id: oneLine(entry.id) || 'item' }));
+  const taken = new Set(typed.map(({ id }) => idKey(id)));
+  const counts = new Map<string, number>();
+  return typed.map((entry) => {
+    const key = idKey(entry.id);
+    let count = (counts.get(key) ?? 0) + 1;
+    while (count > 1 && taken.has(`${key}-${count}`)) count++;
+    counts.set(key, count);
+    return count === 1 ? entry : { ...entry, id: `${entry.id}-${count}` };
+  });
+}
