@@ -20,7 +20,7 @@ await build({
   loader: { '.md': 'text' },
   define: { CPLAT_VERSION: JSON.stringify(version) },
   // Large, and used by the player alone.
-  external: ['bullmq', '@anthropic-ai/sdk'],
+  external: ['bullmq', 'ioredis', '@anthropic-ai/sdk'],
   // The CommonJS packages in the bundle load Node's own modules with require().
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",

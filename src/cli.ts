@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { warn } from './commands/output.js';
+import { registerPlayer } from './commands/player/register.js';
 import { EXIT, messageOf, Refusal } from './host/errors.js';
 
 const program = new Command('cplat')
@@ -8,6 +9,8 @@ const program = new Command('cplat')
   .version(CPLAT_VERSION)
   .showHelpAfterError('Add --help to see examples.')
   .exitOverride();
+
+registerPlayer(program);
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;

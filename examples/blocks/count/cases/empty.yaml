@@ -1,0 +1,2 @@
+input: { text: "" }
+output: { words: 0 }

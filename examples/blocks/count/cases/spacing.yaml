@@ -1,0 +1,2 @@
+input: { text: "one  two\nthree" }
+output: { words: 3 }

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { didYouMean } from '../../host/suggest.js';
+import { casesOf, runCase } from '../../player/blocks/corpus.js';
+import { type Block, BlockShelf, CORPUS, MANIFEST } from '../../player/blocks/shelf.js';
+import { programOf } from '../../player/sandbox/launch.js';
+import { print, printJson } from '../output.js';
+import { findSandbox, type Options } from './options.js';
+
+/** `wanted` is an id, a name with its version, or the path of a block's folder or manifest. */
+function select(wanted: string | undefined, { blocks = 'blocks' }: Options): Block[] {
+  const folder = wanted && resolve(basename(wanted) === MANIFEST ? dirname(wanted) : wanted);
+  const isPath = folder && existsSync(join(folder, MANIFEST));
+  const shelf = new BlockShelf(isPath ? dirname(folder) : blocks);
+  const name = isPath ? basename(folder) : wanted;
+  const found = shelf.list(name);
+  if (found.length > 0) return found;
+  throw new Refusal(
+    `There is no block "${wanted}", built in or in ${resolve(blocks)}.${didYouMean(name ?? '', shelf.ids()) || ' To look elsewhere, add --blocks <folder>.'}`,
+  );
+}
+
+export async function testBlocks(wanted: string | undefined, options: Options): Promise<number> {
+  const sandbox = findSandbox(options);
+  const suites = select(wanted, options).map((block) => ({ block, cases: casesOf(block) }));
+  const bwrap = await sandbox();
+  const results: { block: string; case: string | null; passed: boolean; faults: string[] }[] = [];
+  const record = ({ name: block }: Block, name: string | null, faults: string[]): void => {
+    results.push({ block, case: name, passed: faults.length === 0, faults });
+    if (!options.json)
+      print([`${faults.length === 0 ? 'ok  ' : 'FAIL'}  ${block}  ${name ?? ''}`, ...faults].join('\n      '));
+  };
+  for (const { block, cases } of suites) {
+    if (cases.length === 0) record(block, null, [`it has no cases. Add one to ${join(block.own?.dir ?? '', CORPUS)}.`]);
+    else if (block.program && !programOf(block))
+      record(block, null, [`it runs "${block.program}", which is not on PATH or is not executable.`]);
+    else for (const [name, test] of cases) record(block, name, await runCase(block, test, bwrap));
+  }
+  const failed = results.filter(({ passed }) => !passed).length;
+  if (options.json) printJson({ passed: results.length - failed, failed, cases: results });
+  else print(`${results.length - failed} passed, ${failed} failed`);
+  return failed > 0 ? EXIT.failed : EXIT.done;
+}

@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { EXIT } from '../../host/errors.js';
+import { plural } from '../../host/text.js';
+import { casesOf } from '../../player/blocks/corpus.js';
+import { CORPUS } from '../../player/blocks/shelf.js';
+import { blockPins } from '../../player/definition/plan.js';
+import { contractProblems, loadPolicy, stepProblems } from '../../player/policy.js';
+import { print, printJson } from '../output.js';
+import { type Options, readPlan } from './options.js';
+
+export function check(file: string, options: Options): number {
+  // A plan exists only if the structure is whole, every block is bounded and none starts a full agent.
+  const { plan } = readPlan(file, options);
+  const { name, sha256, steps, definition } = plan;
+  plan.refuseIfAny(
+    steps.flatMap(({ block }, index) => {
+      const message = `${block.name} has no regression corpus. Add a case such as ${join(block.own?.dir ?? '', CORPUS, 'first.yaml')}, with "input" and "output".`;
+      return casesOf(block).length > 0 ? [] : [{ at: ['steps', index, 'block'], message }];
+    }),
+  );
+  if (options.policy) {
+    const policy = loadPolicy('worker', options.policy);
+    plan.refuseIfAny(contractProblems(plan, policy));
+    plan.refuseIfAny(steps.flatMap((step) => stepProblems(step, plan, policy)));
+  }
+
+  const blocks = blockPins(plan);
+  if (options.json) printJson({ pipeline: name, sha256, blocks, scope: definition.scope });
+  else {
+    print(`${name} sha256:${sha256}`);
+    print(`  ok  declares its inputs, outputs, scope, contract and ${plural(steps.length, 'step')}`);
+    print(`  ok  every block has schemas, a scope and a corpus: ${Object.keys(blocks).join(', ')}`);
+    print('  ok  no block starts a full agent');
+  }
+  return EXIT.done;
+}

@@ -1,0 +1,93 @@
+import { constants } from 'node:os';
+import * as z from 'zod';
+import { Refusal } from '../../host/errors.js';
+import { FlatLedger } from '../../ledger/flat-ledger.js';
+import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
+import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.js';
+import { checkInputs, readPairs } from '../../player/definition/inputs.js';
+import { type Plan, planOf } from '../../player/definition/plan.js';
+import { parseSource, readSource } from '../../player/definition/source.js';
+import { type Job, newJob } from '../../player/job.js';
+import { Jobs } from '../../player/queue/jobs.js';
+import { openQueue } from '../../player/queue/queue.js';
+import { probeSandbox } from '../../player/sandbox/bubblewrap.js';
+import { warn } from '../output.js';
+
+export interface Options {
+  input?: string[];
+  inputs?: string;
+  sha256?: string;
+  blocks?: string;
+  queue?: string;
+  policy?: string;
+  sandbox?: boolean;
+  json?: boolean;
+}
+
+export function readPlan(
+  file: string,
+  { blocks = blocksDirFor(file), sha256 }: Options,
+): { plan: Plan; shelf: BlockShelf } {
+  const shelf = new BlockShelf(blocks);
+  const pin = sha256
+    ?.trim()
+    .toLowerCase()
+    .replace(/^sha256:/, '');
+  return { plan: planOf(readSource(file), shelf, { sha256: pin }), shelf };
+}
+
+export function prepareJob(file: string, options: Options): { plan: Plan; job: Job } {
+  const { plan, shelf } = readPlan(file, options);
+  const fromFile = options.inputs
+    ? parseSource(readSource(options.inputs), z.record(z.string(), z.unknown())).value
+    : {};
+  const inputs = checkInputs(plan, { ...fromFile, ...readPairs(plan, options.input ?? []) });
+  return { plan, job: newJob(plan, inputs, shelf.dir) };
+}
+
+export function openLedger(): FlatLedger {
+  return new FlatLedger(ledgerPathIn(stateDirFor(process.cwd())));
+}
+
+/** Every use of a queue begins by deleting what is past its retention. */
+export async function withJobs<T>({ queue }: Options, use: (jobs: Jobs) => Promise<T>): Promise<T> {
+  const jobs = new Jobs(await openQueue(stateDirFor(process.cwd()), queue));
+  try {
+    await jobs.sweep();
+    return await use(jobs);
+  } finally {
+    await jobs.queue.close();
+  }
+}
+
+/** Starts the probe, which runs while the caller reads its files. The result gives bubblewrap's path, or refuses. */
+export function findSandbox({ sandbox }: Options): () => Promise<string | undefined> {
+  const probing = sandbox === false ? undefined : probeSandbox();
+  return async () => {
+    const probe = await probing;
+    if (probe && 'fault' in probe) {
+      throw new Refusal(
+        `There is no sandbox here: ${probe.fault}.\nTo try a definition that you trust without one: cplat pipeline run --no-sandbox <file>`,
+      );
+    }
+    if (probe) return probe.bwrap;
+    if (process.env.CPLAT_CONTEXT === 'worker')
+      throw new Refusal(
+        'CPLAT_CONTEXT=worker is set, and a worker never runs blocks without a sandbox. Leave out --no-sandbox.',
+      );
+    warn('No sandbox: blocks can reach all of your files and any host.');
+    return undefined;
+  };
+}
+
+/** Calls `stop` on each signal to end. The result gives the exit code for the first, if one came. */
+export function onSignal(stop: () => void): () => number | undefined {
+  let exitCode: number | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      exitCode ??= 128 + constants.signals[signal];
+      stop();
+    });
+  }
+  return () => exitCode;
+}

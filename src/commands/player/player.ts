@@ -1,0 +1,37 @@
+import { EXIT, Refusal } from '../../host/errors.js';
+import { loadPolicy } from '../../player/policy.js';
+import { Stopper } from '../../player/stopper.js';
+import { work } from '../../player/worker.js';
+import { warn } from '../output.js';
+import { findSandbox, type Options, onSignal, openLedger, withJobs } from './options.js';
+import { reportJob } from './report.js';
+
+export async function player(options: Options & { jobs: string; wait?: boolean }): Promise<number> {
+  if (!/^(?:all|[1-9]\d*)$/.test(options.jobs))
+    throw new Refusal(`--jobs takes a count from 1, or "all", and not "${options.jobs}".`);
+  let left = options.jobs === 'all' ? Infinity : Number(options.jobs);
+  const policy = loadPolicy('worker', options.policy);
+  const setting = {
+    policy,
+    ledger: openLedger(),
+    blocksDir: options.blocks ?? policy.blocks ?? 'blocks',
+    bwrap: await findSandbox({})(),
+  };
+  const shutdown = new Stopper();
+  const signalled = onSignal(() => shutdown.stop('shutdown'));
+
+  return withJobs(options, async (jobs) => {
+    let exitCode: number | undefined;
+    for await (const job of work({ ...setting, jobs }, { wait: Boolean(options.wait), shutdown })) {
+      reportJob(job, options);
+      if (job.status === 'queued') continue;
+      exitCode = Math.max(
+        exitCode ?? EXIT.done,
+        job.status === 'done' ? EXIT.done : job.status === 'refused' ? EXIT.refused : EXIT.failed,
+      );
+      if (--left === 0) break;
+    }
+    if (exitCode === undefined && !signalled()) warn('No job is waiting. To stay until one comes, add --wait.');
+    return signalled() ?? exitCode ?? EXIT.done;
+  });
+}

@@ -1,0 +1,17 @@
+import { EXIT } from '../../host/errors.js';
+import { manifestOf } from '../../player/job.js';
+import { print, printJson, warn } from '../output.js';
+import { type Options, openLedger, prepareJob, withJobs } from './options.js';
+import { sameQueue } from './report.js';
+
+export async function submit(file: string, options: Options): Promise<number> {
+  const { plan, job } = prepareJob(file, options);
+  await withJobs(options, (jobs) => jobs.submit(job));
+  openLedger().append({ run: job.id, type: 'job.submitted', pipeline: plan.name, sha256: plan.sha256 });
+  if (options.json) printJson(manifestOf(job));
+  else {
+    print(job.id);
+    warn(`Queued ${plan.name}. To play it: cplat player${sameQueue(options)}`);
+  }
+  return EXIT.done;
+}

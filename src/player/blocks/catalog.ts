@@ -1,0 +1,120 @@
+// What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
+import { type JsonObject, type Problem, type Scope, variableFor, WORKSPACE } from '../definition/format.js';
+import { hasReference } from '../definition/references.js';
+import { NO_SCOPE } from '../definition/scope.js';
+import { hostOf } from '../sandbox/hosts.js';
+import { GITHUB, GITHUB_API } from './context.js';
+
+export interface BuiltIn {
+  input: JsonObject;
+  output: JsonObject;
+  /** It changes nothing outside the workspace, so running it twice is harmless. */
+  repeatable: boolean;
+  /** What it runs besides cplat. */
+  program?: string;
+  /** The input that makes a second run give what the first gave. */
+  pin?(output: JsonObject): JsonObject;
+  scopeFor(input: JsonObject, pipeline: Scope): Scope | Problem;
+}
+
+const text = { type: 'string' };
+const filled = { type: 'string', minLength: 1 };
+const WRITES_WORKSPACE = { read: [], write: [WORKSPACE] };
+
+function object(properties: JsonObject, required: string[]): JsonObject {
+  return { type: 'object', properties, required, additionalProperties: false };
+}
+
+/** One host and at most one credential, both written out in the step, so that no data can steer a token elsewhere. */
+function service(input: JsonObject, pipeline: Scope, defaults: { url?: string; credential: string }): Scope | Problem {
+  const hidden = ['url', 'credential'].find((key) => hasReference(input[key]));
+  if (hidden)
+    return { at: [hidden], message: 'must be written out, not a reference: it decides where a credential goes.' };
+  const address = String(input.url ?? defaults.url);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    return { at: ['url'], message: 'must be an http:// or https:// address without a user or password.' };
+  }
+  const usual = pipeline.credentials.find((name) => variableFor(name) === defaults.credential);
+  // A service with a public address can be read without a token.
+  const credential = input.credential ?? usual ?? (defaults.url ? undefined : defaults.credential);
+  return { ...NO_SCOPE, network: [hostOf(url)], credentials: credential ? [String(credential)] : [] };
+}
+
+export const MODEL_CALL = 'model-call';
+
+export const BUILT_INS: Record<string, BuiltIn> = {
+  'file-template': {
+    input: object({ template: text, values: { type: 'object' }, path: filled }, ['template']),
+    output: object({ text }, ['text']),
+    repeatable: true,
+    scopeFor: ({ path }) => (path === undefined ? NO_SCOPE : { ...NO_SCOPE, filesystem: WRITES_WORKSPACE }),
+  },
+  [MODEL_CALL]: {
+    input: object(
+      { prompt: filled, system: text, model: filled, maxTokens: { type: 'integer', minimum: 1, maximum: 128_000 } },
+      ['prompt'],
+    ),
+    output: object({ text }, ['text']),
+    repeatable: true,
+    scopeFor: () => NO_SCOPE,
+  },
+  'gh-query': {
+    input: object(
+      {
+        path: filled,
+        query: { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } },
+        fields: { type: 'array', items: filled },
+        limit: { type: 'integer', minimum: 1, maximum: 10_000 },
+        url: text,
+        credential: text,
+      },
+      ['path'],
+    ),
+    output: object({ items: { type: 'array' }, count: { type: 'integer' }, truncated: { type: 'boolean' } }, [
+      'items',
+      'count',
+      'truncated',
+    ]),
+    repeatable: true,
+    scopeFor: (input, pipeline) => service(input, pipeline, { url: GITHUB_API, credential: 'GITHUB_TOKEN' }),
+  },
+  'clone-repo': {
+    input: object(
+      {
+        repo: { type: 'string', pattern: '^[\\w.~-]+(/[\\w.~-]+)*$' },
+        ref: { type: 'string', pattern: '^[^-+\\s:*][^\\s:*]*$' },
+        path: filled,
+        url: text,
+        credential: text,
+      },
+      ['repo'],
+    ),
+    output: object({ commit: { type: 'string', pattern: '^[0-9a-f]{40}$' }, path: text }, ['commit', 'path']),
+    repeatable: true,
+    program: 'git',
+    pin: ({ commit }) => ({ ref: commit }),
+    scopeFor(input, pipeline) {
+      const scope = service(input, pipeline, { url: GITHUB, credential: 'GITHUB_TOKEN' });
+      return 'message' in scope ? scope : { ...scope, filesystem: WRITES_WORKSPACE };
+    },
+  },
+  'warp-add': {
+    input: object(
+      {
+        url: text,
+        credential: text,
+        title: filled,
+        description: text,
+        repo: text,
+        tags: { type: 'array', items: text },
+        type: text,
+        priority: { type: ['string', 'integer'] },
+      },
+      ['url', 'title'],
+    ),
+    output: object({ item: { type: 'object' } }, ['item']),
+    repeatable: false,
+    scopeFor: (input, pipeline) => service(input, pipeline, { credential: 'WARP_TOKEN' }),
+  },
+};

@@ -1,0 +1,41 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, readdirSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { openBridge } from '../sandbox/bridge.js';
+import { type Call, GITHUB, inWorkspace, urlBelow } from './context.js';
+
+interface Input {
+  repo: string;
+  ref?: string;
+  path?: string;
+  url?: string;
+}
+
+export async function run({ input, token }: Call<Input>): Promise<{ commit: string; path: string }> {
+  const { repo, ref = 'HEAD', path = 'repo', url = GITHUB } = input;
+  const cwd = inWorkspace(path);
+  mkdirSync(cwd, { recursive: true });
+  // Settings left there by an earlier block would run with this block's token.
+  if (readdirSync(cwd).length > 0) throw new Error(`"${path}" is not empty; give another path`);
+
+  const env = {
+    ...process.env,
+    ...(await openBridge()),
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_CONFIG_NOSYSTEM: '1',
+    // Settings given this way appear neither in argv nor in .git/config.
+    GIT_CONFIG_COUNT: token ? '1' : '0',
+    GIT_CONFIG_KEY_0: `http.${new URL(url).origin}/.extraHeader`,
+    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`,
+  };
+  const git = (...args: string[]): Promise<string> =>
+    promisify(execFile)('git', args, { cwd, env }).then(
+      ({ stdout }) => stdout.trim(),
+      (error: Error & { stderr?: string }) =>
+        Promise.reject(new Error(`git ${args[0]}: ${error.stderr || error.message}`)),
+    );
+  await git('init', '--quiet', '--template=');
+  await git('fetch', '--quiet', '--depth=1', '--no-tags', '--no-auto-gc', '--', urlBelow(url, repo).href, ref);
+  await git('checkout', '--quiet', '--detach', 'FETCH_HEAD');
+  return { commit: await git('rev-parse', 'HEAD'), path };
+}

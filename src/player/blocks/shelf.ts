@@ -1,0 +1,131 @@
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { Refusal } from '../../host/errors.js';
+import { ifPresent } from '../../host/files.js';
+import { didYouMean } from '../../host/suggest.js';
+import { type Limits, MB, manifestFormat, type Problem } from '../definition/format.js';
+import { schemaProblems } from '../definition/json-schema.js';
+import { parseSource, readSource } from '../definition/source.js';
+import { hashOf, sha256 } from '../hash.js';
+import { BUILT_INS, type BuiltIn } from './catalog.js';
+
+export const MANIFEST = 'block.yaml';
+export const CORPUS = 'cases';
+const LARGEST_BLOCK_MB = 512;
+const FULL_AGENT = /^(?:\S*\/)?claude(?:\.exe)?$|\bclaude\s+(?:-p|--print)\b|@anthropic-ai\/claude-(?:code|agent-sdk)/;
+
+export interface Block extends BuiltIn {
+  id: string;
+  /** As in `count@v1`. */
+  name: string;
+  hash: string;
+  limits: Partial<Limits>;
+  /** Absent for a built-in block. */
+  own?: { dir: string; args: string[] };
+}
+
+/** The blocks beside a definition: in its own folder's `blocks/`, or else in the one next to `pipelines/`. */
+export function blocksDirFor(definitionPath: string): string {
+  const folder = dirname(resolve(definitionPath));
+  const near = join(folder, 'blocks');
+  const beside = join(folder, '..', 'blocks');
+  return !existsSync(near) && (basename(folder) === 'pipelines' || existsSync(beside)) ? beside : near;
+}
+
+/** Covers every file but the corpus, which the sandbox hides. */
+function hashFolder(root: string): string {
+  let bytes = 0;
+  const hashFile = (path: string): string => {
+    bytes += statSync(path).size;
+    if (bytes > LARGEST_BLOCK_MB * MB) throw new Refusal(`${root}: a block may hold ${LARGEST_BLOCK_MB} MB at most.`);
+    return sha256(readFileSync(path));
+  };
+  const tree = (dir: string): object =>
+    Object.fromEntries(
+      readdirSync(dir, { withFileTypes: true })
+        .filter((entry) => dir !== root || entry.name !== CORPUS)
+        .map((entry) => {
+          const path = join(dir, entry.name);
+          if (entry.isSymbolicLink()) return [entry.name, [readlinkSync(path)]];
+          return [entry.name, entry.isDirectory() ? tree(path) : entry.isFile() && hashFile(path)];
+        }),
+    );
+  return hashOf(tree(root));
+}
+
+function readBlock(dir: string): Block {
+  const { value, refuseIfAny } = parseSource(readSource(join(dir, MANIFEST)), manifestFormat);
+  const { id, version, run, input, output, scope, limits, repeatable } = value;
+  const name = `${id}@v${version}`;
+  const problems: Problem[] = [...schemaProblems(input, ['input']), ...schemaProblems(output, ['output'])];
+  if (![id, name].includes(basename(dir)))
+    problems.push({ at: ['id'], message: `this block's folder must be called ${id} or ${name}.` });
+  if (Object.hasOwn(BUILT_INS, id))
+    problems.push({ at: ['id'], message: `${id} is a built-in block. Choose another id.` });
+  if (run.some((word) => FULL_AGENT.test(word))) {
+    problems.push({ at: ['run'], message: 'a block must not start claude, which is a full agent. Use model-call@v1.' });
+  }
+  refuseIfAny(problems);
+  const [program, ...args] = run;
+  return {
+    id,
+    name,
+    hash: hashFolder(dir),
+    input,
+    output,
+    limits,
+    repeatable,
+    program,
+    own: { dir, args },
+    scopeFor: () => scope,
+  };
+}
+
+/** The blocks that are installed: the built-in ones and those of one folder. A job never brings code with it. */
+export class BlockShelf {
+  readonly #read = new Map<string, Block | undefined>();
+
+  constructor(readonly dir: string) {}
+
+  find(name: string): Block | undefined {
+    const [id = ''] = name.split('@');
+    return [this.#inFolder(name), this.#inFolder(id), this.#builtIn(id)].find((block) => block?.name === name);
+  }
+
+  /** Every block, or those with this id or name. */
+  list(wanted?: string): Block[] {
+    const id = wanted?.split('@')[0];
+    const blocks = [...new Set(this.ids())]
+      .filter((it) => !id || it.split('@')[0] === id)
+      .flatMap((it) => this.#inFolder(it) ?? this.#builtIn(it) ?? []);
+    return blocks.filter(({ name }) => wanted === id || name === wanted);
+  }
+
+  ids(): string[] {
+    return [...Object.keys(BUILT_INS), ...(ifPresent(() => readdirSync(this.dir).sort()) ?? [])];
+  }
+
+  whyMissing(name: string): string {
+    const [id = ''] = name.split('@');
+    const other = this.#inFolder(id) ?? this.#builtIn(id);
+    if (other) return `${name} is not installed; the installed version is ${other.name}.`;
+    const hint = didYouMean(id, this.ids());
+    return `${name} is not installed: it is not built in, and there is no ${join(this.dir, id, MANIFEST)}.${hint}`;
+  }
+
+  #inFolder(folder: string): Block | undefined {
+    if (!this.#read.has(folder)) {
+      const dir = resolve(this.dir, folder);
+      this.#read.set(folder, existsSync(join(dir, MANIFEST)) ? readBlock(dir) : undefined);
+    }
+    return this.#read.get(folder);
+  }
+
+  #builtIn(id: string): Block | undefined {
+    const builtIn = Object.hasOwn(BUILT_INS, id) && BUILT_INS[id];
+    if (!builtIn) return undefined;
+    const name = `${id}@v1`;
+    // Its contract is pinned and not its code, so that a fleet can be upgraded while jobs wait.
+    return { ...builtIn, id, name, hash: hashOf([name, builtIn.input, builtIn.output]), limits: {} };
+  }
+}

@@ -1,0 +1,42 @@
+import { Refusal } from '../../host/errors.js';
+import { parseJson } from '../../host/files.js';
+import { didYouMean } from '../../host/suggest.js';
+import { oneLine } from '../../host/text.js';
+import type { JsonObject } from './format.js';
+import { misfit } from './json-schema.js';
+import type { Plan } from './plan.js';
+
+/** `name=value` arguments. A value is text wherever its schema takes that text, so `007` stays `007`; otherwise it is JSON. */
+export function readPairs({ definition }: Plan, pairs: string[]): JsonObject {
+  const inputs = new Map<string, unknown>();
+  for (const pair of pairs) {
+    const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (!name) throw new Refusal(`--input ${oneLine(pair, 60)} has no value. Write --input name=value.`);
+    if (inputs.has(name)) throw new Refusal(`--input ${name} is given twice. Keep one.`);
+    const schema = definition.inputs[name]?.schema;
+    const json = schema && misfit(text, schema) ? parseJson(text) : undefined;
+    inputs.set(name, json === undefined || schema?.type === 'string' ? text : json);
+  }
+  return Object.fromEntries(inputs);
+}
+
+/** The job's inputs with their defaults; refuses any that is unknown, missing or unfit. */
+export function checkInputs({ definition, refuseIfAny }: Plan, given: JsonObject): JsonObject {
+  const names = Object.keys(definition.inputs);
+  const problems = Object.keys(given)
+    .filter((name) => !names.includes(name))
+    .map((name) => ({
+      at: ['inputs'],
+      message: `there is no input "${oneLine(name, 60)}".${didYouMean(name, names)}`,
+    }));
+  const inputs: JsonObject = {};
+  for (const [name, input] of Object.entries(definition.inputs)) {
+    const fallback = input.default === undefined ? input.schema.default : input.default;
+    const value = Object.hasOwn(given, name) ? given[name] : fallback;
+    const message = value === undefined ? `has no value. Add --input ${name}=…` : misfit(value, input.schema);
+    if (message) problems.push({ at: ['inputs', name], message });
+    inputs[name] = value;
+  }
+  refuseIfAny(problems);
+  return inputs;
+}

@@ -1,0 +1,102 @@
+import { dereference, format, type Schema, Validator } from '@cfworker/json-schema';
+import { didYouMean } from '../../host/suggest.js';
+import { oneLine } from '../../host/text.js';
+import type { JsonObject, Problem } from './format.js';
+import { isObject } from './references.js';
+
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
+const KEYWORDS = {
+  schema:
+    'items contains not if then else additionalProperties propertyNames unevaluatedItems unevaluatedProperties contentSchema',
+  schemas: 'allOf anyOf oneOf prefixItems',
+  schemaMap: 'properties patternProperties dependentSchemas $defs definitions',
+  number:
+    'minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties',
+  boolean: 'uniqueItems deprecated readOnly writeOnly',
+  text: 'title description $comment $schema $id $anchor $dynamicAnchor $dynamicRef $ref pattern format contentEncoding contentMediaType',
+  list: 'enum required examples',
+  any: 'type const default dependentRequired',
+};
+const KIND_OF = new Map(
+  Object.entries(KEYWORDS).flatMap(([kind, words]) =>
+    words.split(' ').map((word) => [word, kind as keyof typeof KEYWORDS]),
+  ),
+);
+
+function isPattern(text: string): boolean {
+  try {
+    return Boolean(new RegExp(text, 'u'));
+  } catch {
+    return false;
+  }
+}
+
+function valueFault(keyword: string, value: unknown, root: JsonObject): string | undefined {
+  const unknown = (word: unknown, known: string[]): string =>
+    `unknown ${keyword} "${word}".${didYouMean(String(word), known) || ` Use one of ${known.join(', ')}.`}`;
+  if (keyword === 'type') {
+    const types = [value].flat();
+    if (types.includes(null)) return 'put the type "null" in quotes.';
+    const wrong = types.find((type) => !TYPES.includes(type as string));
+    return wrong === undefined ? undefined : unknown(wrong, TYPES);
+  }
+  if (keyword === 'format' && !Object.hasOwn(format, String(value))) return unknown(value, Object.keys(format));
+  if (keyword === 'pattern' && !isPattern(String(value))) return 'pattern is not a valid regular expression.';
+  if (keyword !== '$ref') return undefined;
+  const lookup = dereference({ ...structuredClone(root), $id: 'https://cplat.invalid/' } as Schema);
+  const target = new URL(String(value), 'https://cplat.invalid/').href.replace(/#$/, '');
+  return lookup[target] === undefined ? `$ref "${value}" points to nothing in this schema.` : undefined;
+}
+
+/** The validator ignores what it does not know, so `requried` would let everything pass. */
+export function schemaProblems(schema: unknown, at: PropertyKey[], root = schema as JsonObject): Problem[] {
+  if (typeof schema === 'boolean') return [];
+  if (!isObject(schema)) return [{ at, message: 'expected a JSON Schema, such as { type: string }.' }];
+  return Object.entries(schema).flatMap(([keyword, value]): Problem[] => {
+    const here = [...at, keyword];
+    const fault = (message: string | undefined): Problem[] => (message ? [{ at: here, message }] : []);
+    const each = (): Problem[] =>
+      Object.entries(value as JsonObject).flatMap(([key, part]) => schemaProblems(part, [...here, key], root));
+    const kind = KIND_OF.get(keyword);
+    switch (kind) {
+      case undefined:
+        if (keyword.startsWith('x-')) return [];
+        return fault(`unknown JSON Schema keyword "${keyword}".${didYouMean(keyword, KIND_OF.keys())}`);
+      case 'schema':
+        return schemaProblems(value, here, root);
+      case 'schemas':
+        return Array.isArray(value) ? each() : fault(`${keyword} must be a list of schemas.`);
+      case 'schemaMap':
+        return isObject(value) ? each() : fault(`${keyword} must map names to schemas.`);
+      case 'list':
+        return fault(Array.isArray(value) ? undefined : `${keyword} must be a list.`);
+      case 'number':
+      case 'boolean':
+        return fault(typeof value === kind ? undefined : `${keyword} must be a ${kind}.`);
+      case 'text':
+        return fault(typeof value === 'string' ? valueFault(keyword, value, root) : `${keyword} must be text.`);
+      default:
+        return fault(valueFault(keyword, value, root));
+    }
+  });
+}
+
+const validators = new WeakMap<JsonObject, Validator>();
+
+/** Why `value` does not fit, or undefined if it does. */
+export function misfit(value: unknown, schema: JsonObject): string | undefined {
+  // The validator writes into the schema that it is given, and YAML anchors share parts between schemas.
+  const validator = validators.get(schema) ?? new Validator(JSON.parse(JSON.stringify(schema)), '2020-12');
+  validators.set(schema, validator);
+  // Errors run from the outside in, and `false` only repeats what its parent said.
+  const { errors } = validator.validate(value);
+  const error = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0];
+  if (!error) return undefined;
+  const place = decodeURIComponent(error.instanceLocation).slice(2).replaceAll('/', '.');
+  return oneLine(`${place && `${place}: `}${error.error}`, 300);
+}
+
+/** The JSON types that a schema names; none when it is open. */
+export function typesOf(schema: unknown): string[] {
+  return isObject(schema) && schema.type ? ([schema.type].flat() as string[]) : [];
+}

@@ -1,0 +1,61 @@
+import { Refusal } from '../host/errors.js';
+import type { FlatLedger } from '../ledger/flat-ledger.js';
+import type { Plan } from './definition/plan.js';
+import { hashOf } from './hash.js';
+import { headlineOf, type Job } from './job.js';
+import { type Player, play } from './play.js';
+import type { Jobs } from './queue/jobs.js';
+import type { Stopper } from './stopper.js';
+
+const CANCEL_POLL_MS = 250;
+
+/** Stops the job when another process cancels it. Returns the function that ends the watch. */
+export function watchForCancel({ queue }: Jobs, id: string, stopper: Stopper): () => void {
+  const timer = setInterval(async () => {
+    // An unreachable queue is the heartbeat's to notice.
+    if ((await queue.isCancelRequested(id).catch(() => false)) && !stopper.reason) stopper.stop('cancelled');
+  }, CANCEL_POLL_MS);
+  return () => clearInterval(timer);
+}
+
+/** The ledger is kept for ever, so it gets hashes and never content. */
+export function auditEnd(ledger: FlatLedger, job: Job): void {
+  const { id, status, outputs } = job;
+  const outputHashes = Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, hashOf(value)]));
+
+  ledger.append({ run: id, type: 'job.ended', status, reason: headlineOf(job), outputHashes });
+}
+
+/** Plays a job here and now, with no lease and no retry. It is recorded so that it can be shown, cancelled and replayed. */
+export async function playDirectly(plan: Plan, job: Job, jobs: Jobs, player: Player, stopper: Stopper): Promise<void> {
+  const unwatch = watchForCancel(jobs, job.id, stopper);
+  try {
+    await play(
+      {
+        plan,
+        job,
+        stopper,
+        onStart: () =>
+          jobs.save({ ...job, status: 'running', pid: process.pid, recording: undefined }, { durable: false }),
+        afterStep: async () => true,
+        async report({ status, error, outputs = {} }) {
+          Object.assign(job, {
+            status: status === 'stopped' ? 'cancelled' : status,
+            error,
+            outputs,
+            endedAt: new Date().toISOString(),
+          });
+          await jobs.save(job, { durable: false });
+          auditEnd(player.ledger, job);
+        },
+      },
+      player,
+    );
+  } catch (error) {
+    if (error instanceof Refusal)
+      player.ledger.append({ run: job.id, type: 'job.refused', pipeline: plan.name, reason: error.message });
+    throw error;
+  } finally {
+    unwatch();
+  }
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { Refusal } from '../host/errors.js';
+import { parseJson } from '../host/files.js';
+import { newerFormat } from '../ledger/entry.js';
+import type { JsonObject } from './definition/format.js';
+import { blockPins, type Plan } from './definition/plan.js';
+import { valueAt } from './definition/references.js';
+
+const JOB_VERSION = 1;
+export const STATUSES = ['queued', 'running', 'done', 'failed', 'refused', 'cancelled'] as const;
+/** For a definition that has no output to take a retention from. */
+const DEFAULT_RETENTION_MS = 30 * 86_400_000;
+
+/** Built on first use: playing a job by hand never reads one. */
+function jobFormat() {
+  const values = z.record(z.string(), z.unknown());
+  const step = z.object({
+    id: z.string(),
+    block: z.string(),
+    inputHash: z.string().nullable(),
+    outputHash: z.string().nullable(),
+    exitCode: z.int().nullable(),
+    durationMs: z.number(),
+  });
+  return z.object({
+    version: z.literal(JOB_VERSION),
+    id: z.string(),
+    pipeline: z.string(),
+    source: z.object({ path: z.string(), text: z.string() }),
+    pins: z.object({ sha256: z.string(), blocks: z.record(z.string(), z.string()) }),
+    /** Where the author's blocks were, for a replay. A worker never looks there. */
+    blocksDir: z.string(),
+    status: z.enum(STATUSES),
+    error: z.string().optional(),
+    /** Set for a job that is played by hand, and so has no lease. */
+    pid: z.int().optional(),
+    createdAt: z.iso.datetime(),
+    endedAt: z.iso.datetime().optional(),
+    /** Deliveries that ended in a failure, and deliveries that ended with a dead player. */
+    failures: z.int(),
+    crashes: z.int(),
+    steps: z.array(step),
+    /** What replay and redelivery need. It holds the outputs' content, so it goes with the first of them. */
+    recording: z.object({ inputs: values, steps: values }).optional(),
+    outputs: values,
+    retentionMs: z.record(z.string(), z.number()),
+  });
+}
+
+export type Job = z.output<ReturnType<typeof jobFormat>>;
+export type StepResult = Job['steps'][number];
+let format: ReturnType<typeof jobFormat> | undefined;
+
+export function newJob(plan: Plan, inputs: JsonObject, blocksDir: string): Job {
+  const createdAt = new Date().toISOString();
+  return {
+    version: JOB_VERSION,
+    id: `${createdAt.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(5).toString('hex')}`,
+    pipeline: plan.name,
+    source: plan.source,
+    pins: { sha256: plan.sha256, blocks: blockPins(plan) },
+    blocksDir: resolve(blocksDir),
+    status: 'queued',
+    createdAt,
+    failures: 0,
+    crashes: 0,
+    steps: [],
+    recording: { inputs, steps: {} },
+    outputs: {},
+    retentionMs: Object.fromEntries(
+      Object.entries(plan.definition.outputs).map(([name, { retention }]) => [name, retention]),
+    ),
+  };
+}
+
+export function parseJob(text: string, id: string): Job {
+  const json = parseJson(text);
+  const version = valueAt(json, ['version']);
+  if (typeof version === 'number' && version > JOB_VERSION) throw newerFormat(`The record of job ${id}`, version);
+  format ??= jobFormat();
+  const job = format.safeParse(json);
+  if (!job.success || job.data.id !== id)
+    throw new Refusal(`The record of job ${id} is damaged; it was left untouched. Submit the job again.`);
+  return job.data;
+}
+
+function expiryOf({ endedAt }: Job, retentionMs: number): number {
+  return endedAt ? Date.parse(endedAt) + retentionMs : Infinity;
+}
+
+function recordingExpiry(job: Job): number {
+  const retentions = Object.values(job.retentionMs);
+  return expiryOf(job, retentions.length > 0 ? Math.min(...retentions) : DEFAULT_RETENTION_MS);
+}
+
+/** When the job next has something to delete; Infinity if never. */
+export function nextExpiry(job: Job): number {
+  const outputs = Object.keys(job.outputs).map((name) => expiryOf(job, job.retentionMs[name] ?? 0));
+  return Math.min(job.recording ? recordingExpiry(job) : Infinity, ...outputs);
+}
+
+/** Where the job went wrong, without what its block said, which may quote the job's data. */
+export function headlineOf({ status, error }: Job): string | undefined {
+  return status === 'refused' ? error : error?.replace(/: .*/s, '.');
+}
+
+/** The job without the data whose retention has passed. Its hashes stay. */
+export function withoutExpired(job: Job, now: number): Job {
+  const outputs = Object.entries(job.outputs).filter(([name]) => expiryOf(job, job.retentionMs[name] ?? 0) > now);
+
+  const gone = recordingExpiry(job) > now ? {} : { recording: undefined, error: headlineOf(job) };
+  return { ...job, outputs: Object.fromEntries(outputs), ...gone };
+}
+
+export function expiredOutputs({ status, retentionMs, outputs }: Job): string[] {
+  return status === 'done' ? Object.keys(retentionMs).filter((name) => !Object.hasOwn(outputs, name)) : [];
+}
+
+/** What is reported of a job. */
+export function manifestOf(job: Job): JsonObject {
+  const { id, status, pipeline, pins, outputs, steps, error, createdAt, endedAt, failures, crashes } = job;
+  const expired = expiredOutputs(job);
+  return {
+    job: id,
+    status,
+    pipeline,
+    sha256: pins.sha256,
+    outputs,
+    expired,
+    steps,
+    error,
+    createdAt,
+    endedAt,
+    failures,
+    crashes,
+  };
+}

@@ -1,0 +1,175 @@
+// The player's core: one job, from pre-flight to the release of its credentials.
+import { messageOf } from '../host/errors.js';
+import { duration } from '../host/text.js';
+import type { FlatLedger } from '../ledger/flat-ledger.js';
+import type { JsonObject } from './definition/format.js';
+import { checkInputs } from './definition/inputs.js';
+import { misfit } from './definition/json-schema.js';
+import type { Plan, Step } from './definition/plan.js';
+import { expand, MissingValue, type Values } from './definition/references.js';
+import { hashOf } from './hash.js';
+import type { Job, StepResult } from './job.js';
+import type { Policy } from './policy.js';
+import { clear } from './preflight.js';
+import { type Course, coursesFor, isOutside } from './recorded.js';
+import { makeScratch } from './scratch.js';
+import { type Outcome, Stage } from './stage.js';
+import type { Stopper } from './stopper.js';
+
+/** Time to report and clean up after the last step. */
+const WIND_DOWN_MS = 60_000;
+
+export interface Player {
+  policy: Policy;
+  /** Undefined runs blocks with no sandbox. */
+  bwrap: string | undefined;
+  ledger: FlatLedger;
+}
+
+export interface Ending {
+  status: 'done' | 'failed' | 'stopped';
+  error?: string;
+  outputs?: JsonObject;
+}
+
+export interface Playing {
+  plan: Plan;
+  /** Its `steps` and `recording` are brought up to date as the steps end. */
+  job: Job;
+  stopper: Stopper;
+  /** For a replay, which gives the job that it repeats. */
+  replayOf?: string;
+  onStart?(): Promise<void>;
+  /** Resolves to false to go no further. */
+  afterStep(result: StepResult, step: Step): Promise<boolean>;
+  /** Called while the credentials are still held. */
+  report(ending: Ending): Promise<void>;
+}
+
+type Audit = (type: string, fields?: object, durable?: boolean) => void;
+
+function inputOf(step: Step, values: Values): { input: JsonObject } | { error: string } {
+  try {
+    return { input: expand(step.with, values) as JsonObject };
+  } catch (error) {
+    if (error instanceof MissingValue) return { error: error.message };
+    throw error;
+  }
+}
+
+async function playStep(step: Step, course: Course, values: Values, stage: Stage): Promise<[StepResult, Outcome]> {
+  const started = performance.now();
+  const given = course.kind === 'stuck' ? course : inputOf(step, values);
+  let outcome: Outcome;
+  if ('error' in given) outcome = { exitCode: null, error: given.error };
+  else if (course.kind === 'feed') outcome = { exitCode: 0, output: course.output };
+  else outcome = await stage.invoke(step, { ...given.input, ...('pin' in course && course.pin) });
+  const result = {
+    id: step.id,
+    block: step.block.name,
+    inputHash: 'input' in given ? hashOf(given.input) : null,
+    outputHash: 'output' in outcome ? hashOf(outcome.output) : null,
+    exitCode: outcome.exitCode,
+    durationMs: course.kind === 'feed' ? course.result.durationMs : Math.round(performance.now() - started),
+  };
+  return [result, outcome];
+}
+
+function outputsOf({ definition }: Plan, values: Values): Ending {
+  const outputs: JsonObject = {};
+  for (const [name, { from, schema }] of Object.entries(definition.outputs)) {
+    try {
+      outputs[name] = expand(from, values);
+    } catch (error) {
+      return { status: 'failed', error: `Output ${name}: ${messageOf(error)}` };
+    }
+    const unfit = misfit(outputs[name], schema);
+    if (unfit) return { status: 'failed', error: `Output ${name} does not fit its schema: ${unfit}` };
+  }
+  return { status: 'done', outputs };
+}
+
+async function playSteps(
+  playing: Playing,
+  courses: Course[],
+  values: Values,
+  stage: Stage,
+  audit: Audit,
+): Promise<Ending> {
+  const { plan, job, stopper } = playing;
+  const stopped = (where: string): Ending =>
+    stopper.reason === 'timeout'
+      ? {
+          status: 'failed',
+          error: `The job ran past its timeout of ${duration(plan.definition.contract.timeout)}, ${where}.`,
+        }
+      : { status: 'stopped', error: `Stopped ${where}.` };
+
+  for (const [index, step] of plan.steps.entries()) {
+    if (stopper.reason) return stopped(`before step ${step.id}`);
+    const course = courses[index] ?? { kind: 'run' };
+    if (course.kind === 'run' && isOutside(step)) audit('block.started', { step: step.id, block: step.block.name });
+    const [result, outcome] = await playStep(step, course, values, stage);
+    const { id, ...hashes } = result;
+    const facts = { ...hashes, breach: 'error' in outcome ? outcome.breach : undefined };
+    audit(course.kind === 'feed' ? 'block.reused' : 'block.ended', { step: id, ...facts }, isOutside(step));
+    // In place, so that the results of later steps from an earlier delivery outlive this one too.
+    job.steps[index] = result;
+    if ('output' in outcome) values.steps[id] = outcome.output;
+    if (!(await playing.afterStep(result, step))) return stopped(`after step ${id}`);
+    if ('error' in outcome) {
+      return stopper.reason
+        ? stopped(`in step ${id}`)
+        : { status: 'failed', error: `Step ${id} (${step.block.name}) failed: ${outcome.error}` };
+    }
+  }
+  return stopper.reason === 'cancelled' ? stopped('after the last step') : outputsOf(plan, values);
+}
+
+/** Throws a Refusal if pre-flight fails, and then no step has run. */
+export async function play(playing: Playing, { policy, bwrap, ledger }: Player): Promise<void> {
+  const { plan, job, stopper, replayOf } = playing;
+  const { contract, scope } = plan.definition;
+  const audit: Audit = (type, fields, durable = false) => ledger.append({ run: job.id, type, ...fields }, { durable });
+  const lifetime = contract.timeout + WIND_DOWN_MS;
+
+  const values = { inputs: checkInputs(plan, job.recording?.inputs ?? {}), steps: { ...job.recording?.steps } };
+  const courses = coursesFor(plan.steps, job);
+  const toRun = plan.steps.filter((_, index) => courses[index]?.kind === 'run');
+  const grant = await clear(plan, policy, { job: job.id, toRun, isReplay: Boolean(replayOf), ttlMs: lifetime });
+  const credentials = [...grant.values.keys()];
+  const cleanups: (() => void)[] = [];
+  try {
+    audit('job.started', {
+      pipeline: plan.name,
+      sha256: plan.sha256,
+      sandbox: bwrap ? 'bubblewrap' : 'none',
+      replayOf,
+    });
+    if (credentials.length > 0) audit('credentials.granted', { credentials });
+    job.recording = values;
+    await playing.onStart?.();
+    const scratch = makeScratch(Date.now() + lifetime);
+    const stage = new Stage({
+      ...{ job: job.id, bwrap, policy, stopper, privacy: scope.privacy, credentials: grant.values },
+      workspace: scratch.workspace,
+      deadline: Date.now() + contract.timeout,
+      onDenied: (step, host, reason) => audit('egress.denied', { step, host, reason }),
+    });
+    stopper.graceMs = contract.cancellation === 'graceful' ? contract.grace : 0;
+    const timer = setTimeout(() => stopper.stop('timeout'), contract.timeout);
+    const heartbeat = setInterval(() => audit('job.heartbeat'), contract.heartbeat);
+    cleanups.push(
+      () => clearTimeout(timer),
+      () => clearInterval(heartbeat),
+      () => stage.close(),
+      scratch.remove,
+    );
+    await playing.report(await playSteps(playing, courses, values, stage, audit));
+  } finally {
+    const fault = await grant.release().catch(messageOf);
+    if (credentials.length > 0)
+      audit(fault ? 'credentials.unreleased' : 'credentials.released', { credentials, reason: fault }, true);
+    for (const cleanup of cleanups) cleanup();
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, makePrivateDir, readText, replaceFile, syncDirectory } from '../../host/files.js';
+import type { Lease, Queue } from './queue.js';
+
+/** Long enough to read the record, which says how long a lease is to last. */
+export const FIRST_LEASE_MS = 10_000;
+const DATED_NAME = /^\d{15}\./;
+
+/** A name that sorts by time. */
+const dated = (at: number, id: string): string => `${String(Math.round(at)).padStart(15, '0')}.${id}`;
+
+/**
+ * A queue in a folder on a local disk. Each open job has one empty ticket file, named for the time from which it may be
+ * claimed. To claim, renew or give back is to rename it, and of the players that try one rename only one succeeds.
+ */
+export class FolderQueue implements Queue {
+  constructor(readonly dir: string) {}
+
+  async write(id: string, record: string, options: { durable: boolean }): Promise<void> {
+    replaceFile(join(this.dir, 'jobs', `${id}.json`), record, options);
+  }
+
+  async read(id: string): Promise<string | undefined> {
+    return readText(join(this.dir, 'jobs', `${id}.json`));
+  }
+
+  async ids(): Promise<string[]> {
+    return this.#list('jobs').flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  }
+
+  async enqueue(id: string): Promise<void> {
+    this.#touch('tickets', dated(Date.now(), id));
+    syncDirectory(join(this.dir, 'tickets'));
+  }
+
+  async claim(): Promise<Lease | undefined> {
+    for (const { name, id } of this.#due('tickets', Date.now())) {
+      const holder = randomUUID();
+      let ticket = join(this.dir, 'tickets', name);
+      const renew = async (ms: number): Promise<boolean> => {
+        const next = join(this.dir, 'tickets', `${dated(Date.now() + ms, id)}.${holder}`);
+        const moved = ifPresent(() => renameSync(ticket, next) ?? true) ?? false;
+        if (moved) ticket = next;
+        return moved;
+      };
+      if (!(await renew(FIRST_LEASE_MS))) continue;
+      return {
+        id,
+        renew,
+        finish: async () => rmSync(ticket, { force: true }),
+        giveBack: async (ms) => void (await renew(ms)),
+      };
+    }
+    return undefined;
+  }
+
+  async hasWork(): Promise<boolean> {
+    return this.#due('tickets', Infinity).length > 0;
+  }
+
+  async requestCancel(id: string): Promise<void> {
+    this.#touch('cancelled', id);
+  }
+
+  async isCancelRequested(id: string): Promise<boolean> {
+    return existsSync(join(this.dir, 'cancelled', id));
+  }
+
+  async markExpiry(id: string, at: number): Promise<void> {
+    this.#touch('expiries', dated(at, id));
+  }
+
+  async sweep(now: number, expire: (id: string) => Promise<void>): Promise<void> {
+    for (const { name, id } of this.#due('expiries', now)) {
+      await expire(id);
+      rmSync(join(this.dir, 'expiries', name), { force: true });
+    }
+  }
+
+  async close(): Promise<void> {}
+
+  #list(folder: string): string[] {
+    return ifPresent(() => readdirSync(join(this.dir, folder))) ?? [];
+  }
+
+  #due(folder: string, now: number): { name: string; id: string }[] {
+    const due = this.#list(folder).filter((name) => DATED_NAME.test(name) && Number.parseInt(name, 10) <= now);
+    return due.sort().map((name) => ({ name, id: name.split('.')[1] ?? '' }));
+  }
+
+  #touch(folder: string, name: string): void {
+    makePrivateDir(join(this.dir, folder));
+    writeFileSync(join(this.dir, folder, name), '');
+  }
+}

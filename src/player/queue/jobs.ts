@@ -1,0 +1,57 @@
+import { Refusal } from '../../host/errors.js';
+import { oneLine } from '../../host/text.js';
+import { type Job, nextExpiry, parseJob, withoutExpired } from '../job.js';
+import { signalIfAlive } from '../sandbox/process-tree.js';
+import type { Queue } from './queue.js';
+
+/** The jobs of one queue. No reader gets data whose retention has passed. */
+export class Jobs {
+  constructor(readonly queue: Queue) {}
+
+  async save(job: Job, { durable = true } = {}): Promise<void> {
+    const expiry = nextExpiry(job);
+    // The mark first, so that no crash leaves data that nothing will delete.
+    if (expiry < Infinity) await this.queue.markExpiry(job.id, expiry);
+    await this.queue.write(job.id, JSON.stringify(job), { durable });
+  }
+
+  async submit(job: Job): Promise<void> {
+    await this.save(job);
+    await this.queue.enqueue(job.id);
+  }
+
+  async load(id: string): Promise<Job> {
+    const text = /^[\w-]{1,100}$/.test(id) ? await this.queue.read(id) : undefined;
+    if (text === undefined)
+      throw new Refusal(`There is no job "${oneLine(id, 60)}" in this queue. To list them: cplat pipeline jobs`);
+    const job = parseJob(text, id);
+    const now = Date.now();
+    if (job.status === 'running' && job.pid && !signalIfAlive(job.pid, 0) && text === (await this.queue.read(id))) {
+      return this.#replace({
+        ...job,
+        status: 'failed',
+        error: 'Its player was killed.',
+        endedAt: new Date(now).toISOString(),
+      });
+    }
+    return nextExpiry(job) > now ? job : this.#replace(withoutExpired(job, now));
+  }
+
+  /** As `load`, for showing. A waiting job that was cancelled is closed by the next player, but is already as good as that. */
+  async view(id: string): Promise<Job> {
+    const job = await this.load(id);
+    return job.status === 'queued' && (await this.queue.isCancelRequested(id)) ? { ...job, status: 'cancelled' } : job;
+  }
+
+  /** Deletes what is past its retention. A record that cannot be read is left as it is. */
+  sweep(): Promise<void> {
+    return this.queue.sweep(Date.now(), async (id) => {
+      await this.load(id).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+    });
+  }
+
+  async #replace(job: Job): Promise<Job> {
+    await this.save(job);
+    return job;
+  }
+}

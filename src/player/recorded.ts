@@ -1,0 +1,41 @@
+import { MODEL_CALL } from './blocks/catalog.js';
+import { type JsonObject, WORKSPACE } from './definition/format.js';
+import type { Step } from './definition/plan.js';
+import { placesOf, reachesOutside } from './definition/scope.js';
+import type { Job, StepResult } from './job.js';
+
+/** What to do about one step, given an earlier run of the job. */
+export type Course =
+  | { kind: 'run'; pin?: JsonObject }
+  | { kind: 'feed'; result: StepResult; output: unknown }
+  | { kind: 'stuck'; error: string };
+
+export function isOutside({ block, scope }: Step): boolean {
+  return block.id === MODEL_CALL || reachesOutside(scope);
+}
+
+/**
+ * A finished step that reached outside is fed its recorded output and is not run again. The others are, which rebuilds
+ * the workspace. Where a fed step's files are needed later, it runs again if its block says that this is harmless.
+ */
+export function coursesFor(steps: Step[], earlier: Pick<Job, 'steps' | 'recording'>): Course[] {
+  const recorded = earlier.recording?.steps ?? {};
+  let filesAreNeeded = false;
+  const courseOf = (step: Step): Course => {
+    const result = earlier.steps.find(({ id }) => id === step.id);
+    if (!result || !Object.hasOwn(recorded, step.id) || !isOutside(step)) return { kind: 'run' };
+    const output = recorded[step.id];
+    if (!filesAreNeeded || !step.scope.filesystem.write.includes(WORKSPACE)) return { kind: 'feed', result, output };
+    if (step.block.repeatable) return { kind: 'run', pin: step.block.pin?.(output as JsonObject) };
+    const error =
+      'a later step needs its files, which are gone, and to run it again could repeat a write. If it only reads from outside, set "repeatable: true" in its block.yaml';
+    return { kind: 'stuck', error };
+  };
+  const backwards = steps.toReversed().map((step) => {
+    const course = courseOf(step);
+    // file-template writes files and reads none.
+    filesAreNeeded ||= course.kind === 'run' && Boolean(step.block.own) && placesOf(step.scope).includes(WORKSPACE);
+    return course;
+  });
+  return backwards.reverse();
+}

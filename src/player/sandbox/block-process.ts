@@ -1,0 +1,118 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { duration } from '../../host/text.js';
+import { type Limits, MB } from '../definition/format.js';
+import type { Stopper } from '../stopper.js';
+import { descendantsOf, memoryOf, signalIfAlive } from './process-tree.js';
+
+const SAMPLE_MS = 50;
+const MOST_PROCESSES = 256;
+const KEPT_STDERR = 64 * 1024;
+const NEWLINE = 10;
+const CANNOT_START = 127;
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+  cwd?: string;
+  sandboxed: boolean;
+}
+
+export interface Answer {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  /** The limit for which it was killed. */
+  breach?: string;
+}
+
+const size = (bytes: number): string => (bytes < MB ? `${bytes / 1024} KB` : `${bytes / MB} MB`);
+
+/** A block's running program. It uses `spawn` itself because loading execa takes longer than a whole step. */
+export class BlockProcess {
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #sandboxed: boolean;
+  readonly #closed: Promise<number>;
+  #stderr = '';
+
+  constructor({ argv: [program = '', ...args], env, cwd, sandboxed }: Launch) {
+    this.#sandboxed = sandboxed;
+    // Its own group, so that Ctrl-C reaches the player alone, which then stops the block as the contract says.
+    const child = spawn(program, args, { env, cwd, detached: true });
+    this.#child = child;
+    child.stdin.on('error', () => {});
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR);
+    });
+    if (!sandboxed) child.on('exit', () => signalIfAlive(-Number(child.pid), 'SIGKILL'));
+    this.#closed = new Promise((resolve) => {
+      child.on('close', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
+      child.on('error', (error) => {
+        this.#stderr = error.message;
+        resolve(CANNOT_START);
+      });
+    });
+  }
+
+  /** With `oneLine` the answer is the next line of output and the process stays; otherwise it is all until the exit. */
+  async ask(input: unknown, limits: Limits, stopper: Stopper, oneLine: boolean): Promise<Answer> {
+    const { stdin, stdout } = this.#child;
+    const chunks: Buffer[] = [];
+    let [bytes, breach]: [number, string | undefined] = [0, undefined];
+    const exceed = (limit: string): void => {
+      breach ??= limit;
+      this.#kill();
+    };
+    const answered = new Promise<number>((resolve) => {
+      stdout.on('data', (chunk: Buffer) => {
+        bytes += chunk.length;
+        if (bytes > limits.output) return exceed(`wrote more than its output limit of ${size(limits.output)}`);
+        chunks.push(chunk);
+        if (oneLine && chunk.at(-1) === NEWLINE) resolve(0);
+      });
+    });
+    const sampler = setInterval(() => {
+      const processes = this.#sandboxed ? descendantsOf(Number(this.#child.pid)) : [];
+      const memory = processes.reduce((sum, pid) => sum + memoryOf(pid), 0);
+      if (memory > limits.memory) exceed(`used more than its memory limit of ${size(limits.memory)}`);
+      if (processes.length > MOST_PROCESSES) exceed(`started more than ${MOST_PROCESSES} processes`);
+    }, SAMPLE_MS);
+    const timer = setTimeout(() => exceed(`ran past its timeout of ${duration(limits.timeout)}`), limits.timeout);
+    const unwatch = stopper.watch({ warn: () => this.#terminate(), kill: () => this.#kill() });
+
+    stdin.write(`${JSON.stringify(input)}\n`);
+    if (!oneLine) stdin.end();
+    const exitCode = await Promise.race([answered, this.#closed]);
+
+    unwatch();
+    clearInterval(sampler);
+    clearTimeout(timer);
+    stdout.removeAllListeners('data');
+    return { exitCode, stdout: Buffer.concat(chunks).toString(), stderr: this.#stderr, breach };
+  }
+
+  /** Ends a process that has given its answer. */
+  close(): void {
+    if (this.#isRunning()) signalIfAlive(-Number(this.#child.pid), 'SIGKILL');
+  }
+
+  #isRunning(): boolean {
+    return this.#child.exitCode === null && this.#child.signalCode === null;
+  }
+
+  #kill(): void {
+    const { pid, stdout, stderr } = this.#child;
+    // For a moment after its start, a sandbox is not yet set to die with bubblewrap.
+    const inside = this.#sandboxed && this.#isRunning() ? descendantsOf(Number(pid)) : [];
+    this.close();
+    for (const member of inside) signalIfAlive(member, 'SIGKILL');
+    // Without a sandbox, a process that left the group could hold the pipes open for ever.
+    for (const pipe of [stdout, stderr]) pipe.destroy();
+  }
+
+  #terminate(): void {
+    const pid = Number(this.#child.pid);
+    // bubblewrap passes no signal on: it would die, and take the block with it.
+    for (const target of this.#sandboxed ? descendantsOf(pid).slice(1) : [-pid]) signalIfAlive(target, 'SIGTERM');
+  }
+}

@@ -1,0 +1,95 @@
+import { spawn } from 'node:child_process';
+import { accessSync, constants, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { oneLine } from '../../host/text.js';
+import { isInside } from '../definition/scope.js';
+
+const ISOLATION = '--unshare-all --unshare-user --disable-userns --die-with-parent --new-session --cap-drop ALL'.split(
+  ' ',
+);
+/** Parts of /usr, not all of it: containers keep applications and their secrets in /usr/src and /usr/local/etc. */
+const LIBRARIES = ['/usr/lib', '/usr/lib64', '/usr/local/lib', '/lib', '/lib64', '/etc/ld.so.cache', '/usr/share'];
+const PROGRAMS = ['/usr/bin', '/usr/local/bin', '/usr/libexec', '/bin', '/etc/alternatives'];
+const CERTIFICATES = ['/etc/ssl/certs', '/etc/pki/tls/certs', '/etc/pki/ca-trust', '/etc/ca-certificates'];
+const TMP_BYTES = 256 * 2 ** 20;
+
+export interface Mount {
+  from: string;
+  to: string;
+  writable?: boolean;
+}
+
+/** Everything that exists in one sandbox. */
+export interface View {
+  /** The real paths of the programs that must start. */
+  programs: string[];
+  /** Whether the system's other programs are there too. */
+  systemPrograms: boolean;
+  certificates: boolean;
+  mounts: Mount[];
+  /** Folders below a mount that appear empty. */
+  hidden: string[];
+  cwd: string;
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Looks on the player's PATH. A version manager's shim is passed over, since it needs the home folder. */
+export function findProgram(name: string): string | undefined {
+  const folders = (process.env.PATH ?? '')
+    .split(delimiter)
+    .filter((dir) => isAbsolute(dir) && basename(dir) !== 'shims');
+  return (isAbsolute(name) ? [name] : folders.map((dir) => join(dir, name))).find(isExecutable);
+}
+
+function show(path: string): string[] {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (!found) return [];
+  return found.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
+}
+
+/** A program that is installed outside the system's folders, as by nvm or conda, brings its own libraries. */
+function withLibraries(program: string): string[] {
+  const prefix = dirname(dirname(program));
+  return basename(dirname(program)) === 'bin' ? [program, join(prefix, 'lib'), join(prefix, 'libexec')] : [program];
+}
+
+export function bubblewrapArgs(view: View): string[] {
+  const system = [...LIBRARIES, ...(view.systemPrograms ? PROGRAMS : []), ...(view.certificates ? CERTIFICATES : [])];
+  const own = view.programs.flatMap(withLibraries).filter((path) => !system.some((folder) => isInside(path, folder)));
+  return [
+    ...ISOLATION,
+    ...['--proc', '/proc', '--dev', '/dev', '--size', String(TMP_BYTES), '--tmpfs', '/tmp'],
+    ...[...system, ...new Set(own)].flatMap(show),
+    ...view.mounts.flatMap(({ from, to, writable }) => [writable ? '--bind' : '--ro-bind', from, to]),
+    ...view.hidden.flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]),
+    // Both are memory, and would otherwise take writes without limit.
+    ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', view.cwd, '--'],
+  ];
+}
+
+type Probe = { bwrap: string } | { fault: string };
+
+/** Starts a real sandbox, since bubblewrap may be installed and still be denied its namespaces. */
+export async function probeSandbox(): Promise<Probe> {
+  if (process.platform !== 'linux') return { fault: 'the sandbox needs Linux' };
+  const found = findProgram('bwrap');
+  if (!found) return { fault: 'bubblewrap is not installed (apt-get install bubblewrap)' };
+  const bwrap = realpathSync(found);
+  const args = [...ISOLATION, '--ro-bind', '/', '/', '--proc', '/proc', bwrap, '--version'];
+  const child = spawn(bwrap, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
+  let said = '';
+  child.stderr.on('data', (chunk) => {
+    said += chunk;
+  });
+  const code = await new Promise((resolve) => child.on('close', resolve).on('error', resolve));
+  const needs = 'it must be 0.8 or later, and be allowed to create user namespaces';
+  return code === 0 ? { bwrap } : { fault: `bubblewrap cannot start (${oneLine(said || String(code))}); ${needs}` };
+}

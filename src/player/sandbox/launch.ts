@@ -1,0 +1,104 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { selfCommand } from '../../host/self.js';
+import { type Block, CORPUS } from '../blocks/shelf.js';
+import { type Scope, WORKSPACE } from '../definition/format.js';
+import { placesOf } from '../definition/scope.js';
+import type { Launch } from './block-process.js';
+import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.js';
+
+const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
+const FIRST_OPEN_PORT = 1024;
+
+export interface Setting {
+  /** Undefined runs the block with no sandbox. */
+  bwrap: string | undefined;
+  workspace: string;
+  proxySocket?: string;
+  env: Record<string, string>;
+}
+
+const isOwnFile = (program: string): boolean => program.includes('/') && !isAbsolute(program);
+
+/** Where a block's program is on this machine. */
+export function programOf({ program, own }: Block): string | undefined {
+  if (!program) return undefined;
+  return own && isOwnFile(program) ? [resolve(own.dir, program)].find(isExecutable) : findProgram(program);
+}
+
+/** cplat's own files in a sandbox, and the argv that starts it there. */
+function cplatInside(): { argv: string[]; mounts: Mount[] } {
+  const [runtime, script] = selfCommand();
+  if (!script) return { argv: ['/cplat/cplat'], mounts: [{ from: runtime, to: '/cplat/cplat' }] };
+  const mounts = [
+    { from: dirname(script), to: '/cplat/dist' },
+    { from: join(dirname(script), '../package.json'), to: '/cplat/package.json' },
+  ];
+  return { argv: [runtime, `/cplat/dist/${basename(script)}`], mounts };
+}
+
+function commandOf(block: Block, scope: Scope, cplat: string[], program: string): string[] {
+  if (!block.own) return [...cplat, 'block', 'serve', block.id];
+  return [...(scope.network.length > 0 ? [...cplat, 'block', 'bridge', '--'] : []), program, ...block.own.args];
+}
+
+function inSandbox(block: Block, scope: Scope, { bwrap = '', workspace, proxySocket, env }: Setting): Launch {
+  const { own, program: typed = '' } = block;
+  const found = isOwnFile(typed) ? undefined : programOf(block);
+  const real = found && realpathSync(found);
+  // A program such as busybox acts on the name it was started by, so that name is kept where it is visible.
+  const program = found && SYSTEM_PATH.includes(dirname(found)) ? found : real;
+  const cplat = !own || proxySocket ? cplatInside() : { argv: [], mounts: [] };
+  const places = [...new Set(placesOf(scope))].sort();
+  const args = bubblewrapArgs({
+    programs: [...(real ? [real] : []), ...(cplat.argv.length > 1 ? [process.execPath] : [])],
+    systemPrograms: Boolean(typed),
+    certificates: Boolean(typed && proxySocket),
+    mounts: [
+      ...cplat.mounts,
+      ...(own ? [{ from: own.dir, to: '/block' }] : []),
+      ...(proxySocket ? [{ from: proxySocket, to: '/cplat/proxy' }] : []),
+      ...places.map((place) => ({
+        ...(place === WORKSPACE ? { from: workspace, to: '/workspace' } : { from: place, to: place }),
+        writable: scope.filesystem.write.includes(place),
+      })),
+    ],
+    hidden: own && existsSync(join(own.dir, CORPUS)) ? [`/block/${CORPUS}`] : [],
+    cwd: own ? '/block' : '/',
+  });
+  const loopback = new Set(
+    scope.network.filter((host) => Number(/^127\.0\.0\.1:(\d+)$/.exec(host)?.[1]) >= FIRST_OPEN_PORT),
+  );
+  return {
+    sandboxed: true,
+    argv: [bwrap, ...args, ...commandOf(block, scope, cplat.argv, program ?? typed)],
+    // bubblewrap hands on its own environment. --setenv would put credentials in an argv that every user can read.
+    env: {
+      ...env,
+      PATH: [...new Set([...(program ? [dirname(program)] : []), ...SYSTEM_PATH])].join(':'),
+      HOME: '/tmp',
+      ...(places.includes(WORKSPACE) && { CPLAT_WORKSPACE: '/workspace' }),
+      ...(proxySocket && { CPLAT_PROXY_SOCKET: '/cplat/proxy' }),
+      ...(loopback.size > 0 && { CPLAT_LOOPBACK: [...loopback].join() }),
+    },
+  };
+}
+
+/** How to start a block so that it has its scope and nothing more. */
+export function launchOf(block: Block, scope: Scope, setting: Setting): Launch {
+  const env = { ...setting.env, LANG: 'C.UTF-8', CPLAT_CONTEXT: 'worker' };
+  if (setting.bwrap) return inSandbox(block, scope, { ...setting, env });
+  return {
+    sandboxed: false,
+    argv: commandOf(block, scope, selfCommand(), programOf(block) ?? ''),
+    cwd: block.own?.dir,
+    env: {
+      ...env,
+      PATH: process.env.PATH ?? '',
+      HOME: dirname(setting.workspace),
+      PYTHONDONTWRITEBYTECODE: '1',
+      ...(placesOf(scope).includes(WORKSPACE) && { CPLAT_WORKSPACE: setting.workspace }),
+      ...(setting.proxySocket && { CPLAT_PROXY_SOCKET: setting.proxySocket }),
+    },
+  };
+}

@@ -1,0 +1,149 @@
+import { messageOf } from '../host/errors.js';
+import { parseJson } from '../host/files.js';
+import { lastChars, oneLine } from '../host/text.js';
+import { MODEL_CALL } from './blocks/catalog.js';
+import type { Call } from './blocks/context.js';
+import type { ModelRequest } from './broker.js';
+import { type JsonObject, type Limits, type Privacy, variableFor } from './definition/format.js';
+import { misfit } from './definition/json-schema.js';
+import type { Step } from './definition/plan.js';
+import { reachesOutside } from './definition/scope.js';
+import { type Policy, type Route, routeFor } from './policy.js';
+import { Redaction } from './redaction.js';
+import { BlockProcess } from './sandbox/block-process.js';
+import { launchOf } from './sandbox/launch.js';
+import type { EgressProxy } from './sandbox/proxy.js';
+import type { Stopper } from './stopper.js';
+
+const SHOWN_ERROR = 2000;
+
+export type Outcome = { exitCode: 0; output: unknown } | { exitCode: number | null; error: string; breach?: string };
+
+export interface StageSetting {
+  job: string;
+  /** Undefined runs blocks with no sandbox. */
+  bwrap: string | undefined;
+  policy: Policy;
+  privacy: Privacy;
+  workspace: string;
+  credentials: Map<string, string>;
+  /** When the job's time is up, in epoch milliseconds. */
+  deadline: number;
+  stopper: Stopper;
+  onDenied(step: string, host: string, reason: string): void;
+}
+
+/** A route with an address of its own never gets the key that is meant for Anthropic's. */
+export function keyFor(route: Route, credentials: Map<string, string>): string | undefined {
+  if (route.credential) return credentials.get(route.credential);
+  return route.url ? 'none' : process.env.ANTHROPIC_API_KEY || undefined;
+}
+
+/** Where one job's blocks run. Whatever leaves it fits the block's schema and holds no credential. */
+export class Stage {
+  readonly #setting: StageSetting;
+  readonly #redaction: Redaction;
+  /** A built-in block that reaches nothing outside stays up for the next step, if that has the same block and scope. */
+  #warm: { key: string; process: BlockProcess } | undefined;
+
+  constructor(setting: StageSetting) {
+    this.#setting = setting;
+    this.#redaction = new Redaction([...setting.credentials.values()]);
+  }
+
+  async invoke(step: Step, input: JsonObject): Promise<Outcome> {
+    const unfit = misfit(input, step.block.input);
+    if (unfit) return { exitCode: null, error: `its input does not fit the block's schema: ${unfit}` };
+    const limits = { ...this.#setting.policy.limits, ...step.block.limits };
+    const outcome = await (step.block.id === MODEL_CALL ? this.#broker(input) : this.#spawn(step, input, limits));
+    if ('error' in outcome)
+      return { ...outcome, error: lastChars(this.#redaction.text(outcome.error).trim(), SHOWN_ERROR) };
+    const output = this.#redaction.value(outcome.output);
+    const wrong = misfit(output, step.block.output);
+    return wrong
+      ? { exitCode: 0, error: `its output does not fit the block's schema: ${wrong}` }
+      : { exitCode: 0, output };
+  }
+
+  close(): void {
+    this.#warm?.process.close();
+    this.#warm = undefined;
+  }
+
+  async #broker(input: JsonObject): Promise<Outcome> {
+    const { policy, privacy, credentials, stopper } = this.#setting;
+    const route = routeFor(policy, privacy, input.model);
+    if (typeof route === 'string') return { exitCode: 1, error: route };
+    const key = keyFor(route, credentials);
+    const redaction = new Redaction(key && key !== 'none' ? [key] : []);
+    const abort = new AbortController();
+    const unwatch = stopper.watch({ kill: () => abort.abort() });
+    try {
+      const { callModel } = await import('./broker.js');
+      return {
+        exitCode: 0,
+        output: redaction.value(await callModel(input as unknown as ModelRequest, route, key, abort.signal)),
+      };
+    } catch (error) {
+      return { exitCode: 1, error: redaction.text(messageOf(error)) };
+    } finally {
+      unwatch();
+    }
+  }
+
+  async #proxyFor({ id, scope }: Step, denials: Set<string>): Promise<EgressProxy | undefined> {
+    if (scope.network.length === 0) return undefined;
+    const { startProxy } = await import('./sandbox/proxy.js');
+    return startProxy({
+      hosts: scope.network,
+      privateHosts: this.#setting.policy.privateHosts,
+      onDenied: (asked, reason) => {
+        const host = oneLine(this.#redaction.text(asked), 100);
+        // Bounded, or a block could fill the ledger.
+        if (denials.size >= 10 || denials.has(`${host} ${reason}`)) return;
+        denials.add(`${host} ${reason}`);
+        this.#setting.onDenied(id, host, reason);
+      },
+    });
+  }
+
+  async #spawn(step: Step, input: JsonObject, limits: Limits): Promise<Outcome> {
+    const { job, bwrap, workspace, credentials, deadline, stopper } = this.#setting;
+    const { block, scope } = step;
+    const key = JSON.stringify([block.name, scope]);
+    const idempotencyKey = `${job}-${step.id}`;
+    const secrets = scope.credentials.map((name) => [variableFor(name), credentials.get(name) ?? ''] as const);
+    const call: Call<JsonObject> = { input, token: secrets[0]?.[1], idempotencyKey, deadline };
+    const env = block.own ? { ...Object.fromEntries(secrets), CPLAT_IDEMPOTENCY_KEY: idempotencyKey } : {};
+    const denials = new Set<string>();
+    const proxy = await this.#proxyFor(step, denials);
+    try {
+      if (this.#warm?.key !== key) this.close();
+      const process =
+        this.#warm?.process ??
+        new BlockProcess(launchOf(block, scope, { bwrap, workspace, proxySocket: proxy?.socket, env }));
+      this.#warm = { key, process };
+      const { exitCode, stdout, stderr, breach } = await process.ask(
+        block.own ? input : call,
+        limits,
+        stopper,
+        !block.own,
+      );
+      if (block.own || exitCode !== 0 || reachesOutside(scope)) this.close();
+
+      if (breach) return { exitCode, error: `it ${breach}`, breach };
+      if (exitCode !== 0) {
+        const unsaid = [...denials].filter((denial) => !stderr.includes(denial));
+        return { exitCode, error: [stderr.trim() || `it exited with ${exitCode}`, ...unsaid].join('\n') };
+      }
+      const output = parseJson(stdout.trim());
+      if (output !== undefined) return { exitCode, output };
+      return {
+        exitCode,
+        error: `it must print one JSON value on stdout, and printed: ${oneLine(this.#redaction.text(stdout)) || 'nothing'}`,
+      };
+    } finally {
+      proxy?.close();
+    }
+  }
+}
