@@ -12,7 +12,10 @@ function scalar(text: string): string {
  * by position.
  */
 export function appendTask(text: string, task: { id: string; title: string; notes: string }): string {
-  const { yaml, offset } = frontMatterOf('plan.md', text);
+  const { yaml: typed, offset } = frontMatterOf('plan.md', text);
+  const newline = /\r\n$|[\r\n]$/.exec(typed)?.[0] ?? '\n';
+  // The parser does not take a lone CR for a line break.
+  const yaml = typed.replace(/\r(?!\n)/g, '\n');
   const list = parseDocument(yaml, { uniqueKeys: false }).get('tasks', true);
   if (!isSeq(list) || !list.range) throw new Refusal('plan.md has no list of its own under "tasks:". Write it there.');
   const [start, end] = list.range;
@@ -30,7 +33,6 @@ export function appendTask(text: string, task: { id: string; title: string; note
     return isNode(last) && last.range ? insert(last.range[1], `, ${item}`) : insert(start + 1, item);
   }
   const indent = ' '.repeat(start - yaml.lastIndexOf('\n', start) - 1);
-  const newline = yaml.endsWith('\r\n') ? '\r\n' : '\n';
   const lines = fields.map((field, index) => `${indent}${index === 0 ? '-' : ' '} ${field}${newline}`);
   return insert(yaml.indexOf('\n', end - 1) + 1, lines.join(''));
 }

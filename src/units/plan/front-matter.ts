@@ -8,8 +8,8 @@ export interface FrontMatter {
 }
 
 // Blank lines, a title or a comment may come first.
-const OPENING = /^\uFEFF?(?:(?:#.*|<!--.*-->[ \t]*|[ \t]*)\r?\n){0,50}---[ \t]*\r?\n/;
-const CLOSING = /(?<=^|\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
+const OPENING = /^\uFEFF?(?:(?:#.*|<!--.*-->[ \t]*|[ \t]*)(?:\r\n|\n|\r(?!\n))){0,50}---[ \t]*(?:\r\n?|\n)/;
+const CLOSING = /(?<=^|[\r\n])(?:---|\.\.\.)[ \t]*(?:[\r\n]|$)/;
 
 export function frontMatterOf(path: string, text: string): FrontMatter {
   if (text.includes('\0')) throw new Refusal(`${path}:1: this is not UTF-8 text. Save it as UTF-8.`);
@@ -18,7 +18,7 @@ export function frontMatterOf(path: string, text: string): FrontMatter {
     const fix = 'Start the file with a "---" line, then "tasks:" and its list, then another "---" line.';
     throw new Refusal(`${path}:1: the plan has no YAML front matter. ${fix}`);
   }
-  const firstLine = opening.split('\n').length;
+  const firstLine = opening.split(/\r\n?|\n/).length;
   const rest = text.slice(opening.length);
   const end = rest.search(CLOSING);
   if (end < 0) {

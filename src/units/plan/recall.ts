@@ -28,7 +28,7 @@ export function parseInPieces(typed: string, checkCount: (tasks: number) => void
   checkCount(pieces.length);
   const tasks: Task[] = [];
   for (const piece of pieces) {
-    const [task, another] = (/\n[^\s#]/.test(piece) ? undefined : recall(`tasks:\n${piece}`))?.tasks ?? [];
+    const [task, another] = (/\n[^ \n#]/.test(piece) ? undefined : recall(`tasks:\n${piece}`))?.tasks ?? [];
     if (!task || another) return undefined;
     tasks.push(task);
   }

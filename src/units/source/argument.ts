@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import { Refusal } from '../../host/errors.js';
 import { closest } from '../../host/suggest.js';
 import { oneLine, printable, shellQuote, slugify } from '../../host/text.js';
-import { DOCUMENT, namesIn, SPECS, statOf } from './folders.js';
+import { DOCUMENT, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
 
 export interface Where {
   root: string;
@@ -11,6 +11,7 @@ export interface Where {
 
 export type Meaning = { kind: 'path'; path: string } | { kind: 'goal' };
 
+const LIST_FOLDERS = ['specs', '.kiro/specs', 'openspec/changes'];
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 const ORDER = /^(?:add|create|write|rewrite|update|fix|remove|delete|rename|translate|generate|improve|sort|split) /i;
 
@@ -52,7 +53,12 @@ function specNamed(word: string, root: string): string | undefined {
     (name) => plain(name) === plain(word),
     (name) => (/^\d+$/.test(word) ? numberOf(name) === numberOf(word) : withoutNumber(name) === plain(word)),
   ];
-  const matches = rules.map((rule) => names.filter(rule)).find(({ length }) => length > 0) ?? [];
+  // The folder that holds only the plan of an imported list gives way to a spec of the same name or number.
+  const specs = names.filter(
+    (name) => DOCUMENT.test(name) || sourcesIn(join(root, SPECS, name), { specFirst: true }).length > 0,
+  );
+  const matches =
+    [specs, names].flatMap((pool) => rules.map((rule) => pool.filter(rule))).find(({ length }) => length > 0) ?? [];
   if (matches.length > 1) throw new Refusal(`"${oneLine(word)}" matches several specs. Name one:\n${choices(matches)}`);
   return matches[0] && join(root, SPECS, matches[0]);
 }
@@ -83,7 +89,14 @@ function looksLikePath(text: string, { root, cwd }: Where): boolean {
 
 function notFound(word: string, where: Where): Refusal {
   const names = specNames(where.root);
-  const partly = names.filter((name) => plain(name).includes(plain(word)) || numberOf(name) === (numberOf(word) ?? ''));
+  const isNear = (name: string): boolean =>
+    plain(name).includes(plain(word)) || numberOf(name) === (numberOf(word) ?? '');
+  const imported = LIST_FOLDERS.flatMap((folder) =>
+    namesIn(join(where.root, folder))
+      .filter(isNear)
+      .map((name) => relative(where.cwd, join(where.root, folder, name))),
+  );
+  const partly = [...names.filter(isNear), ...imported];
   const bySlug = closest(withoutNumber(word), names.map(withoutNumber));
   const near = [closest(word, names), ...partly, names.find((name) => withoutNumber(name) === bySlug)];
   const guesses = [...new Set([nearPath(word, where.cwd), ...near])].filter((guess) => guess !== undefined);

@@ -35,6 +35,7 @@ export function shortSlug(text: string, length: number): string {
 
 /** An id from an item's own words, so that it holds when other items are added or moved. */
 export function idFromTitle(title: string): string {
-  const slug = shortSlug(title, 32);
-  return /[a-z]/.test(slug) ? slug : `item-${shortHash(title.replace(/\s+/g, ' ').trim())}`;
+  const [line = ''] = title.split('\n', 1);
+  const slug = shortSlug(line, 32);
+  return /[a-z]/.test(slug) ? slug : `item-${shortHash(line.replace(/\s+/g, ' ').trim())}`;
 }

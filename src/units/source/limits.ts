@@ -1,7 +1,13 @@
 import { unreadable } from './list.js';
 
 const MEGABYTE = 1024 * 1024;
-const LIMITS = { MB: 8, lines: 200_000, items: 20_000 } as const;
+const LIMITS = {
+  MB: 8,
+  lines: 200_000,
+  items: 20_000,
+  'Markdown elements': 1_000_000,
+  'levels of nesting': 40,
+} as const;
 
 export function checkLimit(path: string, unit: keyof typeof LIMITS, count: number): void {
   if (count <= LIMITS[unit]) return;

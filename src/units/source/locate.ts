@@ -1,15 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, Refusal } from '../../host/errors.js';
 import { decode, readText } from '../../host/files.js';
 import { printable } from '../../host/text.js';
 import { choices, interpret, type Where } from './argument.js';
-import { filesIn, isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
+import { isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
 import { readGoal } from './goal.js';
 import { checkSize } from './limits.js';
 import { unreadable } from './list.js';
 import { hashedId, homeOf } from './run-id.js';
+import { siblingsOf } from './siblings.js';
 
 /** Paths are relative to the repository, with forward slashes. */
 export interface SpecLocation {
@@ -22,9 +23,6 @@ export interface SpecLocation {
   siblings: string[];
   content: Buffer;
 }
-
-const COMPANION = /^(?:spec|plan|design|proposal|requirements|bugfix|research|data-model|quickstart|prd)\.md$/i;
-const COMPANION_FOLDER = /^(?:contracts|specs)$/;
 
 /** Finds what the argument of `cplat ship` names. Writes nothing. */
 export function locateSpec(argument: string, where: Where): SpecLocation {
@@ -105,26 +103,4 @@ function readDocument(file: string, shown: string): Buffer {
   }
   if (!text.trim()) throw unreadable(shown, undefined, 'the file is empty. Write what should be built, then ship it.');
   return content;
-}
-
-function siblingsOf(root: string, path: string): string[] {
-  const { dir, base } = posix.parse(path);
-  const within = (folder: string, depth: number): string[] =>
-    namesIn(join(root, folder)).flatMap((name) => {
-      const entry = `${folder}/${name}`;
-      if (statOf(join(root, entry))?.isFile()) return [entry];
-      return depth > 0 ? within(entry, depth - 1) : [];
-    });
-  const companions = (): string[] => {
-    if (dir.startsWith(`${SPECS}/`)) return within(dir, 2);
-    if (!COMPANION.test(base) && !/^tasks\.md$/i.test(base)) return [];
-    const documents = filesIn(join(root, dir)).filter((name) => COMPANION.test(name));
-    const folders =
-      dir === '' || dir === 'docs' ? [] : namesIn(join(root, dir)).filter((name) => COMPANION_FOLDER.test(name));
-    const nested = folders
-      .flatMap((name) => within(`${dir}/${name}`, 1))
-      .filter((file) => /\.(?:md|ya?ml|json)$/i.test(file));
-    return [...documents.map((name) => posix.join(dir, name)), ...nested];
-  };
-  return companions().filter((file) => file !== path);
 }

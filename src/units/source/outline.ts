@@ -1,6 +1,6 @@
-import markdownIt, { type StateBlock, type Token } from 'markdown-it';
 import { checkLimit } from './limits.js';
-import { type Edit, type Entry, unreadable } from './list.js';
+import type { Edit, Entry } from './list.js';
+import { parseBlocks } from './markdown.js';
 
 export interface Heading {
   kind: 'heading';
@@ -28,34 +28,16 @@ export interface Outline {
   checkboxes: Checkbox[];
 }
 
-const BOX = /^\[([ \t\u00a0]{0,3}(?:[xX✓✔✅~/-] {0,2})?)\](?![([])/u;
+// Not `[x](link)` or Go's `[]string`.
+const BOX = /^\[(?!\]\S)([ \t]{0,3}(?:[xX✓✔✅~/-] {0,2})?)\](?!\()/u;
 const TICKED = /[xX✓✔✅]/u;
-const MARKER = /^[ \t]*(?:[-*+•]|\d{1,9}[.)])[ \t]*/;
-const FRONT_MATTER = /^---[ \t]*\r?\n(?=[\w"'#-]+:|#[^\n]*\n[\w-]+:)[\s\S]*?\n---[ \t]*(?=\r?\n|$)/;
-const WORK = /^(?:[ \t]*(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] |[*_]{0,2}AC-\d)|#{1,6} Task \d)/m;
+const MARKER = /^[ \t]*(?:[-*+•–]|\d{1,9}[.)])[ \t]*/;
 
-// HTML stays off because its blocks would swallow a list that follows `<details>` or `<tasks>` directly.
-const parser = markdownIt({ html: false }).disable(['reference']);
-parser.core.ruler.enableOnly(['normalize', 'block']);
-parser.block.ruler.before('fence', 'comment', comment, { alt: ['paragraph', 'blockquote'] });
-
-function comment(state: StateBlock, first: number, last: number, silent: boolean): boolean {
-  const start = (state.bMarks[first] ?? 0) + (state.tShift[first] ?? 0);
-  if (!state.src.startsWith('<!--', start)) return false;
-  if (silent) return true;
-  let line = first;
-  while (line < last && !state.src.slice(state.bMarks[line], state.eMarks[line]).includes('-->')) line++;
-  state.line = Math.min(line + 1, last);
-  const token = state.push('comment', '', 0);
-  token.map = [first, line + 1];
-  token.content = line === last ? state.src.slice(start, state.eMarks[last - 1]) : '';
-  return true;
-}
-
-export function readOutline(path: string, text: string): Outline {
+export function readOutline(path: string, typed: string): Outline {
+  // No-break spaces come with text from a web page. Replacing them one for one keeps every offset.
+  const text = typed.replace(/[\u00a0\u202f]/g, ' ');
   const starts = lineStarts(path, text);
-  const body = text.replace(/^\uFEFF/, '').replace(FRONT_MATTER, (matter) => matter.replace(/[^\r\n]+/g, ''));
-  const tokens = parser.parse(body, {});
+  const tokens = parseBlocks(path, text);
   const blocks: Outline['blocks'] = [];
   const parents: (Bullet | undefined)[] = [];
 
@@ -63,7 +45,7 @@ export function readOutline(path: string, text: string): Outline {
     const [whole, mark = ''] = BOX.exec(content) ?? [];
     const bullet: Bullet = { kind: 'bullet', text: content, line: line + 1, parent: parents.at(-1), box: undefined };
     if (whole && content !== whole) {
-      const start = text.indexOf('[', starts[line]) + 1;
+      const start = text.indexOf(whole, starts[line]) + 1;
       bullet.text = content.slice(whole.length).trimStart();
       bullet.box = { done: TICKED.test(mark), tick: { start, end: start + mark.length, text: 'x' } };
     }
@@ -71,21 +53,19 @@ export function readOutline(path: string, text: string): Outline {
     return bullet;
   };
 
-  tokens.forEach((token, index) => {
-    const before = tokens[index - 1];
-    if (token.type === 'list_item_open') parents.push(parents.at(-1));
-    else if (token.type === 'list_item_close') parents.pop();
-    else if (token.type === 'fence' || token.type === 'comment') refuseIfUnclosed(path, token, starts.length);
-    else if (token.type === 'inline' && token.map && before) {
-      const opensItem = tokens[index - 2]?.type === 'list_item_open';
-      if (before.type === 'heading_open' && !(opensItem && BOX.test(token.content))) {
-        blocks.push({ kind: 'heading', level: Number(before.tag.slice(1)), text: token.content });
-        return;
-      }
-      for (const part of bulletsOf(token.content, opensItem)) {
-        const bullet = addBullet(part.text, token.map[0] + part.line);
-        if (opensItem && part.line === 0) parents[parents.length - 1] = bullet;
-      }
+  tokens.forEach(({ type, content, map }, index) => {
+    if (type === 'list_item_open') parents.push(parents.at(-1));
+    if (type === 'list_item_close') parents.pop();
+    const opening = tokens[index - 1];
+    if (type !== 'inline' || !map || !opening) return;
+    const opensItem = tokens[index - 2]?.type === 'list_item_open';
+    const bullets = opening.markup.startsWith('#') ? [] : bulletsOf(content, opensItem);
+    if (opening.type === 'heading_open' && bullets.length === 0) {
+      blocks.push({ kind: 'heading', level: Number(opening.tag.slice(1)), text: content });
+    }
+    for (const { text, line } of bullets) {
+      const bullet = addBullet(text, map[0] + line);
+      if (opensItem && line === 0) parents[parents.length - 1] = bullet;
     }
   });
 
@@ -115,15 +95,6 @@ function bulletsOf(paragraph: string, opensItem: boolean): { text: string; line:
     } else if (last) last.text += `\n${text}`;
   });
   return bullets;
-}
-
-/** Without this, one forgotten line would silently drop all the work below it. */
-function refuseIfUnclosed(path: string, { type, map, content, markup }: Token, lineCount: number): void {
-  if (!map || map[1] < lineCount - 1 || !WORK.test(content)) return;
-  const closed = type === 'fence' && content.replace(/\n$/, '').split('\n').length < map[1] - map[0] - 1;
-  if (closed) return;
-  const [what, end] = type === 'fence' ? ['code block', markup] : ['comment', '-->'];
-  throw unreadable(path, map[0] + 1, `this ${what} is never closed, and hides the items below it. End it with ${end}`);
 }
 
 /** The entry for one checkbox. */

@@ -43,7 +43,9 @@ function ownsFolder(root: string, path: string): boolean {
   if (!dir.startsWith(`${SPECS}/`)) return false;
   const sources = sourcesIn(join(root, dir), { specFirst: true });
   if (sources.length !== 1 || sources[0] !== base) return false;
-  return base.toLowerCase() === 'spec.md' || !holdsForeignRunFile(join(root, dir));
+  // Beside a lone spec.md, a plan.md that cplat cannot read is a mistake to report. Beside a tasks.md it is spec-kit's.
+  const isOwnLayout = base.toLowerCase() === 'spec.md' && !statOf(join(root, dir, 'tasks.md'));
+  return isOwnLayout || !holdsForeignRunFile(join(root, dir));
 }
 
 function isFree(root: string, id: string, path: string): boolean {

@@ -34,11 +34,6 @@ export function tickItems(path: string, text: string, ids: string[]): string {
 function read(path: string, text: string): List {
   checkSize(path, text.length);
   if (text.includes('\0')) throw unreadable(path, undefined, 'not UTF-8 text. Save it as UTF-8.');
-  const conflict = /^<{7} .*$/m.exec(text);
-  if (conflict && /^>{7} /m.test(text) && !text.slice(0, conflict.index).includes('```')) {
-    const line = text.slice(0, conflict.index).split('\n').length;
-    throw unreadable(path, line, 'a merge conflict is still open. Resolve it first.');
-  }
   const list = readList(path, text);
   checkLimit(path, 'items', list.entries.length);
   return { ...list, entries: withUniqueIds(list.entries) };

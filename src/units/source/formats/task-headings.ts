@@ -3,7 +3,8 @@ import type { Entry, List } from '../list.js';
 import type { Checkbox, Outline } from '../outline.js';
 
 const TASK =
-  /^[^\p{L}\p{N}]{0,8}(?:Task|Iteration) +([A-Z]?\d{1,6}[a-z]?(?:[.-]\d{1,6}[a-z]?){0,4})(?=[*_]{0,2}(?: *[:：(—–]| +-|\.(?!\d)|$))/iu;
+  /^[^\p{L}\p{N}]{0,8}(?:Task|Iteration) +#?([A-Z\d]{1,12}(?:[.+-][A-Z\d]{1,6}){0,4})(?=[*_]{0,2}(?: *[:：(—–[]| +-|\.(?!\w)|$))/iu;
+const ORDINAL = /\d|^[A-Z]$/;
 
 interface Section extends Labelled {
   level: number;
@@ -20,7 +21,7 @@ export function readTaskHeadings({ title, text, blocks }: Outline): List | undef
     if (block.kind === 'heading') {
       open = open.filter(({ level }) => level < block.level);
       const label = splitLabel(block.text, TASK);
-      if (!label) continue;
+      if (!label || !(ORDINAL.test(label.id) || block.text.includes(':'))) continue;
       const section = { ...label, level: block.level, own: [], all: [] };
       sections.push(section);
       open.push(section);
@@ -29,8 +30,12 @@ export function readTaskHeadings({ title, text, blocks }: Outline): List | undef
       for (const section of open) section.all.push(block.box);
     }
   }
+  const levels = new Set(sections.filter(({ id }) => ORDINAL.test(id)).map(({ level }) => level));
+  // `Task Final:` with steps, among numbered tasks, is work. `Task list` and `Task summary:` are not.
+  const tasks = sections.filter(({ id, level, own }) => ORDINAL.test(id) || (levels.has(level) && own.length > 0));
+  const isTitle = tasks.length === 1 && tasks[0]?.level === 1;
   const format = /superpowers:|\*\*Step 1\b/.test(text) ? 'superpowers' : 'ralphex';
-  return sections.length > 0 ? { format, title, entries: sections.map(toEntry) } : undefined;
+  return tasks.length > 0 && !isTitle ? { format, title, entries: tasks.map(toEntry) } : undefined;
 }
 
 function toEntry({ id, title, own, all }: Section): Entry {
