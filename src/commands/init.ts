@@ -1,0 +1,44 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { CONFIG_FILE, refuseMisnamedConfig } from '../host/config/config.js';
+import { detect } from '../host/config/detect.js';
+import { openProject } from '../host/config/project.js';
+import { ignoredEnvFiles, starterConfig } from '../host/config/starter.js';
+import { EXIT, Refusal } from '../host/errors.js';
+import { findGitDirs } from '../host/git-dirs.js';
+import { print, printJson } from './output.js';
+
+const SHIP = 'cplat ship "<what to build>"';
+
+export function init(options: { force?: boolean; json?: boolean }): number {
+  const root = findGitDirs(process.cwd())?.root;
+  if (!root) throw new Refusal('This folder is not in a git repository. Go to your project, or start one: git init');
+  const project = openProject(root);
+  const path = join(root, CONFIG_FILE);
+  const shown = relative(process.cwd(), path);
+  refuseMisnamedConfig(project);
+  if (project.has(CONFIG_FILE) && !options.force) {
+    throw new Refusal(`${shown} already exists, and was left as it is. To replace it: cplat init --force`);
+  }
+
+  const found = detect(project);
+  const copy = ignoredEnvFiles(project);
+  // Removed first, so that a symbolic link is replaced and its target left alone.
+  rmSync(path, { force: true });
+  writeFileSync(path, starterConfig(found, copy));
+
+  const { toolchains, setup } = found;
+  const gates = found.gates.test ? found.gates : {};
+  const next = gates.test ? SHIP : `fill in gates.test in ${shown}, then ${SHIP}`;
+  if (options.json) {
+    printJson({ path, toolchains, setup: setup ?? null, copy, gates, next });
+    return EXIT.done;
+  }
+  print(`Wrote ${shown}${toolchains.length > 0 ? ` for ${toolchains.join(' and ')}` : ''}.`);
+  for (const [key, value] of Object.entries({ setup, copy: copy.join(', '), ...gates })) {
+    if (value) print(`  ${key.padEnd(6)} ${value}`);
+  }
+  if (!gates.test) print('Found no test command.');
+  print(`Next: ${next}`);
+  return EXIT.done;
+}

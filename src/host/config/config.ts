@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { Refusal } from '../errors.js';
+import { shellQuote } from '../text.js';
+import { parseYaml } from '../yaml-file.js';
+import { detect } from './detect.js';
+import { type GateCommands, openProject, type Project } from './project.js';
+import { type ConfigFile, configFileSchema } from './schema.js';
+
+export type { GateCommands };
+
+export const CONFIG_FILE = 'cplat.yaml';
+
+export interface Config {
+  base?: string;
+  setup?: string;
+  /** Paths or globs, from the repository's root. */
+  copy: string[];
+  gates: GateCommands;
+  /** The gates were detected, not named in cplat.yaml. */
+  detected: boolean;
+  tests?: string[];
+  review: boolean;
+  land: 'merge' | 'pr';
+  gateTimeoutMs: number;
+  budget: { usd?: number; minutes?: number; sessions?: number };
+  agent: {
+    model?: string;
+    models: Partial<Record<'plan' | 'red-tests' | 'task' | 'verification' | 'land', string>>;
+    idleTimeoutMs: number;
+    /** In addition to the default ones. */
+    tools: string[];
+    /** A string is the absolute path of a config file. */
+    mcp: boolean | string;
+    sandbox: boolean;
+    command?: string;
+  };
+  notify?: string | false;
+}
+
+const MINUTE_MS = 60_000;
+
+/** Settings in a file that is never read would be lost in silence. */
+export function refuseMisnamedConfig(project: Project): void {
+  const misnamed = project.names.find((name) => /^\.?cplat\.ya?ml$/i.test(name));
+  if (!misnamed || project.has(CONFIG_FILE)) return;
+  throw new Refusal(
+    `${misnamed} is not read: the name must be ${CONFIG_FILE}. Rename it: mv ${misnamed} ${CONFIG_FILE}`,
+  );
+}
+
+function withoutEmpty<T extends object>(values: T): { [Key in keyof T]: Exclude<T[Key], null> } {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value != null)) as never;
+}
+
+function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine: number): Config['agent'] {
+  const { default: model, ...models } =
+    typeof agent.model === 'string' ? { default: agent.model } : (agent.model ?? {});
+  const mcp = typeof agent.mcp === 'string' ? resolve(root, agent.mcp.replace(/^~(?=\/)/, homedir)) : !!agent.mcp;
+  if (typeof mcp === 'string' && !existsSync(mcp)) {
+    throw new Refusal(
+      `${CONFIG_FILE}:${mcpLine}: agent.mcp: there is no file ${mcp}. Name one, or write true or false.`,
+    );
+  }
+  return withoutEmpty({
+    model,
+    models,
+    idleTimeoutMs: agent.idleTimeout ?? 10 * MINUTE_MS,
+    // Commas inside parentheses belong to a rule such as Bash(a,b).
+    tools: (agent.tools ?? []).flatMap((tools) => tools.split(/\s*,\s*(?![^(]*\))/)).filter(Boolean),
+    mcp,
+    sandbox: agent.sandbox ?? false,
+    command: Array.isArray(agent.command) ? agent.command.map(shellQuote).join(' ') : agent.command,
+  });
+}
+
+function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 'gates' | 'detected'> {
+  const ownSetup = file.setup != null;
+  if (file.gates && ownSetup) return { setup: file.setup || undefined, gates: file.gates, detected: false };
+  const found = detect(project, { ownSetup });
+  if (!file.gates && !found.gates.test) {
+    throw new Refusal(
+      [
+        `Found no test command in ${project.root}, and without one nothing can be proved.`,
+        `Name it under "gates" in ${CONFIG_FILE}${project.has(CONFIG_FILE) ? '' : ' (cplat init writes the file)'}:`,
+        '  gates:',
+        '    test: <a command that runs the tests once>',
+        'Or write "gates: {}" to run without any.',
+      ].join('\n'),
+    );
+  }
+  return {
+    setup: (ownSetup ? file.setup : found.setup) || undefined,
+    gates: file.gates ?? found.gates,
+    detected: !file.gates,
+  };
+}
+
+/** The settings of the checkout at `root`: its cplat.yaml, with detected commands and defaults for what that leaves out. */
+export function loadConfig(root: string): Config {
+  const project = openProject(root);
+  refuseMisnamedConfig(project);
+  const { value: file, lineOf } = parseYaml(project.read(CONFIG_FILE), configFileSchema, { path: CONFIG_FILE });
+  return withoutEmpty({
+    base: file.base,
+    agent: agentOf(file.agent ?? {}, root, lineOf(['agent', 'mcp'])),
+    ...commandsOf(file, project),
+    copy: file.copy ?? [],
+    tests: file.tests,
+    review: file.review ?? true,
+    land: file.land ?? 'merge',
+    gateTimeoutMs: file.gateTimeout ?? 30 * MINUTE_MS,
+    budget: withoutEmpty(file.budget ?? {}),
+    notify: file.notify === true ? undefined : file.notify,
+  });
+}

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import picomatch from 'picomatch';
+
+const matchesManifest = picomatch(
+  [
+    '{package,package-lock,npm-shrinkwrap}.json',
+    '{pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock,bun.lock,bun.lockb,.npmrc,.yarnrc,.yarnrc.yml}',
+    'patches/*.patch',
+    'Cargo.{toml,lock}',
+    'go.{mod,sum,work}',
+    '{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,Pipfile,Pipfile.lock,.python-version}',
+    '{*requirements*.txt,requirements/*.txt}',
+    '{Gemfile,Gemfile.lock,composer.json,composer.lock,mix.exs,mix.lock,.gitmodules}',
+  ].map((glob) => `**/${glob}`),
+  { dot: true, ignore: ['**/{node_modules,fixtures,__fixtures__,testdata}/**', 'docs/specs/**'] },
+);
+
+/** Whether `setup` must run again after a change to this file. */
+export function isManifest(path: string): boolean {
+  return matchesManifest(path);
+}
+
+/**
+ * What a command in checkout `dir` needs on top of the inherited environment. The operator's own virtual environment
+ * usually holds an editable install of the operator's checkout, so tests run in it would judge the wrong code.
+ */
+export function activationEnv(dir: string): Record<string, string> {
+  const venv = join(dir, '.venv');
+  return {
+    // Also before it exists: `setup` or a session may be about to make it.
+    PATH: [join(venv, 'bin'), process.env.PATH].filter(Boolean).join(delimiter),
+    ...(process.env.VIRTUAL_ENV || existsSync(venv) ? { VIRTUAL_ENV: venv } : {}),
+    ...(process.env.UV_PROJECT_ENVIRONMENT ? { UV_PROJECT_ENVIRONMENT: venv } : {}),
+    // Python trusts bytecode whose source has the same size and second, and trees are swapped faster than that.
+    PYTHONDONTWRITEBYTECODE: '1',
+  };
+}

@@ -1,0 +1,109 @@
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { parseDuration } from '../text.js';
+
+const LONGEST_TIMEOUT_MS = 7 * 86_400_000;
+const SWITCH_WORDS = new Map(Object.entries({ yes: true, on: true, true: true, no: false, off: false, false: false }));
+
+const text = z.string().trim().min(1);
+const name = text.refine((value) => !value.startsWith('-'), 'must not start with "-".');
+
+/** A key with nothing after it counts as left out, as when all its lines are commented out. */
+function optional<T extends z.ZodType>(schema: T, description: string): z.ZodOptional<z.ZodNullable<T>> {
+  return schema.nullish().describe(description);
+}
+
+/** YAML 1.2 reads yes, no, on and off as text; people still type them. */
+function withSwitchWords<T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> {
+  return z.preprocess((value) => SWITCH_WORDS.get(String(value).toLowerCase()) ?? value, schema);
+}
+
+function oneOrMore(item: z.ZodType<string>): z.ZodType<string[]> {
+  return z.union([z.array(item), item]).transform((value) => [value].flat());
+}
+
+const flag = withSwitchWords(z.boolean());
+
+const timeout = z.string().transform((value, context) => {
+  const ms = parseDuration(value);
+  if (ms && ms <= LONGEST_TIMEOUT_MS) return ms;
+  context.addIssue('expected a time with its unit, above zero and up to 7d. Write it like 90s, 10m or 2h.');
+  return z.NEVER;
+});
+
+const repositoryPath = text
+  .transform((path) => posix.normalize(path))
+  .refine(
+    (path) => !/^(\/|~|\.\/?$|\.\.(\/|$)|\.git(\/|$))/i.test(path),
+    'must name files inside the repository, by a path from its root.',
+  );
+
+const gate = z.preprocess((value, context) => {
+  if (value === false || value === null)
+    context.addIssue('needs a command. To run without this gate, remove the line.');
+  return value;
+}, text);
+
+const gates = z.strictObject({
+  build: gate.optional().describe('Runs first. If it fails, lint and test do not run.'),
+  lint: gate.optional().describe('Must only check, not rewrite files.'),
+  test: gate.optional().describe('Runs the whole test suite once and exits.'),
+});
+
+const budget = z.strictObject({
+  usd: optional(z.number().positive(), 'Dollars.'),
+  minutes: optional(z.number().positive(), 'Minutes of work. Waiting for a usage limit does not count.'),
+  sessions: optional(z.int().positive(), 'Agent sessions.'),
+});
+
+const modelByUnit = z
+  .strictObject({ default: name, plan: name, 'red-tests': name, task: name, verification: name, land: name })
+  .partial();
+
+const agent = z.strictObject({
+  model: optional(z.union([name, modelByUnit]), 'One model, or one for each kind of unit.'),
+  idleTimeout: optional(timeout, 'A session that is silent for this long is ended. Default: 10m.'),
+  tools: optional(oneOrMore(name), 'Tools to add to Bash, Read, Edit and Write.'),
+  mcp: optional(
+    withSwitchWords(z.union([z.boolean(), text])),
+    'true for your own MCP servers, or the path of an MCP config file. Default: none.',
+  ),
+  sandbox: optional(flag, "Turns on claude's own sandbox. Default: false."),
+  command: optional(
+    z.union([text, z.array(z.string()).min(1)]),
+    'Another agent in place of claude: a shell command or a list of arguments. It gets the prompt on stdin.',
+  ),
+});
+
+export const configFileSchema = z
+  .strictObject({
+    base: optional(name, 'The branch to start from and land on. Default: the branch checked out.'),
+    setup: optional(
+      z.union([z.string().trim(), z.literal(false)]),
+      'Prepares a fresh checkout, and runs again when a manifest changes. false for none. Default: detected.',
+    ),
+    copy: optional(oneOrMore(repositoryPath), 'Ignored files that a checkout needs, as paths or globs.'),
+    gates: optional(gates, 'Shell commands that must pass. Only those named run. Default: detected.'),
+    gateTimeout: optional(timeout, 'A gate, check or setup that runs this long is ended and fails. Default: 30m.'),
+    tests: optional(
+      oneOrMore(repositoryPath).refine(
+        (globs) => globs.some((glob) => !glob.startsWith('!')),
+        'needs a glob that matches tests. To use the built-in ones, remove the key.',
+      ),
+      'Globs of the test files that the guard watches, in place of the built-in ones.',
+    ),
+    review: optional(flag, 'A last session compares the change with the spec. Default: true.'),
+    land: optional(
+      z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(['merge', 'pr'])),
+      'merge lands locally; pr pushes the branch and opens a pull request. Default: merge.',
+    ),
+    budget: optional(budget, 'Caps for one run. Default: scaled to the numbers of tasks and criteria.'),
+    agent: optional(agent, 'How sessions are run.'),
+    notify: optional(
+      withSwitchWords(z.union([z.boolean(), text])),
+      'A shell command that gets the ledger entry on stdin when a run lands, waits, pauses or escalates. false for none.',
+    ),
+  })
+  .meta({ title: 'cplat.yaml' });
+
+export type ConfigFile = z.output<typeof configFileSchema>;

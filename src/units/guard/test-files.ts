@@ -1,0 +1,67 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+
+const JS = '{js,jsx,ts,tsx,mjs,cjs,mts,cts}';
+const OPTIONS = { dot: true, nocase: true };
+
+const CASES = [
+  `**/*{.,_,-}test.${JS}`,
+  `**/*.{spec,test-d,e2e,e2e-spec,cy}.${JS}`,
+  `**/test.${JS}`,
+  `test-*.${JS}`,
+  '**/{test_*,*_test,tests,test}.py',
+  '**/*_test.go',
+  '**/{tests,test,*_tests,*_test}.rs',
+  '**/*_{spec,test}.rb',
+  '**/*.bats',
+];
+const FOLDERS = ['**/{test,tests,__tests__}/**', '{,packages/*/,apps/*/}{spec,e2e,cypress}/**'];
+const SUPPORT = [
+  '**/{__mocks__,__snapshots__,__fixtures__,testdata,testutil,testutils,test-utils,test_utils,test-helpers}/**',
+  '**/*.snap',
+  '**/conftest.py',
+  `**/{setupTests,{jest,vitest,test}{.,-}setup,test-utils,test-helper,test-helpers}.${JS}`,
+];
+/** Specs and plans are guarded as such, and cplat ticks them. */
+const SPECS = ['docs/specs/**', '{specs,openspec,.kiro}/**/*.md'];
+
+const isSpec = picomatch(SPECS, { dot: true });
+const isNamedAsCases = picomatch(CASES, OPTIONS);
+const isInTestFolder = picomatch(FOLDERS, OPTIONS);
+const isSupport = picomatch(SUPPORT, OPTIONS);
+const isDocument = picomatch(['spec/**/*.{md,yaml,yml,json}', '**/README*'], OPTIONS);
+
+const DATA_FOLDER = /(^|\/)(_*fixtures?_*|testdata|_*snapshots_*)\//i;
+const HELPER_FOLDER =
+  /(^|\/)(tests?|__tests__|spec|e2e|cypress)\/(.*\/)?(helpers?|support|common|utils?|mocks?|_[^/]*)\//i;
+const HELPER_NAME =
+  /^_|(^|[._-])(helpers?|utils?|setup|teardown|support|common|fixtures?|mocks?|config|harness)\.|^run(ner|[_-].*)?\.|\.d\.ts$/i;
+
+function matcherFor(globs: string[]): (path: string) => boolean {
+  // A folder's name stands for all in it, and a bare pattern for any depth, as in .gitignore.
+  const widen = (glob: string): string[] => {
+    const trimmed = glob.replace(/^\.\/|\/$/g, '');
+    return [trimmed.includes('*') && !trimmed.includes('/') ? `**/${trimmed}` : trimmed, `${trimmed}/**`];
+  };
+  const ignore = globs.filter((glob) => glob.startsWith('!')).flatMap((glob) => widen(glob.slice(1)));
+  const matches = picomatch(globs.filter((glob) => !glob.startsWith('!')).flatMap(widen), { dot: true, ignore });
+  return (path) => matches(path);
+}
+
+/** Whether a path is a test or supports one. `globs` replace the built-in layouts. */
+export function testMatcher(globs: string[] | undefined): (path: string) => boolean {
+  const matches = globs
+    ? matcherFor(globs)
+    : (path: string): boolean => isNamedAsCases(path) || isSupport(path) || (isInTestFolder(path) && !isDocument(path));
+  return (path) => matches(path) && !isSpec(path);
+}
+
+/** Whether a path is a file of test cases, as against a helper, a fixture or source. */
+export function holdsTestCases(path: string): boolean {
+  if (isSpec(path) || DATA_FOLDER.test(path)) return false;
+  if (isNamedAsCases(path)) return true;
+  // pytest and go find cases by name alone; mocha, node:test and cargo also by folder.
+  const name = posix.basename(path);
+  const runByFolder = /\.([cm]?[jt]s|[jt]sx|rs|sh|java|kt|php|exs|cs|c|cc|cpp)$/.test(name) && isInTestFolder(path);
+  return runByFolder && !isSupport(path) && !HELPER_FOLDER.test(path) && !HELPER_NAME.test(name);
+}

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { holdsTestCases, testMatcher } from '../../../src/units/guard/test-files.js';
+
+const LAYOUTS = {
+  cases: `src/a.test.ts src/A.spec.tsx test/total.js test/run.test.js pkg/__tests__/a.jsx test.js test/utils/a.test.js
+    tests/test_a.py app/a_test.py app/tests.py pkg/a_test.go tests/api.rs crates/x/src/tests.rs tests/été.test.js`,
+  support: `test/helpers.js test/support/rig.ts test/fixtures/a.test.js src/__snapshots__/a.snap src/__mocks__/fs.js
+    conftest.py tests/__init__.py tests/factories.py pkg/testdata/in.txt tests/common/mod.rs vitest.setup.ts`,
+  other: `src/latest.js src/contest.py src/spec/parser.ts src/lib.rs docs/specs/007/test/a.test.js docs/testing.md
+    specs/004-x/tests/plan.md spec/openapi.yaml api.spec.yaml test/README.md vitest.config.ts`,
+};
+const rows = Object.entries(LAYOUTS).flatMap(([kind, paths]) => paths.split(/\s+/).map((path) => [path, kind]));
+
+test.each(rows)('%s is %s', (path, kind) => {
+  expect([testMatcher(undefined)(path), holdsTestCases(path)]).toEqual([kind !== 'other', kind === 'cases']);
+});
+
+test('configured globs replace the built-in ones', () => {
+  const matches = testMatcher(['qa/', '*.check.js', '!qa/tmp', 'docs/**']);
+  const tests = ['qa/a.js', 'qa/.data/b', 'src/a.check.js'];
+  expect([...tests, 'qa/tmp/a.js', 'test/a.test.js', 'docs/specs/1/spec.md'].filter(matches)).toEqual(tests);
+});
