@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { CONFIG_FILE, refuseMisnamedConfig } from '../host/config/config.js';
+import { refuseMisnamedConfig } from '../host/config/config.js';
 import { detect } from '../host/config/detect.js';
-import { openProject } from '../host/config/project.js';
+import { CONFIG_FILE, openProject } from '../host/config/project.js';
 import { ignoredEnvFiles, starterConfig } from '../host/config/starter.js';
 import { EXIT, Refusal } from '../host/errors.js';
 import { findGitDirs } from '../host/git-dirs.js';

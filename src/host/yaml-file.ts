@@ -19,6 +19,12 @@ const SYNTAX_FIXES: Record<string, string> = {
   MISSING_CHAR: 'Close every quote and bracket, and write "key: value" with a space after the colon.',
 };
 
+/** What comes along when YAML is copied from a web page or a chat. */
+const PASTED: [sign: RegExp, message: string][] = [
+  [/^```/, 'a Markdown code fence is not YAML. Remove the ``` lines.'],
+  [/\u00a0/, 'this line holds a no-break space. Replace it with a plain one.'],
+];
+
 export interface YamlSource {
   /** The file's name in messages. */
   path: string;
@@ -50,10 +56,13 @@ function locate(doc: Document, path: PropertyKey[]): { node: unknown; offset: nu
   return { node, offset };
 }
 
-function syntaxFault(doc: Document): Fault | undefined {
+function syntaxFault(doc: Document, source: string): Fault | undefined {
   // An unknown tag is only a warning to the parser, which would drop the "!" of `! grep TODO` or `!vendor/**`.
   const [error] = [...doc.errors, ...doc.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
   if (!error) return undefined;
+  const line = source.slice(source.lastIndexOf('\n', error.pos[0]) + 1).split('\n', 1)[0] ?? '';
+  const pasted = PASTED.find(([sign]) => sign.test(line));
+  if (pasted) return { offset: error.pos[0], message: pasted[1] };
   const message =
     error.code === 'MULTIPLE_DOCS'
       ? 'a second YAML document starts here. Remove the "---".'
@@ -123,7 +132,7 @@ export function parseYaml<Schema extends z.ZodType>(
 
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const doc = parseDocument(source, { lineCounter: lines, prettyErrors: false, uniqueKeys: false, merge: true });
-  const fault = syntaxFault(doc) ?? structureFault(doc);
+  const fault = syntaxFault(doc, source) ?? structureFault(doc);
   if (fault) throw refuse([fault]);
 
   const data = (): unknown => {

@@ -49,6 +49,8 @@ describe('parseYaml', () => {
     ['name: a\nname: b', 'f.yaml:2: the key "name" is repeated'],
     ['limits:\n\tmaxUsd: 1', /f.yaml:2: .*Indent with spaces/],
     ['name: fix: this', /f.yaml:1: .*in quotes/],
+    ['```yaml\nname: a\n```', 'f.yaml:1: a Markdown code fence'],
+    ['name:\u00a0a\nmode: pr', 'f.yaml:1: this line holds a no-break space'],
     ['name: *.js', 'starts with * in quotes'],
     ['name: ! grep TODO', 'drops the "!"'],
     ['name: {{ x }}', 'in quotes'],

@@ -5,12 +5,10 @@ import { Refusal } from '../errors.js';
 import { shellQuote } from '../text.js';
 import { parseYaml } from '../yaml-file.js';
 import { detect } from './detect.js';
-import { type GateCommands, openProject, type Project } from './project.js';
+import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.js';
 import { type ConfigFile, configFileSchema } from './schema.js';
 
 export type { GateCommands };
-
-export const CONFIG_FILE = 'cplat.yaml';
 
 export interface Config {
   base?: string;
@@ -101,7 +99,9 @@ function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 
 export function loadConfig(root: string): Config {
   const project = openProject(root);
   refuseMisnamedConfig(project);
-  const { value: file, lineOf } = parseYaml(project.read(CONFIG_FILE), configFileSchema, { path: CONFIG_FILE });
+  // Text copied from a web page has no-break spaces, which neither YAML nor a shell takes for spaces.
+  const text = project.read(CONFIG_FILE).replaceAll('\u00a0', ' ');
+  const { value: file, lineOf } = parseYaml(text, configFileSchema, { path: CONFIG_FILE });
   return withoutEmpty({
     base: file.base,
     agent: agentOf(file.agent ?? {}, root, lineOf(['agent', 'mcp'])),

@@ -49,7 +49,7 @@ function needsOf(project: Project, { project: declared, tool, 'dependency-groups
   const forDevelopment = (all: Record<string, string[]> = {}): [string, string[]][] =>
     Object.entries(all).filter(([name]) => DEVELOPMENT.test(name));
   const [extras, groups] = [forDevelopment(declared?.['optional-dependencies']), forDevelopment(named)];
-  const linesOf = (file: string): string[] => project.read(file).match(/^[^\s#].*/gm) ?? [];
+  const linesOf = (file: string): string[] => project.read(file).match(/^[^\s#][^#\r\n]*/gm) ?? [];
   const files = project
     .list('*requirements*.txt')
     .filter((file) => REQUIREMENTS.test(file) && linesOf(file).length > 0);

@@ -27,7 +27,7 @@ export interface Makefile {
 }
 
 const ASSIGNMENT = /^((?:(?:export|override|private) )*)([^\s:=+?!]+) ?(:{0,3}=|[+?!]=) ?(.*)$/;
-const RULE = /^((?:\$\([^()]*\)|[^:=])+?) ?::?(?!=) ?([^;]*)(?:; ?(.*))?$/;
+const RULE = /^((?:\$\([^()]*\)|\$(?!\([^()]*\))|[^:=$])+)::?(?!=) ?([^;]*)(?:; ?(.*))?$/;
 
 const words = (text: string): string[] => text.split(' ').filter((word) => word !== '' && word !== '|');
 

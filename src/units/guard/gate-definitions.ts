@@ -1,16 +1,17 @@
 import { posix } from 'node:path';
+import { CONFIG_FILE } from '../../host/config/project.js';
 import { GateWalk } from './gate-walk.js';
 import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.js';
 import { holdsTestCases } from './test-files.js';
 
 type Read = (side: 'before' | 'after', path: string) => Promise<string | undefined>;
 
-const CONFIG_FILE = 'cplat.yaml';
 const NOT_THE_PROJECT = /(^|\/)(node_modules|_*fixtures_*|testdata)\/|^docs\/specs\//;
 const MAKE_OR_SHELL = /(^|\/)([^/.]+|[^/]+\.(mk|sh|bash|zsh)|Makefile\.\w+)$/;
 const PRODUCT_FOLDER = /(^|\/)(src|lib|app)\//;
-const TOOLING =
-  /(^|\/)(_?scripts?|tools?|tooling|tasks|\.?ci|\.github|build|hack|\.?configs?)\/|(^|[/._-])(run|runner|build|lint|check|verify|tests?|ci|config|register|setup)[^/]*$/i;
+const TOOLING_FOLDER = /(^|\/)(_?scripts?|tools?|tooling|tasks|\.?ci|\.github|build|hack|\.?configs?)\//;
+const TOOLING_NAME =
+  /(^|[._-])(run(ner|tests)?|build|lint|check|verify|validate|tests?|harness|smoke|e2e|ci|config|register|setup)(?![a-z])/;
 const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'go.mod'];
 
 /** By its name alone. A gate may also execute the product itself, whose changes are the point of the run. */
@@ -19,7 +20,9 @@ function mayDefineGate(path: string, gates: string[]): boolean {
   if (path === CONFIG_FILE || settingsWatchers(path, KNOWN_PROGRAMS).length > 0) return true;
   if (MAKE_OR_SHELL.test(path) && !holdsTestCases(path)) return true;
   if (holdsTestCases(path) || PRODUCT_FOLDER.test(path)) return false;
-  return TOOLING.test(path) || gates.some((gate) => gate.includes(path));
+  return (
+    TOOLING_FOLDER.test(path) || TOOLING_NAME.test(posix.basename(path)) || gates.some((gate) => gate.includes(path))
+  );
 }
 
 function foldersAbove(path: string): string[] {

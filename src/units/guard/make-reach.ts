@@ -27,6 +27,10 @@ function defaultGoal({ rules, variables }: Makefile): string | undefined {
   return named ?? rules.flatMap(({ targets }) => targets).find((target) => !/^\.|%/.test(target));
 }
 
+function phonyTargets({ rules }: Makefile): string[] {
+  return rules.flatMap(({ targets, prerequisites }) => (targets.includes('.PHONY') ? prerequisites : []));
+}
+
 function fits(target: string, wanted: string): boolean {
   const [prefix = '', suffix] = target.split('%');
   if (suffix === undefined) return target === wanted;
@@ -60,7 +64,7 @@ export function makeReach(source: string, goals: string[]): { recipes: string[];
   const isWanted = (target: string): boolean => [...wanted].some((name) => fits(target, name));
   const watcher = differsIn(({ text }) => {
     const file = parseMakefile(text);
-    const phony = file.rules.flatMap(({ targets, prerequisites }) => (targets.includes('.PHONY') ? prerequisites : []));
+    const phony = phonyTargets(file);
     return {
       rules: file.rules
         .flatMap((rule) =>
@@ -73,10 +77,7 @@ export function makeReach(source: string, goals: string[]): { recipes: string[];
         .filter(({ name, exported }) => exported || used.has(name))
         .map((variable) => variable.text),
       // A target that is no longer phony is skipped when a file or folder has its name.
-      stillPhony: whole.rules
-        .flatMap(({ targets, prerequisites }) => (targets.includes('.PHONY') ? prerequisites : []))
-        .filter((target) => wanted.has(target) && phony.includes(target))
-        .sort(),
+      stillPhony: phonyTargets(whole).filter((target) => wanted.has(target) && phony.includes(target)),
       includes: file.includes,
       directives: file.directives,
       goal: goals.length > 0 ? undefined : defaultGoal(file),

@@ -32,6 +32,7 @@ test.each([
   ],
   ['copy: ./.env\ntests: [qa/**]\ngateTimeout: 1.5h', { copy: ['.env'], tests: ['qa/**'], gateTimeoutMs: 5_400_000 }],
   ['budget: { usd: 2.5, minutes: , sessions: 3 }', { budget: { usd: 2.5, sessions: 3 } }],
+  ['setup:\u00a0npm\u00a0ci', { setup: 'npm ci' }],
   ['notify: ./notify.sh --loud', { notify: './notify.sh --loud' }],
 ])('reads %j', (yaml, expected) => {
   const config = load(yaml);
