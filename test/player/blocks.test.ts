@@ -1,0 +1,133 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { API_KEY, PROJECT, writeFiles } from '../support/machine.mjs';
+import { startModel } from '../support/model.mjs';
+import { block, definition, git, isRunning, missing, project, service, step } from './rig.js';
+
+async function model(reply = { text: 'answer' }) {
+  const requests = [];
+  const { url, close } = await startModel((request) => requests.push(request) && reply);
+  onTestFinished(close);
+  return { url, requests };
+}
+
+describe.skipIf(missing('bwrap'))('block test', () => {
+  test('passes the corpus of the built-in blocks and of the example', async () => {
+    const { json } = await project().cplat('block', 'test', '--blocks', join(PROJECT, 'examples/blocks'), '--json');
+    expect(json.cases.filter(({ passed }) => !passed)).toEqual([]);
+    expect(new Set(json.cases.map(({ block }) => block)).size).toBe(6);
+  });
+
+  test('fails a wrong output, a wrong error, a missing request and an empty corpus', async () => {
+    const p = project({
+      ...block('copy', 'cat'),
+      ...block('bare', 'cat'),
+      'blocks/copy/cases/a.yaml': 'input: { a: 1 }\noutput: { a: 2 }',
+      'blocks/copy/cases/b.yml': 'input: {}\nerror: boom',
+      'blocks/copy/cases/c.yaml': 'input: {}\noutput: {}\nhttp: [{ request: GET / }]',
+    });
+    const { code, stdout } = await p.cplat('block', 'test', 'copy');
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringMatching(
+        /expected {"a":2}, got {"a":1}[\s\S]*error with "boom"[\s\S]*never sent GET[\s\S]*0 passed, 3 failed/,
+      ),
+    ]);
+    expect(await p.cplat('block', 'test', 'blocks/bare')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('no cases'),
+    });
+  });
+});
+
+describe.skipIf(missing('bwrap'))('the broker', () => {
+  const asking = (privacy, input = {}, contract = {}) =>
+    definition([step('model-call', { prompt: 'question', ...input })], { scope: { privacy }, contract });
+
+  test('sends confidential data only on a route cleared for it, and keeps each key to its route', async () => {
+    const [usual, cleared] = [await model(), await model()];
+    const p = project({ 'job.yaml': asking('confidential') }, { ANTHROPIC_BASE_URL: usual.url });
+    expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringContaining('privacy class confidential') });
+    p.policy({
+      routes: [
+        { privacy: 'internal' },
+        { privacy: 'confidential', url: cleared.url, models: ['local'], credential: 'LOCAL' },
+      ],
+    });
+    p.vault({ LOCAL: 'made-up-key' });
+    expect((await p.run()).json.outputs.result).toEqual({ text: 'answer' });
+    expect(cleared.requests).toMatchObject([
+      { body: { model: 'local' }, headers: { authorization: 'Bearer made-up-key' } },
+    ]);
+    expect(cleared.requests[0].body.tools).toBeUndefined();
+
+    p.write({
+      'job.yaml': asking('confidential', { model: '${{ inputs.m }}' }).replace(
+        'inputs: {}',
+        'inputs: { m: { schema: {} } }',
+      ),
+    });
+    expect((await p.run('--input', 'm=other')).json.error).toContain('no model route for "other"');
+    expect(usual.requests).toEqual([]);
+  });
+
+  test('keeps its key out of an error, and refuses to start without one', async () => {
+    const { url } = await model({ status: 401, message: `bad key ${API_KEY}` });
+    const p = project({ 'job.yaml': asking('public') }, { ANTHROPIC_BASE_URL: url });
+    expect((await p.run()).json.error).toContain('bad key [redacted]');
+    p.env.ANTHROPIC_API_KEY = '';
+    expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringContaining('Set ANTHROPIC_API_KEY') });
+  });
+
+  test('gives up on a silent model at the timeout', async () => {
+    const { url } = await model({ hang: true });
+    const p = project({ 'job.yaml': asking('public', {}, { timeout: '500ms' }) }, { ANTHROPIC_BASE_URL: url });
+    expect((await p.run()).json.error).toContain('timeout');
+  });
+});
+
+test.skipIf(missing('bwrap'))(
+  'clone-repo keeps its token out of argv and .git, and replays the same commit',
+  async () => {
+    const p = project();
+    const token = `made-up-token-${process.pid}`;
+    const basic = btoa(`x-access-token:${token}`);
+    const origin = join(p.root, 'origin');
+    const commit = (text) => {
+      writeFiles(origin, { 'a.json': `"${text}"` });
+      git(p, origin, 'add', '.');
+      git(p, origin, 'commit', '-qm', text);
+      return git(p, origin, 'rev-parse', 'HEAD');
+    };
+    git(p, p.root, 'init', '-qb', 'main', origin);
+    const first = commit('first');
+
+    const inArgv = [];
+    const host = await service(({ method, body }, response) => {
+      inArgv.push(isRunning(token) || isRunning(basic));
+      const [kind, flags] = method === 'GET' ? ['advertisement', ['--advertise-refs']] : ['result', []];
+      const { stdout } = spawnSync('git', ['upload-pack', '--stateless-rpc', ...flags, origin], {
+        input: body,
+        env: { ...p.env, GIT_PROTOCOL: 'version=2' },
+      });
+      response.writeHead(200, { 'content-type': `application/x-git-upload-pack-${kind}` }).write(stdout);
+    });
+    const look = `cd /workspace/repo; echo "{\\"a\\":$(cat a.json),\\"leaks\\":$(grep -rlE 'made-up|Basic' .git | wc -l)}"`;
+    p.vault({ GITHUB_TOKEN: token });
+    p.write({
+      ...block('look', look, { scope: { filesystem: { read: ['workspace'] } } }),
+      'job.yaml': definition([step('clone-repo', { url: host.url, repo: 'o/r', ref: 'main' }), step('look')], {
+        scope: { network: [host.host], credentials: ['GITHUB_TOKEN'], filesystem: { write: ['workspace'] } },
+        outputs: { all: { schema: {}, retention: '1d', from: '${{ steps.clone-repo.commit }} ${{ steps.look }}' } },
+      }),
+    });
+    const { job, outputs } = (await p.run()).json;
+    expect(outputs.all).toBe(`${first} {"a":"first","leaks":0}`);
+    expect(host.requests.map(({ headers }) => headers.authorization)).toEqual(Array(3).fill(`Basic ${basic}`));
+    expect(inArgv).not.toContain(true);
+
+    commit('second');
+    expect((await p.cplat('pipeline', 'replay', job, '--json')).json.status).toBe('same');
+  },
+);

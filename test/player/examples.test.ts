@@ -1,0 +1,118 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
+import { PROJECT, scratchMachine } from '../support/machine.mjs';
+import { startModel, textIn } from '../support/model.mjs';
+import { missing, project, service, startRedis } from './rig.js';
+
+const example = (path) => join(PROJECT, 'examples', path);
+
+/** The example as it ships, with loopback stand-ins for GitHub, the model and Warp. */
+async function playDigest(command?, queue?) {
+  const github = await service(({ url }, response) => {
+    const number = url === '/page2' ? 2 : 1;
+    if (number === 1) response.setHeader('link', `<${github.url}/page2>; rel="next"`);
+    return {
+      total_count: 2,
+      items: [{ number, title: `Zoë's {{bug}} \${{ inputs.repo }} ${number}`, html_url: `u${number}`, body: 'unread' }],
+    };
+  });
+  const warp = await service(() => ({ id: 41 }));
+  const prompts = [];
+  const model = await startModel(({ body }) => prompts.push(textIn(body.messages)) && { text: 'Two bugs.' });
+  onTestFinished(model.close);
+  const local = (path) =>
+    readFileSync(example(path), 'utf8')
+      .replaceAll('https://', 'http://')
+      .replaceAll('api.github.com', github.host)
+      .replaceAll('warp.example.com', warp.host);
+  const files = { 'job.yaml': local('pipelines/issue-digest.yaml'), 'player.yaml': local('player.yaml') };
+  const p = project(
+    files,
+    { ANTHROPIC_BASE_URL: model.url, CI: 'true', ...(queue && { CPLAT_QUEUE: queue }) },
+    command,
+  );
+  p.vault({ GITHUB_TOKEN: 'made-up-github', WARP_TOKEN: 'made-up-warp' });
+
+  const job = await p.submit('--input', 'repo=o/r', '--input', 'since=2026-01-01');
+  expect(await p.cplat('player', '--policy', 'player.yaml')).toMatchObject({ code: 0, stderr: '' });
+
+  const digest =
+    "Two bugs.\n\n- #1 Zoë's {{bug}} ${{ inputs.repo }} 1 (u1)\n- #2 Zoë's {{bug}} ${{ inputs.repo }} 2 (u2)\n";
+  expect((await p.show(job)).outputs).toEqual({ digest, item: { id: 41 } });
+  expect(github.requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill('Bearer made-up-github'));
+  expect(prompts).toEqual([expect.stringContaining('"number":2')]);
+  expect(warp.requests).toMatchObject([
+    { method: 'POST', url: '/api/v1/items', headers: { authorization: 'Bearer made-up-warp' } },
+  ]);
+  expect(JSON.parse(warp.requests[0].body)).toEqual({
+    title: '2 new issues in o/r since 2026-01-01',
+    description: digest,
+    repo: 'o/r',
+    tags: ['digest'],
+  });
+  expect(p.stored()).not.toContain('made-up');
+}
+
+describe.skipIf(missing('bwrap'))('the examples', () => {
+  test('run offline with one command', async () => {
+    const { cplat } = project();
+    expect((await cplat('pipeline', 'run', example('pipelines/shout.yaml'))).stdout).toContain(
+      'greeting: Hello, world!',
+    );
+    expect(
+      (await cplat('pipeline', 'run', example('pipelines/word-count.yaml'), '--input', 'text=a b')).stdout,
+    ).toContain('words: 2');
+  });
+
+  test('the issue digest runs through the queue', () => playDigest());
+});
+
+describe.skipIf(missing('bwrap', 'redis-server'))('the compiled binary', () => {
+  const build = scratchMachine();
+  const binary = join(build.root, 'cplat');
+  beforeAll(
+    () =>
+      void execFileSync(process.execPath, ['scripts/build-binary.mjs', `--outfile=${binary}`], {
+        cwd: PROJECT,
+        env: build.env,
+        stdio: 'pipe',
+      }),
+  );
+  afterAll(build.remove);
+
+  test('plays the issue digest from Redis in a root with no shell, git, gh, claude or node', async () => {
+    const bwrap = findProgram('bwrap');
+    const libraries = new Set(execFileSync('ldd', [binary, bwrap], { encoding: 'utf8' }).match(/\/\S+(?= \(0x)/g));
+    const files = [
+      ...[...libraries].map((path) => [path, path]),
+      [binary, '/usr/bin/cplat'],
+      [bwrap, '/usr/bin/bwrap'],
+    ];
+    // A proc that is mounted anew inside needs a whole one outside, which --proc would partly cover.
+    const root = [
+      '--unshare-user',
+      '--die-with-parent',
+      '--bind',
+      '/proc',
+      '/proc',
+      '--dev',
+      '/dev',
+      '--dir',
+      '/tmp',
+      ...files.flatMap((pair) => ['--ro-bind', ...pair]),
+    ];
+    expect(() => execFileSync(bwrap, [...root, '/bin/sh'], { stdio: 'pipe' })).toThrow(/No such file/);
+
+    const redis = await startRedis();
+    onTestFinished(redis.stop);
+    await playDigest((scratch) => [bwrap, ...root, '--bind', scratch, scratch, '/usr/bin/cplat'], redis.url);
+  });
+
+  test('carries the corpus of the built-in blocks', async () => {
+    const { json } = await project({}, {}, () => [binary]).cplat('block', 'test', '--json');
+    expect([json.cases.filter(({ passed }) => !passed), json.passed > 20]).toEqual([[], true]);
+  });
+});

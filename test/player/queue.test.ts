@@ -1,0 +1,214 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { openQueue } from '../../src/player/queue/queue.js';
+import { block, definition, freePort, missing, project, startRedis, step, until } from './rig.js';
+
+const HELLO = definition([step('file-template', { template: 'hello' })]);
+
+describe.each(['folder', 'redis'])('the %s queue', (kind) => {
+  describe.skipIf(missing('bwrap', ...(kind === 'redis' ? ['redis-server'] : [])))('keeps the contract', () => {
+    let redis: Awaited<ReturnType<typeof startRedis>> | undefined;
+    let database = 0;
+    beforeAll(async () => {
+      redis = kind === 'redis' ? await startRedis() : undefined;
+    });
+    afterAll(() => redis?.stop());
+
+    /** `write` notes each of its runs; `gate` notes each too, and then does as told. */
+    function fleet(contract = {}, gate = 'until [ -e open ]; do sleep 0.02; done') {
+      const p = project({}, redis ? { CPLAT_QUEUE: `${redis.url}/${database++}` } : {});
+      const scope = { filesystem: { write: [p.shared] } };
+      p.policy(scope);
+      p.write({
+        ...block('write', `echo "$CPLAT_IDEMPOTENCY_KEY" >> ${p.shared}/writes; echo '{"n":7}'`, { scope }),
+        ...block('gate', `cd ${p.shared}; echo up >> gates; ${gate}; cat`, { scope }),
+        'job.yaml': definition([step('write'), step('gate', { n: '${{ steps.write.n }}' })], {
+          scope,
+          contract: { heartbeat: '200ms', ...contract },
+        }),
+      });
+      const connect = async () => {
+        const queue = await openQueue(p.state, p.env.CPLAT_QUEUE ?? '');
+        onTestFinished(() => queue.close());
+        return queue;
+      };
+      return {
+        ...p,
+        connect,
+        open: () => writeFileSync(join(p.shared, 'open'), ''),
+        atGate: () => until(() => p.marks('gates').length > 0),
+      };
+    }
+
+    test('racing players take each job once', async () => {
+      const p = fleet();
+      const queues = [await p.connect(), await p.connect(), await p.connect()];
+      const ids = Array.from({ length: 60 }, (_, n) => `job-${n + 100}`);
+      for (const id of ids) await queues[0].enqueue(id);
+      const taken = [];
+      const drain = async (queue) => {
+        for (let lease = await queue.claim(); lease; lease = await queue.claim())
+          await lease.finish().then(() => taken.push(lease.id));
+      };
+      await Promise.all(queues.map(drain));
+      expect([taken.sort(), await queues[0].hasWork()]).toEqual([ids, false]);
+    });
+
+    test('a lease shuts others out until it lapses, and then its holder', async () => {
+      const p = fleet();
+      const [one, other] = [await p.connect(), await p.connect()];
+      await one.enqueue('job-a');
+      const lease = await one.claim();
+      expect([await other.claim(), await other.hasWork(), await lease.renew(20)]).toEqual([undefined, true, true]);
+      expect((await until(() => other.claim())).id).toBe('job-a');
+      expect(await lease.renew(1000)).toBe(false);
+    });
+
+    test('a killed player is replaced, and its finished write is not repeated', async () => {
+      const p = fleet();
+      const job = await p.submit();
+      const first = p.start('player');
+      await p.atGate();
+      const second = p.start('player', '--json');
+      // Longer than one lease, so only heartbeats keep the second player out.
+      await until(() => p.ledger('job.heartbeat').length > 7);
+      expect(p.marks('gates')).toHaveLength(1);
+      first.child.kill('SIGKILL');
+      await first.done;
+      p.open();
+      expect((await second.done).json).toMatchObject({
+        job,
+        status: 'done',
+        crashes: 1,
+        outputs: { result: { n: 7 } },
+      });
+      expect([p.marks('writes'), p.marks('gates').length]).toEqual([[`${job}-write`], 2]);
+      expect(p.ledger('block.reused')).toMatchObject([{ step: 'write' }]);
+    });
+
+    test('a player that is shut down hands its job back', async () => {
+      const p = fleet();
+      await p.submit();
+      const { child, done } = p.start('player', '--json');
+      await p.atGate();
+      child.kill('SIGTERM');
+      expect(await done).toMatchObject({ code: 143, json: { status: 'queued' } });
+      p.open();
+      expect((await p.cplat('player', '--json')).json).toMatchObject({ status: 'done', crashes: 0, failures: 0 });
+      expect(p.marks('writes')).toHaveLength(1);
+    });
+
+    test('a failure is retried from the failed step, and the failed job is kept', async () => {
+      const p = fleet({ retries: 1 }, 'echo broken >&2; exit 5');
+      const job = await p.submit();
+      expect((await p.cplat('player')).code).toBe(1);
+      expect([p.marks('writes').length, p.marks('gates').length]).toEqual([1, 2]);
+      const { json } = await p.cplat('pipeline', 'jobs', '--status', 'failed', '--json');
+      expect(json).toMatchObject([
+        { job, failures: 2, error: expect.stringContaining('broken'), steps: [{ exitCode: 0 }, { exitCode: 5 }] },
+      ]);
+    });
+
+    test('another process cancels a running job and a waiting one', async () => {
+      const p = fleet();
+      const [running, waiting] = [await p.submit(), await p.submit()];
+      const { done } = p.start('player', '--jobs', 'all', '--json');
+      await p.atGate();
+      expect((await p.cplat('pipeline', 'cancel', waiting, '--json')).json.status).toBe('cancelled');
+      await p.cplat('pipeline', 'cancel', running);
+      expect((await done).json).toMatchObject({ job: running, status: 'cancelled' });
+      expect(p.marks('writes')).toHaveLength(1);
+      expect(p.ledger('job.ended').map(({ status }) => status)).toEqual(['cancelled', 'cancelled']);
+    });
+
+    test('a record in a newer format is refused untouched', async () => {
+      const p = fleet();
+      const queue = await p.connect();
+      await queue.write('job-a', '{"version":2}', { durable: false });
+      await queue.enqueue('job-a');
+      expect(await p.cplat('player')).toMatchObject({ code: 2, stderr: expect.stringContaining('Upgrade cplat') });
+      expect([await queue.read('job-a'), await queue.hasWork()]).toEqual(['{"version":2}', true]);
+    });
+
+    test('an idle player deletes data when its retention has passed', async () => {
+      const p = fleet();
+      const output = (retention, from) => ({ schema: {}, retention, from });
+      const outputs = { brief: output('1ms', '${{ steps.file-template.text }}'), kept: output('1d', 'stays') };
+      p.write({
+        'job.yaml': definition([step('file-template', { template: '${{ inputs.a }}' })], {
+          inputs: { a: { schema: {} } },
+          outputs,
+        }),
+      });
+      p.start('player', '--wait', '--jobs', 'all');
+      const job = await p.submit('--input', 'a=fleeting');
+      const queue = await p.connect();
+      await until(async () => !(await queue.read(job)).includes('fleeting'));
+      expect(await p.show(job)).toMatchObject({ status: 'done', outputs: { kept: 'stays' }, expired: ['brief'] });
+      expect(p.stored()).not.toContain('fleeting');
+    });
+  });
+});
+
+describe.skipIf(missing('bwrap'))('a worker', () => {
+  test('runs only the blocks installed on it, as pinned', async () => {
+    const p = project({
+      'job.yaml': definition([step('mine')]),
+      ...block('mine', 'echo {}'),
+      ...block('mine', 'echo {} # other', {}, 'theirs/mine'),
+    });
+    await p.submit();
+    await p.submit();
+    const refusal = (text) => ({
+      code: 2,
+      json: { status: 'refused', steps: [], error: expect.stringContaining(text) },
+    });
+    expect(await p.cplat('player', '--json', '--blocks', 'none')).toMatchObject(refusal('not installed'));
+    expect(await p.cplat('player', '--json', '--blocks', 'theirs')).toMatchObject(refusal('hash mismatch'));
+  });
+
+  test('grants no credential without a policy', async () => {
+    const p = project({
+      'job.yaml': definition([step('file-template', { template: '' })], { scope: { credentials: ['KEY'] } }),
+    });
+    p.vault({ KEY: 'made-up-key' });
+    await p.submit();
+    expect((await p.cplat('player', '--json')).json.error).toMatch(/job.yaml:\d+: .*does not grant "KEY"/);
+  });
+
+  test('plays what was submitted, one job by default, and ends on an empty queue', async () => {
+    const p = project({ 'job.yaml': HELLO });
+    await p.submit();
+    await p.submit();
+    rmSync(join(p.dir, 'job.yaml'));
+    for (const _ of [1, 2]) expect((await p.cplat('player', '--json')).json.outputs.result).toEqual({ text: 'hello' });
+    expect(await p.cplat('player')).toMatchObject({ code: 0, stdout: '' });
+  });
+
+  test('gives up on a job that keeps killing its players', async () => {
+    const p = project({ 'job.yaml': HELLO });
+    const job = await p.submit();
+    const queue = await openQueue(p.state, '');
+    await queue.write(job, JSON.stringify({ ...JSON.parse(await queue.read(job)), status: 'running', crashes: 2 }), {
+      durable: false,
+    });
+    expect((await p.cplat('player', '--json')).json).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('3 players died'),
+    });
+  });
+});
+
+test('a queue that cannot be reached is refused, without its password', async () => {
+  const p = project({ 'job.yaml': HELLO });
+  const { code, stderr } = await p.cplat(
+    'pipeline',
+    'submit',
+    'job.yaml',
+    '--queue',
+    `redis://:made-up@127.0.0.1:${await freePort()}`,
+  );
+  expect([code, stderr]).toEqual([2, expect.stringContaining('cannot be reached')]);
+  expect(stderr).not.toContain('made-up');
+});

@@ -1,0 +1,205 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createTcpServer } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { onTestFinished, vi } from 'vitest';
+import { stringify } from 'yaml';
+import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
+import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.mjs';
+
+const INSTALL = {
+  bwrap: 'apt-get install bubblewrap',
+  'redis-server': 'apt-get install redis-server',
+  vault: 'micromamba create -p ~/.cache/cplat/vault -c conda-forge vault, and put its bin on PATH',
+};
+
+/** For `describe.skipIf`. In CI a missing program is a failure. */
+export function missing(...programs) {
+  const absent = programs.filter((name) => !findProgram(name));
+  const advice = absent.map((name) => `${name} is missing: ${INSTALL[name]}`).join('\n');
+  if (advice && process.env.CI) throw new Error(advice);
+  if (advice) process.stderr.write(`Skipped. ${advice}\n`);
+  return absent.length > 0;
+}
+
+export const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 10 });
+
+/** A definition whose one output is all that its last step gave. */
+export function definition(steps, { scope, contract, ...rest } = {}) {
+  return stringify({
+    id: 'job',
+    version: 1,
+    inputs: {},
+    outputs: { result: { schema: {}, retention: '1d', from: `\${{ steps.${steps.at(-1).id} }}` } },
+    ...rest,
+    scope: { privacy: 'internal', ...scope },
+    contract: { timeout: '1m', ...contract },
+    steps,
+  });
+}
+
+export const step = (id, input = {}) => ({ id, block: `${id}@v1`, with: input });
+
+/** The files of a block written in sh. */
+export function block(id, script, manifest = {}, folder = `blocks/${id}`) {
+  const open = { type: 'object' };
+  return {
+    [`${folder}/block.yaml`]: stringify({
+      id,
+      version: 1,
+      run: ['sh', 'main'],
+      input: open,
+      output: open,
+      scope: {},
+      ...manifest,
+    }),
+    [`${folder}/main`]: script,
+  };
+}
+
+export function nodeBlock(id, script, manifest = {}) {
+  const main = `import fs from 'node:fs';const input=JSON.parse(fs.readFileSync(0));console.log(JSON.stringify(await(async()=>{${script}})()))`;
+  return { ...block(id, '', { run: ['node', 'main.mjs'], ...manifest }), [`blocks/${id}/main.mjs`]: main };
+}
+
+/** A folder outside any repository, on a scratch machine that ends with the test. */
+export function project(files = {}, env = {}, commandFor = (_root) => cplatCommand()) {
+  const machine = scratchMachine(undefined, env);
+  const dir = join(machine.root, 'project');
+  const state = join(machine.home, '.local/state/cplat');
+  const shared = join(machine.root, 'shared');
+  const command = commandFor(machine.root);
+  const children = [];
+  mkdirSync(shared);
+  mkdirSync(dir);
+  writeFiles(dir, files);
+  onTestFinished(async () => {
+    for (const { child } of children) child.kill('SIGKILL');
+    await Promise.all(children.map(({ done }) => done));
+    machine.remove();
+  });
+
+  const start = (...args) => {
+    const child = spawn(command[0], [...command.slice(1), ...args], {
+      cwd: dir,
+      env: machine.env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    const done = Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]).then(
+      ([[code], stdout, stderr]) => ({
+        code,
+        stdout,
+        stderr,
+        get json() {
+          return JSON.parse(stdout);
+        },
+      }),
+    );
+    children.push({ child, done });
+    return { child, done };
+  };
+  const cplat = (...args) => start(...args).done;
+  const configure = (name, value) => {
+    writeFiles(machine.home, { [`.config/cplat/${name}`]: stringify(value) });
+    chmodSync(join(machine.home, '.config/cplat', name), 0o600);
+  };
+  return {
+    ...machine,
+    ...{ dir, state, shared, start, cplat },
+    write: (more) => writeFiles(dir, more),
+    policy: (value) => configure('player.yaml', value),
+    vault: (value) => configure('vault.yaml', value),
+    run: (...args) => cplat('pipeline', 'run', 'job.yaml', '--json', ...args),
+    submit: async (...args) => (await cplat('pipeline', 'submit', 'job.yaml', '--json', ...args)).json.job,
+    show: async (id) => (await cplat('pipeline', 'show', id, '--json')).json,
+    /** The lines that blocks have added to a file of the shared folder. */
+    marks: (name) =>
+      existsSync(join(shared, name)) ? readFileSync(join(shared, name), 'utf8').split('\n').slice(0, -1) : [],
+    ledger: (type?) =>
+      readFileSync(join(state, 'ledger.jsonl'), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line))
+        .filter((entry) => !type || entry.type === type),
+    /** Everything that cplat has stored. */
+    stored: () =>
+      readdirSync(state, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
+        .join('\n'),
+  };
+}
+
+/** A loopback server that answers with JSON and keeps what it was sent. */
+export async function service(answer = () => ({})) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const seen = { method: request.method, url: request.url, headers: request.headers, body: await text(request) };
+    requests.push(seen);
+    response.end(JSON.stringify(await answer(seen, response)));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const { port } = server.address();
+  return { port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, requests };
+}
+
+export async function freePort() {
+  const server = createTcpServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Starts a server and waits for the line that says it is ready. Resolves to the function that ends it. */
+export async function daemon(program, args, ready) {
+  const { root, env, remove } = scratchMachine();
+  const child = spawn(findProgram(program), args, { cwd: root, env });
+  const closed = once(child, 'close');
+  let said = '';
+  await new Promise((resolve, reject) => {
+    const listen = (chunk) => {
+      said += chunk;
+      if (said.includes(ready)) resolve();
+    };
+    child.stdout.on('data', listen);
+    child.stderr.on('data', listen);
+    closed.then(() => reject(new Error(said)));
+  });
+  return async () => {
+    child.kill('SIGKILL');
+    await closed;
+    remove();
+  };
+}
+
+export async function startRedis() {
+  const port = await freePort();
+  const stop = await daemon(
+    'redis-server',
+    ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''],
+    'Ready to accept',
+  );
+  return { url: `redis://127.0.0.1:${port}`, stop };
+}
+
+/** Whether any process has this text in its argv. */
+export function isRunning(marker) {
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .some((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(marker);
+      } catch {
+        return false;
+      }
+    });
+}
+
+export function git(machine, cwd, ...args) {
+  return execFileSync('git', args, { cwd, env: machine.env, encoding: 'utf8' }).trim();
+}

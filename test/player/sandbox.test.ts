@@ -1,0 +1,241 @@
+import { randomInt } from 'node:crypto';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { writeFiles } from '../support/machine.mjs';
+import { block, definition, isRunning, missing, nodeBlock, project, service, step, until } from './rig.js';
+
+const SECRET = 'a made-up "secret"/value';
+const WORKSPACE = { filesystem: { write: ['workspace'] } };
+
+describe.skipIf(missing('bwrap'))('a block', () => {
+  test('has its declared files and no others', async () => {
+    const p = project({ 'private.txt': '' }, { OPERATOR_SETTING: 'mine' });
+    writeFiles(p.shared, { 'in/a': '', 'other/b': '' });
+    const scope = { filesystem: { read: [join(p.shared, 'in')] } };
+    const look = `const can=(f)=>{try{f();return true}catch{return false}};return{env:Object.keys(process.env).sort(),
+      read:input.read.filter((f)=>can(()=>fs.readFileSync(f))),write:input.write.filter((f)=>can(()=>fs.writeFileSync(f,'')))}`;
+    const read = [
+      join(p.shared, 'in/a'),
+      join(p.shared, 'other/b'),
+      join(p.dir, 'private.txt'),
+      join(p.home, '.gitconfig'),
+      '/workspace/w',
+      'cases/c.yaml',
+    ];
+    p.policy({ filesystem: { read: [p.shared] } });
+    p.write({
+      ...nodeBlock('look', look, { scope }),
+      'blocks/look/cases/c.yaml': '',
+      'job.yaml': definition(
+        [
+          step('file-template', { template: '', path: 'w' }),
+          step('look', { read, write: [read[0], 'main.mjs', '/new', '/dev/new', '/tmp/new'] }),
+        ],
+        { scope: { filesystem: { ...scope.filesystem, write: ['workspace'] } } },
+      ),
+    });
+    expect((await p.run()).json.outputs.result).toEqual({
+      read: [read[0]],
+      write: ['/tmp/new'],
+      env: ['CPLAT_CONTEXT', 'CPLAT_IDEMPOTENCY_KEY', 'HOME', 'LANG', 'PATH', 'PWD'],
+    });
+    expect(readdirSync(join(p.state, 'workspaces'))).toEqual([]);
+  });
+
+  test('gets no path that the policy does not grant, even through a link', async () => {
+    const p = project();
+    symlinkSync(p.home, join(p.shared, 'link'));
+    p.write({
+      ...block('peek', 'echo {}', { scope: { filesystem: { read: [join(p.shared, 'link')] } } }),
+      'job.yaml': definition([step('peek')], { scope: { filesystem: { read: [p.shared] } } }),
+    });
+    expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/job.yaml:\d+: .*does not grant/) });
+    p.policy({ filesystem: { read: [p.shared] } });
+    expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringContaining(`does not grant "${p.home}"`) });
+  });
+
+  test('shares the workspace with later steps, in any language', async () => {
+    const p = project({
+      ...block('show', '#!/bin/sh\necho "{\\"text\\":\\"$(cat "$CPLAT_WORKSPACE/d/a")\\"}"', {
+        run: ['./main'],
+        scope: { filesystem: { read: ['workspace'] } },
+      }),
+      'job.yaml': definition([step('file-template', { template: 'passed on', path: 'd/a' }), step('show')], {
+        scope: WORKSPACE,
+      }),
+    });
+    expect((await p.run()).json.outputs.result).toEqual({ text: 'passed on' });
+  });
+
+  test('reaches its declared hosts and no others', async () => {
+    const [open, shut] = [await service(), await service()];
+    const probe = `const http=await import('node:http');const proxy=new URL(process.env.HTTP_PROXY);
+      const via=(method,path)=>new Promise((done)=>http.request({host:proxy.hostname,port:proxy.port,method,path})
+        .on('response',(r)=>done(r.resume().statusCode)).on('connect',(r,socket)=>{socket.destroy();done(r.statusCode)}).end());
+      const results=[];for(const host of input.hosts)results.push([await via('GET','http://'+host),await via('CONNECT',host),
+        await fetch('http://'+host).then((r)=>r.status,()=>'no route')]);return{results}`;
+    const name = `localhost:${shut.port}`;
+    const p = project({
+      ...nodeBlock('probe', probe, { scope: { network: [open.host, name] } }),
+      'job.yaml': definition([step('probe', { hosts: [open.host, shut.host, name] })], {
+        scope: { network: [open.host, shut.host, name] },
+      }),
+    });
+    expect((await p.run()).json.outputs.result.results).toEqual([
+      [200, 200, 200],
+      [403, 403, 'no route'],
+      [403, 403, 'no route'],
+    ]);
+    expect(shut.requests).toEqual([]);
+    expect(p.ledger('egress.denied')).toMatchObject([
+      { host: shut.host },
+      { host: name, reason: expect.stringContaining('private address') },
+    ]);
+
+    p.policy({ network: [open.host, shut.host, name], privateHosts: [name] });
+    expect((await p.run()).json.outputs.result.results[2]).toEqual([200, 200, 'no route']);
+  });
+
+  test('has only its own credentials, and cannot pass them on or have them stored', async () => {
+    const scope = { credentials: ['deploy-key'] };
+    const p = project({
+      ...nodeBlock(
+        'holder',
+        'const k=process.env.DEPLOY_KEY;return{length:k.length,k,[k]:btoa(k),url:encodeURIComponent(k)}',
+        { scope },
+      ),
+      ...nodeBlock('other', 'return{input,key:process.env.DEPLOY_KEY??null}'),
+      ...block('teller', 'echo "bad key $DEPLOY_KEY" >&2; exit 3', { scope }),
+      'job.yaml': definition([step('holder'), step('other', { got: '${{ steps.holder }}' })], { scope }),
+      'fails.yaml': definition([step('teller')], { scope }),
+    });
+    expect(await p.run()).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/job.yaml:\d+: .*deploy-key is not in the vault/),
+    });
+    p.vault({ 'deploy-key': SECRET });
+    const hidden = '[redacted]';
+    expect((await p.run()).json.outputs.result).toEqual({
+      key: null,
+      input: { got: { length: SECRET.length, k: hidden, [hidden]: hidden, url: hidden } },
+    });
+    const failed = await p.cplat('pipeline', 'run', 'fails.yaml');
+    expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('bad key [redacted]') });
+    expect(p.stored()).not.toContain('made-up');
+    expect(p.ledger('credentials.released')).toHaveLength(2);
+  });
+
+  test.each([
+    ['memory', 'tail /dev/zero', { limits: { memory: '32MB' } }, 'memory limit of 32 MB'],
+    ['output', 'yes', { limits: { output: '64KB' } }, 'output limit of 64 KB'],
+    ['time', 'sleep 60', { limits: { timeout: '100ms' } }, 'timeout of 0.1s'],
+    ['processes', 'for i in $(seq 270); do sleep 60 & done; wait', {}, 'more than 256 processes'],
+    ['JSON', 'echo hello', {}, 'one JSON value on stdout, and printed: hello'],
+    ['output schema', 'echo []', {}, "output does not fit the block's schema"],
+  ])('is held to its bound: %s', async (_, script, manifest, message) => {
+    const p = project({
+      ...block('wild', script, manifest),
+      'job.yaml': definition([step('wild'), step('file-template', { template: '' })]),
+    });
+    const { code, json } = await p.run();
+    expect(code).toBe(1);
+    expect(json).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining(message),
+      steps: [{ id: 'wild', outputHash: null }],
+    });
+  });
+
+  test('is not started on an input that does not fit', async () => {
+    const p = project({
+      ...block('loose', `echo '{"n":1}'`),
+      'job.yaml': definition([step('loose'), step('file-template', { template: '${{ steps.loose.n }}' })]),
+    });
+    expect((await p.run()).json).toMatchObject({
+      error: expect.stringContaining('input does not fit'),
+      steps: [{}, { exitCode: null }],
+    });
+  });
+});
+
+describe.skipIf(missing('bwrap'))('a job that is stopped', () => {
+  /** Its block leaves a detached process behind, says when it is up, and notes a SIGTERM. */
+  async function started(contract, onTerm = 'exit 1') {
+    const p = project();
+    const marker = `600.${randomInt(1e9)}`;
+    const scope = { filesystem: { write: [p.shared] } };
+    const script = `trap 'echo term >> ${p.shared}/log; ${onTerm}' TERM; setsid sleep ${marker} & echo up >> ${p.shared}/log; while :; do sleep 0.05; done`;
+    p.policy(scope);
+    p.write({
+      ...block('slow', script, { scope }),
+      'job.yaml': definition([step('slow'), step('file-template', { template: '' })], { scope, contract }),
+    });
+    const running = p.start('pipeline', 'run', 'job.yaml', '--json');
+    await until(() => p.marks('log').length > 0);
+    return { p, ...running, job: p.ledger('job.started')[0].run, gone: () => until(() => !isRunning(marker)) };
+  }
+
+  test('by its timeout, having given its heartbeats', async () => {
+    const p = project({
+      ...block('slow', 'sleep 60'),
+      'job.yaml': definition([step('slow')], { contract: { timeout: '400ms', heartbeat: '50ms' } }),
+    });
+    expect((await p.run()).json).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('timeout of 0.4s, in step slow'),
+    });
+    expect(p.ledger('job.heartbeat').length).toBeGreaterThan(0);
+  });
+
+  test('gracefully lets its block finish, and starts no other', async () => {
+    const { p, child, done, gone } = await started({}, 'echo {}; exit 0');
+    child.kill('SIGINT');
+    const { code, json } = await done;
+    expect([code, p.marks('log')]).toEqual([130, ['up', 'term']]);
+    expect(json).toMatchObject({ status: 'cancelled', steps: [{ id: 'slow', exitCode: 0 }] });
+    await gone();
+  });
+
+  test('gracefully kills a block that outstays its grace', async () => {
+    const { child, done, gone } = await started({ grace: '200ms' }, ':');
+    child.kill('SIGTERM');
+    expect((await done).json).toMatchObject({ status: 'cancelled', steps: [{ exitCode: 137 }] });
+    await gone();
+  });
+
+  test('immediately, from another process, gives no warning', async () => {
+    const { p, job, done, gone } = await started({ cancellation: 'immediate' });
+    await p.cplat('pipeline', 'cancel', job);
+    const { code, json } = await done;
+    expect([code, json.status, p.marks('log')]).toEqual([1, 'cancelled', ['up']]);
+    await gone();
+  });
+
+  test('by the death of its player leaves no process, and does not stay running', async () => {
+    const { p, job, child, done, gone } = await started({});
+    child.kill('SIGKILL');
+    await done;
+    await gone();
+    expect(await p.show(job)).toMatchObject({ status: 'failed', error: 'Its player was killed.' });
+  });
+});
+
+test('without a sandbox the player refuses, unless an author says so, and the ledger tells', async () => {
+  const p = project({
+    'job.yaml': definition([step('file-template', { template: 'hi', path: 'a' })], { scope: WORKSPACE }),
+  });
+  p.env.PATH = p.bin;
+  expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringContaining('--no-sandbox') });
+  writeFiles(p.bin, { bwrap: '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2; exit 1' });
+  expect(await p.cplat('player')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('There is no sandbox here'),
+  });
+  expect(existsSync(p.state)).toBe(false);
+
+  expect((await p.run('--no-sandbox')).json.outputs.result).toEqual({ text: 'hi' });
+  expect(p.ledger('job.started')).toMatchObject([{ sandbox: 'none' }]);
+  p.env.CPLAT_CONTEXT = 'worker';
+  expect((await p.run('--no-sandbox')).code).toBe(2);
+});
