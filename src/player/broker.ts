@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { Route } from './policy.js';
 
-const DEFAULT_MODEL = 'claude-sonnet-4-6';
+const DEFAULT_MODEL = 'claude-sonnet-5-6';
 const DEFAULT_MAX_TOKENS = 16_000;
 const RETRIES = 4;
 
@@ -20,7 +20,17 @@ export async function callModel(
   signal: AbortSignal,
 ): Promise<{ text: string }> {
   const { prompt, system, model = route.models?.[0] ?? DEFAULT_MODEL, maxTokens = DEFAULT_MAX_TOKENS } = request;
-  const client = new Anthropic({ apiKey, authToken: null, baseURL: route.url, maxRetries: RETRIES, logLevel: 'off' });
+  // The SDK adds these to every request, but they are meant for the default address and may hold its secrets.
+  const inherited = (route.url && process.env.ANTHROPIC_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm)) || [];
+  const defaultHeaders = Object.fromEntries(inherited.map((name) => [name.trim(), undefined]));
+  const client = new Anthropic({
+    defaultHeaders,
+    apiKey,
+    authToken: null,
+    baseURL: route.url,
+    maxRetries: RETRIES,
+    logLevel: 'off',
+  });
   // Streamed, because the SDK refuses a plain request that might take over ten minutes.
   const message = await client.messages
     .stream({ model, max_tokens: maxTokens, system, messages: [{ role: 'user', content: prompt }] }, { signal })

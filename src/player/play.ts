@@ -57,13 +57,19 @@ function inputOf(step: Step, values: Values): { input: JsonObject } | { error: s
   }
 }
 
-async function playStep(step: Step, course: Course, values: Values, stage: Stage): Promise<[StepResult, Outcome]> {
+async function playStep(
+  step: Step,
+  course: Course,
+  values: Values,
+  stage: Stage,
+  next?: Step,
+): Promise<[StepResult, Outcome]> {
   const started = performance.now();
   const given = course.kind === 'stuck' ? course : inputOf(step, values);
   let outcome: Outcome;
   if ('error' in given) outcome = { exitCode: null, error: given.error };
   else if (course.kind === 'feed') outcome = { exitCode: 0, output: course.output };
-  else outcome = await stage.invoke(step, { ...given.input, ...('pin' in course && course.pin) });
+  else outcome = await stage.invoke(step, { ...given.input, ...('pin' in course && course.pin) }, next);
   const result = {
     id: step.id,
     block: step.block.name,
@@ -109,7 +115,7 @@ async function playSteps(
     if (stopper.reason) return stopped(`before step ${step.id}`);
     const course = courses[index] ?? { kind: 'run' };
     if (course.kind === 'run' && isOutside(step)) audit('block.started', { step: step.id, block: step.block.name });
-    const [result, outcome] = await playStep(step, course, values, stage);
+    const [result, outcome] = await playStep(step, course, values, stage, plan.steps[index + 1]);
     const { id, ...hashes } = result;
     const facts = { ...hashes, breach: 'error' in outcome ? outcome.breach : undefined };
     audit(course.kind === 'feed' ? 'block.reused' : 'block.ended', { step: id, ...facts }, isOutside(step));
@@ -138,8 +144,24 @@ export async function play(playing: Playing, { policy, bwrap, ledger }: Player):
   const toRun = plan.steps.filter((_, index) => courses[index]?.kind === 'run');
   const grant = await clear(plan, policy, { job: job.id, toRun, isReplay: Boolean(replayOf), ttlMs: lifetime });
   const credentials = [...grant.values.keys()];
-  const cleanups: (() => void)[] = [];
+  let cleanUp: (() => void) | undefined;
   try {
+    const scratch = makeScratch(Date.now() + lifetime);
+    const stage = new Stage({
+      ...{ job: job.id, bwrap, policy, stopper, scratch, privacy: scope.privacy, credentials: grant.values },
+      deadline: Date.now() + contract.timeout,
+      onDenied: (step, host, reason) => audit('egress.denied', { step, host, reason }),
+    });
+    stopper.graceMs = contract.cancellation === 'graceful' ? contract.grace : 0;
+    const timer = setTimeout(() => stopper.stop('timeout'), contract.timeout);
+    const heartbeat = setInterval(() => audit('job.heartbeat'), contract.heartbeat);
+    cleanUp = () => {
+      clearTimeout(timer);
+      clearInterval(heartbeat);
+      stage.close();
+      scratch.remove();
+    };
+    stage.prepare(plan.steps[0]);
     audit('job.started', {
       pipeline: plan.name,
       sha256: plan.sha256,
@@ -149,27 +171,11 @@ export async function play(playing: Playing, { policy, bwrap, ledger }: Player):
     if (credentials.length > 0) audit('credentials.granted', { credentials });
     job.recording = values;
     await playing.onStart?.();
-    const scratch = makeScratch(Date.now() + lifetime);
-    const stage = new Stage({
-      ...{ job: job.id, bwrap, policy, stopper, privacy: scope.privacy, credentials: grant.values },
-      workspace: scratch.workspace,
-      deadline: Date.now() + contract.timeout,
-      onDenied: (step, host, reason) => audit('egress.denied', { step, host, reason }),
-    });
-    stopper.graceMs = contract.cancellation === 'graceful' ? contract.grace : 0;
-    const timer = setTimeout(() => stopper.stop('timeout'), contract.timeout);
-    const heartbeat = setInterval(() => audit('job.heartbeat'), contract.heartbeat);
-    cleanups.push(
-      () => clearTimeout(timer),
-      () => clearInterval(heartbeat),
-      () => stage.close(),
-      scratch.remove,
-    );
     await playing.report(await playSteps(playing, courses, values, stage, audit));
   } finally {
     const fault = await grant.release().catch(messageOf);
     if (credentials.length > 0)
       audit(fault ? 'credentials.unreleased' : 'credentials.released', { credentials, reason: fault }, true);
-    for (const cleanup of cleanups) cleanup();
+    cleanUp?.();
   }
 }

@@ -16,11 +16,10 @@ import {
   privacy,
   type Scope,
   scopeShape,
-  WORKSPACE,
 } from './definition/format.js';
 import type { Plan, Step } from './definition/plan.js';
 import { hasReference } from './definition/references.js';
-import { excess, NO_SCOPE } from './definition/scope.js';
+import { excess, NO_SCOPE, WORKSPACE } from './definition/scope.js';
 import { parseSource, readSource } from './definition/source.js';
 
 const DEFAULT_LIMITS: Limits = { timeout: 24 * 3_600_000, memory: 1024 * MB, output: 8 * MB };

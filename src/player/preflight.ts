@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { MODEL_CALL } from './blocks/catalog.js';
-import { WORKSPACE } from './definition/format.js';
 import type { Plan, Step } from './definition/plan.js';
 import { hasReference } from './definition/references.js';
-import { placesOf } from './definition/scope.js';
+import { placesOf, WORKSPACE } from './definition/scope.js';
 import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.js';
 import { programOf } from './sandbox/launch.js';
 import { keyFor } from './stage.js';

@@ -1,7 +1,7 @@
 import { MODEL_CALL } from './blocks/catalog.js';
-import { type JsonObject, WORKSPACE } from './definition/format.js';
+import type { JsonObject } from './definition/format.js';
 import type { Step } from './definition/plan.js';
-import { placesOf, reachesOutside } from './definition/scope.js';
+import { placesOf, reachesOutside, WORKSPACE } from './definition/scope.js';
 import type { Job, StepResult } from './job.js';
 
 /** What to do about one step, given an earlier run of the job. */

@@ -5,6 +5,8 @@ import { makePrivateDir, stateHome } from '../host/files.js';
 
 export interface Scratch {
   workspace: string;
+  /** Where the player says which steps may start. */
+  gates: string;
   remove(): void;
 }
 
@@ -30,7 +32,7 @@ export function makeScratch(endsBy: number): Scratch {
   makePrivateDir(home);
   for (const name of readdirSync(home)) if (Number.parseInt(name, 10) < Date.now()) remove(join(home, name));
   const dir = mkdtempSync(join(home, `${endsBy}-`));
-  const workspace = join(dir, 'workspace');
-  mkdirSync(workspace);
-  return { workspace, remove: () => remove(dir) };
+  const [workspace, gates] = [join(dir, 'workspace'), join(dir, 'gates')];
+  for (const folder of [workspace, gates]) mkdirSync(folder);
+  return { workspace, gates, remove: () => remove(dir) };
 }

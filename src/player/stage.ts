@@ -4,15 +4,17 @@ import { lastChars, oneLine } from '../host/text.js';
 import { MODEL_CALL } from './blocks/catalog.js';
 import type { Call } from './blocks/context.js';
 import type { ModelRequest } from './broker.js';
-import { type JsonObject, type Limits, type Privacy, variableFor } from './definition/format.js';
+import { type JsonObject, type Privacy, variableFor } from './definition/format.js';
 import { misfit } from './definition/json-schema.js';
 import type { Step } from './definition/plan.js';
-import { reachesOutside } from './definition/scope.js';
+import { hashOf } from './hash.js';
 import { type Policy, type Route, routeFor } from './policy.js';
+import { isOutside } from './recorded.js';
 import { Redaction } from './redaction.js';
 import { BlockProcess } from './sandbox/block-process.js';
-import { launchOf } from './sandbox/launch.js';
+import { launchOf, type Setting } from './sandbox/launch.js';
 import type { EgressProxy } from './sandbox/proxy.js';
+import type { Scratch } from './scratch.js';
 import type { Stopper } from './stopper.js';
 
 const SHOWN_ERROR = 2000;
@@ -25,7 +27,7 @@ export interface StageSetting {
   bwrap: string | undefined;
   policy: Policy;
   privacy: Privacy;
-  workspace: string;
+  scratch: Scratch;
   credentials: Map<string, string>;
   /** When the job's time is up, in epoch milliseconds. */
   deadline: number;
@@ -43,19 +45,24 @@ export function keyFor(route: Route, credentials: Map<string, string>): string |
 export class Stage {
   readonly #setting: StageSetting;
   readonly #redaction: Redaction;
-  /** A built-in block that reaches nothing outside stays up for the next step, if that has the same block and scope. */
-  #warm: { key: string; process: BlockProcess } | undefined;
+  #ready: { step: Step; process: BlockProcess } | undefined;
 
   constructor(setting: StageSetting) {
     this.#setting = setting;
     this.#redaction = new Redaction([...setting.credentials.values()]);
   }
 
-  async invoke(step: Step, input: JsonObject): Promise<Outcome> {
+  /** Builds a step's sandbox ahead of time, which is most of what a short step costs. Its block does not start yet. */
+  prepare(step: Step | undefined): void {
+    if (step && this.#setting.bwrap && !isOutside(step))
+      this.#ready = { step, process: this.#start(step, { held: true }) };
+  }
+
+  async invoke(step: Step, input: JsonObject, next?: Step): Promise<Outcome> {
     const unfit = misfit(input, step.block.input);
     if (unfit) return { exitCode: null, error: `its input does not fit the block's schema: ${unfit}` };
-    const limits = { ...this.#setting.policy.limits, ...step.block.limits };
-    const outcome = await (step.block.id === MODEL_CALL ? this.#broker(input) : this.#spawn(step, input, limits));
+
+    const outcome = await (step.block.id === MODEL_CALL ? this.#broker(input) : this.#spawn(step, input, next));
     if ('error' in outcome)
       return { ...outcome, error: lastChars(this.#redaction.text(outcome.error).trim(), SHOWN_ERROR) };
     const output = this.#redaction.value(outcome.output);
@@ -66,8 +73,8 @@ export class Stage {
   }
 
   close(): void {
-    this.#warm?.process.close();
-    this.#warm = undefined;
+    this.#ready?.process.close();
+    this.#ready = undefined;
   }
 
   async #broker(input: JsonObject): Promise<Outcome> {
@@ -107,29 +114,31 @@ export class Stage {
     });
   }
 
-  async #spawn(step: Step, input: JsonObject, limits: Limits): Promise<Outcome> {
-    const { job, bwrap, workspace, credentials, deadline, stopper } = this.#setting;
+  #start(step: Step, more: Pick<Setting, 'proxySocket' | 'held'>): BlockProcess {
+    const { job, bwrap, scratch, credentials } = this.#setting;
+    const secrets = step.scope.credentials.map((name) => [variableFor(name), credentials.get(name) ?? '']);
+    const env = step.block.own ? { ...Object.fromEntries(secrets), CPLAT_IDEMPOTENCY_KEY: `${job}-${step.id}` } : {};
+    return new BlockProcess(launchOf(step, { bwrap, scratch, env, ...more }));
+  }
+
+  async #spawn(step: Step, input: JsonObject, next: Step | undefined): Promise<Outcome> {
+    const { job, policy, credentials, deadline, stopper } = this.#setting;
     const { block, scope } = step;
-    const key = JSON.stringify([block.name, scope]);
-    const idempotencyKey = `${job}-${step.id}`;
-    const secrets = scope.credentials.map((name) => [variableFor(name), credentials.get(name) ?? ''] as const);
-    const call: Call<JsonObject> = { input, token: secrets[0]?.[1], idempotencyKey, deadline };
-    const env = block.own ? { ...Object.fromEntries(secrets), CPLAT_IDEMPOTENCY_KEY: idempotencyKey } : {};
+    const token = credentials.get(scope.credentials[0] ?? '');
+    const call: Call<JsonObject> = { input, token, idempotencyKey: `${job}-${step.id}`, deadline };
     const denials = new Set<string>();
     const proxy = await this.#proxyFor(step, denials);
     try {
-      if (this.#warm?.key !== key) this.close();
-      const process =
-        this.#warm?.process ??
-        new BlockProcess(launchOf(block, scope, { bwrap, workspace, proxySocket: proxy?.socket, env }));
-      this.#warm = { key, process };
-      const { exitCode, stdout, stderr, breach } = await process.ask(
-        block.own ? input : call,
-        limits,
-        stopper,
-        !block.own,
-      );
-      if (block.own || exitCode !== 0 || reachesOutside(scope)) this.close();
+      if (this.#ready?.step !== step) this.close();
+      const process = this.#ready?.process ?? this.#start(step, { proxySocket: proxy?.socket });
+      const asking = process.ask(block.own ? input : call, { ...policy.limits, ...block.limits }, stopper, !block.own);
+      // A built-in block keeps nothing between calls, so one process can serve steps in a row that have the same scope.
+      const stays =
+        next && !block.own && !isOutside(next) && next.block.id === block.id && hashOf(next.scope) === hashOf(scope);
+      this.#ready = stays ? { step: next, process } : undefined;
+      if (!stays) this.prepare(next);
+      const { exitCode, stdout, stderr, breach } = await asking;
+      if (!stays) process.close();
 
       if (breach) return { exitCode, error: `it ${breach}`, breach };
       if (exitCode !== 0) {

@@ -47,7 +47,10 @@ describe.skipIf(missing('bwrap'))('the broker', () => {
 
   test('sends confidential data only on a route cleared for it, and keeps each key to its route', async () => {
     const [usual, cleared] = [await model(), await model()];
-    const p = project({ 'job.yaml': asking('confidential') }, { ANTHROPIC_BASE_URL: usual.url });
+    const p = project(
+      { 'job.yaml': asking('confidential') },
+      { ANTHROPIC_BASE_URL: usual.url, ANTHROPIC_CUSTOM_HEADERS: 'x-gate: open' },
+    );
     expect(await p.run()).toMatchObject({ code: 2, stderr: expect.stringContaining('privacy class confidential') });
     p.policy({
       routes: [
@@ -60,7 +63,7 @@ describe.skipIf(missing('bwrap'))('the broker', () => {
     expect(cleared.requests).toMatchObject([
       { body: { model: 'local' }, headers: { authorization: 'Bearer made-up-key' } },
     ]);
-    expect(cleared.requests[0].body.tools).toBeUndefined();
+    expect([cleared.requests[0].body.tools, cleared.requests[0].headers['x-gate']]).toEqual([undefined, undefined]);
 
     p.write({
       'job.yaml': asking('confidential', { model: '${{ inputs.m }}' }).replace(

@@ -10,7 +10,8 @@ import { expand } from '../../src/player/definition/references.js';
 import { excess, NO_SCOPE } from '../../src/player/definition/scope.js';
 import { hashOf } from '../../src/player/hash.js';
 import { Redaction } from '../../src/player/redaction.js';
-import { addressKind, allowsHost } from '../../src/player/sandbox/hosts.js';
+import { addressKind } from '../../src/player/sandbox/addresses.js';
+import { allowsHost } from '../../src/player/sandbox/hosts.js';
 import { PROJECT } from '../support/machine.mjs';
 import { block, definition, project, step } from './rig.js';
 

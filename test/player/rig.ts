@@ -188,12 +188,12 @@ export async function startRedis() {
 }
 
 /** Whether any process has this text in its argv. */
-export function isRunning(marker) {
+export function isRunning(marker, how = 'includes') {
   return readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .some((pid) => {
       try {
-        return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(marker);
+        return readFileSync(`/proc/${pid}/cmdline`, 'utf8')[how](marker);
       } catch {
         return false;
       }

@@ -212,6 +212,21 @@ describe.skipIf(missing('bwrap'))('a job that is stopped', () => {
     await gone();
   });
 
+  test('by the death of its player never starts the block whose sandbox was waiting', async () => {
+    const marker = `600.${randomInt(1e9)}`;
+    const p = project({
+      ...block('slow', 'sleep 60'),
+      ...block('next', '', { run: ['sleep', marker] }),
+      'job.yaml': definition([step('slow'), step('next')], { contract: { heartbeat: '100ms' } }),
+    });
+    const { child, done } = p.start('pipeline', 'run', 'job.yaml');
+    await until(() => isRunning(marker) && p.ledger('job.heartbeat').length > 0);
+    expect(isRunning(`/usr/bin/sleep\0${marker}`, 'startsWith')).toBe(false);
+    child.kill('SIGKILL');
+    await done;
+    await until(() => !isRunning(marker));
+  });
+
   test('by the death of its player leaves no process, and does not stay running', async () => {
     const { p, job, child, done, gone } = await started({});
     child.kill('SIGKILL');

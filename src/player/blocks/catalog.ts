@@ -1,7 +1,7 @@
 // What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
-import { type JsonObject, type Problem, type Scope, variableFor, WORKSPACE } from '../definition/format.js';
+import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.js';
 import { hasReference } from '../definition/references.js';
-import { NO_SCOPE } from '../definition/scope.js';
+import { NO_SCOPE, WORKSPACE } from '../definition/scope.js';
 import { hostOf } from '../sandbox/hosts.js';
 import { GITHUB, GITHUB_API } from './context.js';
 

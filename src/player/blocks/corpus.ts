@@ -7,9 +7,9 @@ import { text as readAll } from 'node:stream/consumers';
 import * as z from 'zod';
 import { ifPresent, readText } from '../../host/files.js';
 import { oneLine } from '../../host/text.js';
-import { type JsonObject, type Scope, WORKSPACE } from '../definition/format.js';
+import type { JsonObject, Scope } from '../definition/format.js';
 import { asText, mapStrings } from '../definition/references.js';
-import { isInside, NO_SCOPE } from '../definition/scope.js';
+import { isInside, NO_SCOPE, WORKSPACE } from '../definition/scope.js';
 import { parseSource, readSource } from '../definition/source.js';
 import { hashOf } from '../hash.js';
 import { defaultPolicy } from '../policy.js';
@@ -126,10 +126,11 @@ export async function runCase(block: Block, written: Case, bwrap: string | undef
   const test = withServer(written, url);
   const scope = confined(block, test.input, Object.keys(test.credentials), url);
   const deadline = Date.now() + CASE_TIMEOUT_MS;
-  const { workspace, remove } = makeScratch(deadline);
+  const scratch = makeScratch(deadline);
+  const { workspace, remove } = scratch;
   const policy = defaultPolicy();
   const stage = new Stage({
-    ...{ job: 'case', bwrap, workspace, deadline, privacy: 'public', stopper: new Stopper(), onDenied: () => {} },
+    ...{ job: 'case', bwrap, scratch, deadline, privacy: 'public', stopper: new Stopper(), onDenied: () => {} },
     policy: { ...policy, routes: [{ privacy: 'public', url }], limits: { ...policy.limits, timeout: CASE_TIMEOUT_MS } },
     credentials: new Map(scope.credentials.map((name) => [name, test.credentials[name] ?? `stand-in-for-${name}`])),
   });

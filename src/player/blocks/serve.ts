@@ -1,12 +1,25 @@
+import { readSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../host/errors.js';
 import type { Call } from './context.js';
 
+const NEWLINE = 10;
 const CODE: Record<string, () => Promise<{ run(call: Call<never>): unknown }>> = {
   'file-template': () => import('./file-template.js'),
   'gh-query': () => import('./gh-query.js'),
   'clone-repo': () => import('./clone-repo.js'),
   'warp-add': () => import('./warp-add.js'),
 };
+
+/** The player sends one line and waits. This reads the descriptor itself because setting up streams takes longer than a call. */
+function readLine(): string {
+  const chunks: Buffer[] = [];
+  for (;;) {
+    const buffer = Buffer.allocUnsafe(64 * 1024);
+    const chunk = buffer.subarray(0, readSync(0, buffer));
+    chunks.push(chunk);
+    if (chunk.length === 0 || chunk.at(-1) === NEWLINE) return Buffer.concat(chunks).toString();
+  }
+}
 
 /** Runs inside the sandbox: for each call, one line of JSON in and one out. A failure ends the process. */
 export async function serve(id: string): Promise<number> {
@@ -15,13 +28,8 @@ export async function serve(id: string): Promise<number> {
   try {
     const block = await CODE[id]?.();
     if (!block) throw new Error(`${id} is not a built-in block`);
-    let line = '';
-    for await (const chunk of process.stdin.setEncoding('utf8')) {
-      line += chunk;
-      if (!chunk.endsWith('\n')) continue;
-      const output = await block.run(JSON.parse(line));
-      line = '';
-      process.stdout.write(`${JSON.stringify(output)}\n`);
+    for (let line = readLine(); line; line = readLine()) {
+      writeFileSync(1, `${JSON.stringify(await block.run(JSON.parse(line)))}\n`);
     }
     return 0;
   } catch (error) {

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { parseDuration } from '../../host/text.js';
 import { parseHost } from '../sandbox/hosts.js';
+import { WORKSPACE } from './scope.js';
 
 export const PRIVACY_CLASSES = ['public', 'internal', 'confidential'] as const;
-export const WORKSPACE = 'workspace';
+
 export const MB = 2 ** 20;
 const MOST_STEPS = 500;
 const DAY_MS = 86_400_000;

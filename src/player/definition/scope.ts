@@ -1,7 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { allowsHost } from '../sandbox/hosts.js';
-import { type Scope, WORKSPACE } from './format.js';
+import type { Scope } from './format.js';
 
+export const WORKSPACE = 'workspace';
 export const NO_SCOPE: Scope = { credentials: [], network: [], filesystem: { read: [], write: [] } };
 
 /** One entry of a scope: the keys of its list, and its place there. */

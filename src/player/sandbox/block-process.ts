@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { constants } from 'node:os';
+import type { Writable } from 'node:stream';
 import { duration } from '../../host/text.js';
 import { type Limits, MB } from '../definition/format.js';
 import type { Stopper } from '../stopper.js';
@@ -16,6 +17,9 @@ export interface Launch {
   env: Record<string, string>;
   cwd?: string;
   sandboxed: boolean;
+  /** The sandbox waits for a byte on descriptor 3. */
+  held?: boolean;
+  beforeStart?(): void;
 }
 
 export interface Answer {
@@ -33,12 +37,23 @@ export class BlockProcess {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #sandboxed: boolean;
   readonly #closed: Promise<number>;
+  #release: (() => void) | undefined;
   #stderr = '';
 
-  constructor({ argv: [program = '', ...args], env, cwd, sandboxed }: Launch) {
+  constructor({ argv: [program = '', ...args], env, cwd, sandboxed, held, beforeStart }: Launch) {
+    if (!held) beforeStart?.();
     this.#sandboxed = sandboxed;
     // Its own group, so that Ctrl-C reaches the player alone, which then stops the block as the contract says.
-    const child = spawn(program, args, { env, cwd, detached: true });
+    const stdio = Array(held ? 4 : 3).fill('pipe');
+    const child = spawn(program, args, { env, cwd, stdio, detached: true }) as ChildProcessWithoutNullStreams;
+    if (held) {
+      const gate = (child.stdio[3] as Writable).on('error', () => {});
+      this.#release = () => {
+        beforeStart?.();
+        gate.end('1');
+      };
+      child.on('exit', () => gate.destroy());
+    }
     this.#child = child;
     child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -80,6 +95,7 @@ export class BlockProcess {
     const timer = setTimeout(() => exceed(`ran past its timeout of ${duration(limits.timeout)}`), limits.timeout);
     const unwatch = stopper.watch({ warn: () => this.#terminate(), kill: () => this.#kill() });
 
+    this.#release?.();
     stdin.write(`${JSON.stringify(input)}\n`);
     if (!oneLine) stdin.end();
     const exitCode = await Promise.race([answered, this.#closed]);
@@ -91,8 +107,9 @@ export class BlockProcess {
     return { exitCode, stdout: Buffer.concat(chunks).toString(), stderr: this.#stderr, breach };
   }
 
-  /** Ends a process that has given its answer. */
+  /** Ends a process that is not being asked. */
   close(): void {
+    this.#child.stdin.destroy();
     if (this.#isRunning()) signalIfAlive(-Number(this.#child.pid), 'SIGKILL');
   }
 

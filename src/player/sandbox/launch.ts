@@ -1,9 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { selfCommand } from '../../host/self.js';
 import { type Block, CORPUS } from '../blocks/shelf.js';
-import { type Scope, WORKSPACE } from '../definition/format.js';
-import { placesOf } from '../definition/scope.js';
+import type { Scope } from '../definition/format.js';
+import type { Step } from '../definition/plan.js';
+import { placesOf, WORKSPACE } from '../definition/scope.js';
+import type { Scratch } from '../scratch.js';
 import type { Launch } from './block-process.js';
 import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.js';
 
@@ -13,7 +15,9 @@ const FIRST_OPEN_PORT = 1024;
 export interface Setting {
   /** Undefined runs the block with no sandbox. */
   bwrap: string | undefined;
-  workspace: string;
+  scratch: Scratch;
+  /** Build the sandbox, and start the block only when it is asked. */
+  held?: boolean;
   proxySocket?: string;
   env: Record<string, string>;
 }
@@ -42,7 +46,7 @@ function commandOf(block: Block, scope: Scope, cplat: string[], program: string)
   return [...(scope.network.length > 0 ? [...cplat, 'block', 'bridge', '--'] : []), program, ...block.own.args];
 }
 
-function inSandbox(block: Block, scope: Scope, { bwrap = '', workspace, proxySocket, env }: Setting): Launch {
+function inSandbox({ id, block, scope }: Step, { bwrap = '', scratch, proxySocket, held, env }: Setting): Launch {
   const { own, program: typed = '' } = block;
   const found = isOwnFile(typed) ? undefined : programOf(block);
   const real = found && realpathSync(found);
@@ -56,22 +60,35 @@ function inSandbox(block: Block, scope: Scope, { bwrap = '', workspace, proxySoc
     certificates: Boolean(typed && proxySocket),
     mounts: [
       ...cplat.mounts,
-      ...(own ? [{ from: own.dir, to: '/block' }] : []),
+      ...(own
+        ? [
+            { from: own.dir, to: '/block' },
+            { from: scratch.gates, to: '/cplat/steps' },
+          ]
+        : []),
       ...(proxySocket ? [{ from: proxySocket, to: '/cplat/proxy' }] : []),
       ...places.map((place) => ({
-        ...(place === WORKSPACE ? { from: workspace, to: '/workspace' } : { from: place, to: place }),
+        ...(place === WORKSPACE ? { from: scratch.workspace, to: '/workspace' } : { from: place, to: place }),
         writable: scope.filesystem.write.includes(place),
       })),
     ],
     hidden: own && existsSync(join(own.dir, CORPUS)) ? [`/block/${CORPUS}`] : [],
-    cwd: own ? '/block' : '/',
+    cwd: own ? `/cplat/steps/${id}` : '/',
   });
   const loopback = new Set(
     scope.network.filter((host) => Number(/^127\.0\.0\.1:(\d+)$/.exec(host)?.[1]) >= FIRST_OPEN_PORT),
   );
   return {
     sandboxed: true,
-    argv: [bwrap, ...args, ...commandOf(block, scope, cplat.argv, program ?? typed)],
+    // A held sandbox also goes on when its player dies. It then finds no folder to start in, and ends.
+    beforeStart: own && (() => symlinkSync('/block', join(scratch.gates, id))),
+    held: held && Boolean(own),
+    argv: [
+      bwrap,
+      ...(held && own ? ['--block-fd', '3'] : []),
+      ...args,
+      ...commandOf(block, scope, cplat.argv, program ?? typed),
+    ],
     // bubblewrap hands on its own environment. --setenv would put credentials in an argv that every user can read.
     env: {
       ...env,
@@ -85,9 +102,11 @@ function inSandbox(block: Block, scope: Scope, { bwrap = '', workspace, proxySoc
 }
 
 /** How to start a block so that it has its scope and nothing more. */
-export function launchOf(block: Block, scope: Scope, setting: Setting): Launch {
+export function launchOf(step: Step, setting: Setting): Launch {
+  const { block, scope } = step;
+  const { workspace } = setting.scratch;
   const env = { ...setting.env, LANG: 'C.UTF-8', CPLAT_CONTEXT: 'worker' };
-  if (setting.bwrap) return inSandbox(block, scope, { ...setting, env });
+  if (setting.bwrap) return inSandbox(step, { ...setting, env });
   return {
     sandboxed: false,
     argv: commandOf(block, scope, selfCommand(), programOf(block) ?? ''),
@@ -95,9 +114,9 @@ export function launchOf(block: Block, scope: Scope, setting: Setting): Launch {
     env: {
       ...env,
       PATH: process.env.PATH ?? '',
-      HOME: dirname(setting.workspace),
+      HOME: dirname(workspace),
       PYTHONDONTWRITEBYTECODE: '1',
-      ...(placesOf(scope).includes(WORKSPACE) && { CPLAT_WORKSPACE: setting.workspace }),
+      ...(placesOf(scope).includes(WORKSPACE) && { CPLAT_WORKSPACE: workspace }),
       ...(setting.proxySocket && { CPLAT_PROXY_SOCKET: setting.proxySocket }),
     },
   };

@@ -8,7 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Duplex, pipeline } from 'node:stream';
 import { messageOf } from '../../host/errors.js';
-import { addressKind, allowsHost, hostOf, parseHost } from './hosts.js';
+import { addressKind } from './addresses.js';
+import { allowsHost, hostOf, parseHost } from './hosts.js';
 
 export interface Egress {
   hosts: string[];
