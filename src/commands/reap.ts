@@ -1,0 +1,8 @@
+import { EXIT } from '../host/errors.js';
+import { endOrphansOf } from '../host/process/sweep.js';
+
+/** Run by the watchdog when the cplat that it watched has died. */
+export async function reap(owner: string): Promise<number> {
+  await endOrphansOf(owner);
+  return EXIT.done;
+}

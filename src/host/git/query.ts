@@ -1,0 +1,39 @@
+import { simpleGit } from 'simple-git';
+
+/**
+ * Asks git a question that changes nothing. simple-git waits 50 ms on a command that prints nothing, so a hot path
+ * that may get an empty answer uses `git` from run.ts instead.
+ */
+export async function queryGit(cwd: string, args: string[]): Promise<string> {
+  const client = simpleGit({
+    baseDir: cwd,
+    trimmed: true,
+    // By default a failure that prints nothing on stderr counts as success.
+    errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`git ${args[0]} exited ${exitCode}`)),
+  });
+  return client.raw(args);
+}
+
+export interface CheckoutOfBranch {
+  path: string;
+  branch: string | undefined;
+}
+
+export async function listCheckouts(cwd: string): Promise<CheckoutOfBranch[]> {
+  const listing = await queryGit(cwd, ['worktree', 'list', '--porcelain', '-z']);
+  return listing.split('\0\0').flatMap((record) => {
+    const field = (prefix: string): string | undefined =>
+      record
+        .split('\0')
+        .find((line) => line.startsWith(prefix))
+        ?.slice(prefix.length);
+    const path = field('worktree ');
+    return path ? [{ path, branch: field('branch refs/heads/') }] : [];
+  });
+}
+
+/** Commit → tree, for the commits of `head` from `origin` on. */
+export async function commitsSince(cwd: string, origin: string, head: string): Promise<Map<string, string>> {
+  const log = await queryGit(cwd, ['rev-list', '--no-commit-header', '--format=%H %T', head, '--not', `${origin}^@`, '--']);
+  return new Map(log.split('\n').map((line) => line.split(' ') as [string, string]));
+}

@@ -1,0 +1,14 @@
+import { join } from 'node:path';
+import { Refusal } from '../errors.js';
+import { findGitDirs, type GitDirs } from '../git-dirs.js';
+
+export interface Repository extends GitDirs {
+  /** Holds the ledger, locks and logs. */
+  stateDir: string;
+}
+
+export function openRepository(cwd: string): Repository {
+  const dirs = findGitDirs(cwd);
+  if (!dirs) throw new Refusal(`${cwd} is not in a git repository.\nChange to your project's folder, or type: git init`);
+  return { ...dirs, stateDir: join(dirs.commonDir, 'cplat') };
+}

@@ -1,0 +1,57 @@
+import { type CommandResult, type RunOptions, runCommand } from '../process/run.js';
+
+export type GitOptions = Pick<RunOptions, 'env' | 'input' | 'signal' | 'timeoutMs'>;
+
+/** The commands that can run the repository's hooks or reach a remote, and so start other programs. */
+const STARTS_PROGRAMS = new Set(['commit', 'merge', 'checkout', 'push', 'fetch', 'rebase', 'submodule']);
+
+export class GitFailure extends Error {
+  override readonly name = 'GitFailure';
+}
+
+/** For a command whose failure is an answer. It never prompts, and reads every path as a plain path. */
+export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
+  const childless = !STARTS_PROGRAMS.has(args[0] ?? '');
+  return runCommand(['git', ...args], {
+    ...options,
+    cwd,
+    env: {
+      GIT_TERMINAL_PROMPT: '0',
+      GIT_EDITOR: 'true',
+      GIT_OPTIONAL_LOCKS: '0',
+      // Hooks would inherit it, and their own globs would stop matching.
+      ...(childless && { GIT_LITERAL_PATHSPECS: '1' }),
+      ...options.env,
+    },
+    kind: 'git',
+    childless,
+    captureStdout: true,
+  });
+}
+
+export function failureOf(args: readonly string[], { output, stdout, timedOut }: CommandResult): GitFailure {
+  return new GitFailure(`git ${args[0]} ${timedOut ? 'timed out' : 'failed'}: ${`${stdout.slice(-2000)}${output}`.trim()}`);
+}
+
+/** Resolves to stdout, without its last newline. */
+export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  const result = await tryGit(cwd, args, options);
+  if (!result.passed) throw failureOf(args, result);
+  return result.stdout.replace(/\n$/, '');
+}
+
+export async function isAncestor(cwd: string, ancestor: string, descendant: string): Promise<boolean> {
+  return (await tryGit(cwd, ['merge-base', '--is-ancestor', ancestor, descendant])).passed;
+}
+
+/** Settings for git commands that another program runs, after any that the environment already carries. */
+export function configEnv(settings: Record<string, string>): Record<string, string> {
+  let count = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  const env: Record<string, string> = {};
+  for (const [key, value] of Object.entries(settings)) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count}`] = value;
+    env.GIT_CONFIG_COUNT = `${++count}`;
+  }
+  return env;
+}

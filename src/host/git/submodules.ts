@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { configEnv, git, tryGit } from './run.js';
+
+async function submodulesOf(checkout: string): Promise<{ name: string; path: string }[]> {
+  if (!existsSync(join(checkout, '.gitmodules'))) return [];
+  const { stdout } = await tryGit(checkout, ['config', '-z', '--file', '.gitmodules', '--get-regexp', '\\.path$']);
+  return [...stdout.matchAll(/submodule\.([^\0]+)\.path\n([^\0]+)/g)].map(([, name = '', path = '']) => ({ name, path }));
+}
+
+/** Checks out the submodules that the operator has, cloned from their copies: that needs no network and no login. */
+export async function copySubmodules(from: string, to: string): Promise<void> {
+  for (const { name, path } of await submodulesOf(to)) {
+    const source = join(from, path);
+    if (!existsSync(join(source, '.git'))) continue;
+    const env = configEnv({
+      [`submodule.${name}.url`]: source,
+      [`submodule.${name}.active`]: 'true',
+      'protocol.file.allow': 'always',
+    });
+    await git(to, ['submodule', 'update', '--quiet', '--', path], { env });
+    await copySubmodules(source, join(to, path));
+  }
+}
+
+/** A worktree's submodules keep their objects in its git dir, so commits made in one would go when it goes. */
+export async function keepSubmoduleCommits(from: string, to: string, owner: string): Promise<void> {
+  for (const { path } of await submodulesOf(from)) {
+    const [source, target] = [join(from, path), join(to, path)];
+    if (!existsSync(join(source, '.git')) || !existsSync(join(target, '.git'))) continue;
+    const head = await git(source, ['rev-parse', 'HEAD']);
+    if (!(await tryGit(target, ['cat-file', '-e', head])).passed) {
+      const env = configEnv({ 'protocol.file.allow': 'always' });
+      await git(target, ['fetch', '--quiet', source, `HEAD:refs/cplat/${owner}/saved/${head.slice(0, 12)}`], { env });
+    }
+    await keepSubmoduleCommits(source, target, owner);
+  }
+}

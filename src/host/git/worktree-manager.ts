@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { ifPresent, makePrivateDir, readText, stateHome } from '../files.js';
+import { gitDirsAt } from '../git-dirs.js';
+import { withLock } from '../lock.js';
+import { runCommand } from '../process/run.js';
+import { slugify } from '../text.js';
+import { openRepository, type Repository } from './repository.js';
+import { git } from './run.js';
+import { copySubmodules, keepSubmoduleCommits } from './submodules.js';
+import { dirtyPaths, Worktree } from './worktree.js';
+
+export interface CreateOptions {
+  /** Where it starts; HEAD by default. */
+  from?: string;
+  /** Made at `from`, unless `from` is this same branch. Without it the worktree is detached. */
+  branch?: string;
+}
+
+export type Removal =
+  /** `savedRef` holds what was uncommitted, if anything was. */
+  | { removed: true; savedRef: string | undefined }
+  /** It holds a nested repository or submodule with work that no ref here can keep. */
+  | { removed: false; savedRef: string | undefined; holds: string };
+
+/** Makes and removes a repository's worktrees. They lie under the user's state folder, outside the repository. */
+export class WorktreeManager {
+  readonly repository: Repository;
+  readonly #home: string;
+
+  constructor(repoRoot: string) {
+    this.repository = openRepository(repoRoot);
+    const { commonDir } = this.repository;
+    const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
+    this.#home = join(stateHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
+  }
+
+  pathFor(name: string): string {
+    return join(this.#home, name);
+  }
+
+  /** The whole checkout of this repository at `path`; undefined if there is none, or a crash left it half made. */
+  open(path: string): Worktree | undefined {
+    const dirs = gitDirsAt(path);
+    const whole = dirs?.commonDir === this.repository.commonDir && existsSync(join(dirs.gitDir, 'index'));
+    return whole ? new Worktree(path, dirs.gitDir) : undefined;
+  }
+
+  /** `path` comes from `pathFor`. Whatever a crash left there is moved aside, not deleted. */
+  async create(path: string, { from = 'HEAD', branch }: CreateOptions = {}): Promise<Worktree> {
+    const { root, stateDir } = this.repository;
+    const head = branch === undefined ? ['--detach'] : branch === from ? [] : ['--no-track', '-b', branch];
+    makePrivateDir(dirname(path));
+    // git reads every other worktree's files while it adds one, and fails on one that is half written.
+    await withLock(stateDir, 'worktrees', async () => {
+      this.#unregister(path);
+      if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git')) renameSync(path, `${path}.${Date.now()}`);
+      rmSync(path, { recursive: true, force: true });
+      await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from]);
+    });
+    const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '');
+    await worktree.populate();
+    await copySubmodules(root, path);
+    return worktree;
+  }
+
+  /** Saves what no branch holds under `refs/cplat/<owner>/`, then removes the worktree. Its branch stays. */
+  async remove(worktree: Worktree, owner: string): Promise<Removal> {
+    const status = await worktree.status('all');
+    const dirty = dirtyPaths(status);
+    const savedRef = dirty.length > 0 || !status.branch ? await worktree.save(owner, status) : undefined;
+    const holds = dirty.find((path) => existsSync(join(worktree.path, path, '.git')));
+    if (holds) return { removed: false, savedRef, holds };
+    await keepSubmoduleCommits(worktree.path, this.repository.root, owner);
+    await this.discard(worktree.path);
+    return { removed: true, savedRef };
+  }
+
+  /** Removes a worktree in which nobody has worked, saving nothing. */
+  async discard(path: string): Promise<void> {
+    if (existsSync(path)) {
+      // Renamed first, so that a crash cannot leave something that looks like a checkout with files deleted by hand.
+      const trash = `${path}.trash`;
+      await removeFolder(trash);
+      renameSync(path, trash);
+      await removeFolder(trash);
+    }
+    await withLock(this.repository.stateDir, 'worktrees', async () => this.#unregister(path));
+    const parent = dirname(path);
+    if (parent !== this.#home && ifPresent(() => readdirSync(parent))?.length === 0) rmdirSync(parent);
+  }
+
+  /** Unlike `git worktree prune`, this leaves the operator's own worktrees alone, such as one on an unmounted disk. */
+  #unregister(path: string): void {
+    const registry = join(this.repository.commonDir, 'worktrees');
+    const dotGit = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), basename(path), '.git');
+    for (const name of ifPresent(() => readdirSync(registry)) ?? []) {
+      const entry = join(registry, name);
+      if (readText(join(entry, 'gitdir'))?.trim() === dotGit) rmSync(entry, { recursive: true, force: true });
+    }
+  }
+}
+
+/** `rm` is several times faster than Node on a large tree, and needs no memory of ours. */
+async function removeFolder(path: string): Promise<void> {
+  if (!existsSync(path)) return;
+  const script = 'rm -rf -- "$1" || { chmod -R u+w "$1" && rm -rf -- "$1"; }';
+  const { passed, output } = await runCommand(['/bin/sh', '-c', script, 'sh', path], { cwd: '/', childless: true });
+  if (!passed) throw new Error(`could not remove ${path}: ${output.trim()}`);
+}

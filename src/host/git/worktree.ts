@@ -1,0 +1,134 @@
+import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { readText, replaceFile } from '../files.js';
+import { activationEnv } from '../config/manifests.js';
+import type { CommandResult } from '../process/run.js';
+import { configEnv, type GitOptions, git, tryGit } from './run.js';
+import { scratchCommit, withScratchIndex } from './trees.js';
+
+export interface WorktreeStatus {
+  head: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+  /** Tracked files that differ from HEAD, staged or not. */
+  modified: string[];
+  untracked: string[];
+}
+
+export function dirtyPaths({ modified, untracked }: WorktreeStatus): string[] {
+  return [...modified, ...untracked];
+}
+
+/** How many space-separated fields precede the path, by kind of `git status --porcelain=v2` record. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
+const PARALLEL_CHECKOUT = configEnv({ 'checkout.workers': '0' });
+
+/** One checkout of a repository. */
+export class Worktree {
+  readonly #excludeFile: string;
+
+  constructor(
+    readonly path: string,
+    readonly gitDir: string,
+  ) {
+    this.#excludeFile = join(gitDir, 'cplat-exclude');
+  }
+
+  /** What a command in this checkout needs on top of the inherited environment. */
+  env(): Record<string, string> {
+    return { ...activationEnv(this.path), ...this.#excludeEnv() };
+  }
+
+  git(args: readonly string[], options: GitOptions = {}): Promise<string> {
+    return git(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
+  }
+
+  tryGit(args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
+    return tryGit(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
+  }
+
+  /** An untracked folder is listed as one entry, `folder/`, unless `untracked` is `all`. */
+  async status(untracked: 'normal' | 'all' = 'normal'): Promise<WorktreeStatus> {
+    const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', `-u${untracked}`];
+    const status: WorktreeStatus = { head: '', branch: undefined, modified: [], untracked: [] };
+    for (const record of (await this.git(args)).split('\0')) {
+      const fields = record.split(' ');
+      const [kind = '', header, value = ''] = fields;
+      const skipped = FIELDS_BEFORE_PATH[kind];
+      if (skipped) status[kind === '?' ? 'untracked' : 'modified'].push(fields.slice(skipped).join(' '));
+      else if (header === 'branch.oid') status.head = value;
+      else if (header === 'branch.head' && value !== '(detached)') status.branch = value;
+    }
+    return status;
+  }
+
+  /**
+   * Hides paths from git in this checkout alone, for cplat and for the commands that get `env()`.
+   * `info/exclude` would hide them in the operator's checkout too.
+   */
+  async exclude(paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const known = readText(this.#excludeFile) ?? (await this.#usersOwnExcludes());
+    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
+    replaceFile(this.#excludeFile, `${[...new Set([...known.split('\n'), ...patterns])].join('\n')}\n`);
+  }
+
+  /** A commit, on no branch, of the checkout as it stands. What is staged is kept too, as its second parent. */
+  snapshot(message: string, alsoKeep: string[] = []): Promise<string> {
+    return withScratchIndex(async (env) => {
+      const index = join(this.gitDir, 'index');
+      const { atime, mtime } = statSync(index);
+      copyFileSync(index, env.GIT_INDEX_FILE);
+      // git trusts an entry's recorded size and time only if the index file is newer than it.
+      utimesSync(env.GIT_INDEX_FILE, atime, mtime);
+      const [head = '', headTree] = (await this.git(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+      const staged = (await this.tryGit(['write-tree'], { env })).stdout.trim();
+      const added = await this.tryGit(['add', '--all', '--ignore-errors'], { env });
+      // Exit 1 is for entries that git cannot hold, such as an empty nested repository; those are never removed.
+      if (!added.passed && added.exitCode !== 1) throw new Error(`could not save the work in ${this.path}: ${added.output}`);
+      const tree = await this.git(['write-tree'], { env });
+      const stagedApart = staged && staged !== tree && staged !== headTree;
+      const parents = [head, ...(stagedApart ? [await scratchCommit(this.path, staged, 'Staged changes', [head])] : [])];
+      return scratchCommit(this.path, tree, message, [...parents, ...alsoKeep]);
+    });
+  }
+
+  /** Keeps what no branch holds, uncommitted work or a detached HEAD, in a new ref under `refs/cplat/<owner>/`. */
+  async save(owner: string, status: WorktreeStatus): Promise<string> {
+    const commit = dirtyPaths(status).length > 0 ? await this.snapshot('Uncommitted work, saved by cplat') : status.head;
+    return keepCommit(this.path, owner, commit);
+  }
+
+  /** Drops uncommitted work: save it first. Ignored files and nested repositories stay. */
+  async discardChanges(commit = 'HEAD'): Promise<void> {
+    await this.git(['reset', '--quiet', '--hard', '--no-recurse-submodules', commit]);
+    await this.git(['clean', '--quiet', '--force', '-d']);
+  }
+
+  /** Writes the files of a worktree that was added empty. */
+  async populate(): Promise<void> {
+    await git(this.path, ['reset', '--quiet', '--hard', '--no-recurse-submodules'], { env: PARALLEL_CHECKOUT });
+  }
+
+  /** Only for when no process can be using the checkout: git leaves these behind when it is killed. */
+  removeStaleLocks(): void {
+    for (const name of ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock']) rmSync(join(this.gitDir, name), { force: true });
+  }
+
+  #excludeEnv(): Record<string, string> {
+    return existsSync(this.#excludeFile) ? configEnv({ 'core.excludesFile': this.#excludeFile }) : {};
+  }
+
+  async #usersOwnExcludes(): Promise<string> {
+    const configured = (await this.tryGit(['config', '--path', 'core.excludesFile'])).stdout.trim();
+    return readText(configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore')) ?? '';
+  }
+}
+
+/** Returns the ref, under `refs/cplat/<owner>/saved/`, that now keeps the commit reachable. */
+export async function keepCommit(cwd: string, owner: string, commit: string): Promise<string> {
+  const ref = `refs/cplat/${owner}/saved/${commit.slice(0, 12)}`;
+  await git(cwd, ['update-ref', ref, commit]);
+  return ref;
+}

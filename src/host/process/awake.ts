@@ -1,0 +1,20 @@
+import { startJob } from './job.js';
+
+const INHIBITORS: Partial<Record<NodeJS.Platform, string[]>> = {
+  darwin: ['caffeinate', '-i', 'cat'],
+  linux: ['systemd-inhibit', '--what=idle', '--who=cplat', '--why=A run is in progress', 'cat'],
+};
+
+/**
+ * Keeps the machine from idle sleep until the returned function is called, where the system has a way.
+ * `cat` holds the inhibitor, and exits when its input closes.
+ */
+export function keepAwake(): () => Promise<unknown> {
+  const inhibitor = INHIBITORS[process.platform];
+  const job = inhibitor && startJob(inhibitor, { cwd: '/', stdin: 'pipe' });
+  return async () => {
+    job?.stdin?.end();
+    await job?.end();
+    return job?.exit;
+  };
+}

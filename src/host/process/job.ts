@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import type { Readable, Writable } from 'node:stream';
+import { execa } from 'execa';
+import { endJob, type JobKind, markName, signalProcess } from './sweep.js';
+import { ownId } from './table.js';
+import { watchOverJob } from './watchdog.js';
+
+export type Env = Record<string, string | undefined>;
+
+export interface JobOptions {
+  cwd: string;
+  /** On top of this process's environment; undefined removes a variable. */
+  env?: Env;
+  stdin?: 'pipe' | 'ignore';
+  kind?: JobKind;
+  /** For a command that starts nothing else, so that no search for leftovers follows it. */
+  childless?: boolean;
+}
+
+export interface Exit {
+  /** 127 when the program could not be started, as in a shell; null when a signal ended it. */
+  exitCode: number | null;
+  startError?: string;
+}
+
+/** A child process and everything that it starts. None of it outlives the child, or cplat. */
+export interface Job {
+  stdin: Writable | null;
+  stdout: Readable;
+  stderr: Readable;
+  /** Settles when the child has exited, its leftovers are ended and its output has been read. */
+  exit: Promise<Exit>;
+  /** SIGINT, to the child alone. */
+  interrupt(): void;
+  end(): Promise<void>;
+}
+
+/** Set when cplat is called from a git hook; they would point every git command at the wrong checkout. */
+const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+/** How long a process that escaped the sweep may keep the output pipes open. */
+const PIPE_GRACE_MS = 500;
+
+export function startJob([program = '', ...args]: readonly string[], options: JobOptions): Job {
+  const owner = ownId();
+  const name = `${options.kind ?? 'work'}-${randomUUID()}`;
+  const release = watchOverJob();
+  const child = execa(program, args, {
+    cwd: options.cwd,
+    env: { ...REPOSITORY_VARIABLES, PWD: options.cwd, ...options.env, [markName(owner)]: name },
+    stdio: [options.stdin ?? 'ignore', 'pipe', 'pipe'],
+    // A session of its own: no terminal to read a password from, and Ctrl-C reaches cplat alone.
+    detached: true,
+    cleanup: false,
+    buffer: false,
+    reject: false,
+  });
+  const end = (): Promise<void> => endJob(owner, name, child.pid);
+
+  async function finish(): Promise<Exit> {
+    await Promise.race([new Promise((exited) => child.once('exit', exited)), child]);
+    if (!options.childless) await end();
+    const giveUp = setTimeout(() => {
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    }, PIPE_GRACE_MS);
+    const result = await child;
+    clearTimeout(giveUp);
+    if (child.pid !== undefined) return { exitCode: result.exitCode ?? null };
+    return { exitCode: 127, startError: `could not start ${program}: ${result.code ?? result.shortMessage}` };
+  }
+
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    exit: finish().finally(release),
+    interrupt: () => child.pid !== undefined && child.exitCode === null && signalProcess(child.pid, 'SIGINT'),
+    end,
+  };
+}

@@ -1,0 +1,72 @@
+import { type JobOptions, startJob } from './job.js';
+import { Tail } from './tail.js';
+
+/** A string is run by `sh`; a list is run as it stands, with no shell. */
+export type Command = string | readonly string[];
+
+export interface RunOptions extends Omit<JobOptions, 'stdin'> {
+  input?: string;
+  timeoutMs?: number;
+  /** Ends the command, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Keeps the whole of stdout, apart from `output`. */
+  captureStdout?: boolean;
+  onOutput?: (chunk: Buffer) => void;
+}
+
+export interface CommandResult {
+  passed: boolean;
+  exitCode: number | null;
+  timedOut: boolean;
+  /** The end of what it printed. */
+  output: string;
+  stdout: string;
+  durationMs: number;
+}
+
+const OUTPUT_BYTES = 64 * 1024;
+/** setTimeout fires at once for anything longer. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export async function runCommand(command: Command, options: RunOptions): Promise<CommandResult> {
+  const { input, signal, timeoutMs = LONGEST_TIMER_MS } = options;
+  signal?.throwIfAborted();
+  const started = performance.now();
+  const argv = typeof command === 'string' ? ['/bin/sh', '-c', '--', command] : command;
+  const job = startJob(argv, { ...options, stdin: input === undefined ? 'ignore' : 'pipe' });
+  job.stdin?.end(input);
+
+  const tail = new Tail(OUTPUT_BYTES);
+  const stdout: Buffer[] = [];
+  const keep = (chunk: Buffer): void => {
+    tail.add(chunk);
+    options.onOutput?.(chunk);
+  };
+  job.stdout.on('data', options.captureStdout ? (chunk: Buffer) => stdout.push(chunk) : keep);
+  job.stderr.on('data', keep);
+
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    void job.end();
+  }, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  signal?.addEventListener('abort', job.end);
+  const { exitCode, startError } = await job.exit;
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', job.end);
+  signal?.throwIfAborted();
+
+  return {
+    passed: exitCode === 0 && !timedOut,
+    exitCode,
+    timedOut,
+    output: startError ?? tail.text(),
+    stdout: Buffer.concat(stdout).toString(),
+    durationMs: Math.round(performance.now() - started),
+  };
+}
+
+/** The shell's exit codes for a program that is missing or cannot be executed. */
+export function couldNotRun({ exitCode }: { exitCode: number | null }): boolean {
+  return exitCode === 126 || exitCode === 127;
+}

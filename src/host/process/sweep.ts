@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ProcessId, type ProcessRow, processTable } from './table.js';
+
+/**
+ * Every process that cplat starts has this variable, and hands it on. It finds the ones that left their process
+ * group or lost their parent. The owner is part of the name, so a cplat inside a cplat keeps both marks.
+ */
+export function markName(owner: ProcessId): string {
+  return `CPLAT_JOB_${owner}`;
+}
+
+/** A signal, and how long its targets get to exit before the next one. */
+type Ladder = [signal: NodeJS.Signals | 0, waitMs: number][];
+
+const AT_ONCE: Ladder = [
+  ['SIGTERM', 1000],
+  ['SIGKILL', 2000],
+];
+/** On SIGINT claude reports its spend and takes its sandbox down. */
+const INTERRUPT_FIRST: Ladder = [['SIGINT', 300], ...AT_ONCE];
+/** A git command that is cut short can leave a checkout half updated. */
+const LET_FINISH: Ladder = [[0, 1000], ...AT_ONCE];
+
+export type JobKind = 'git' | 'work';
+
+function withDescendants(rows: ProcessRow[], isRoot: (row: ProcessRow) => boolean): Set<number> {
+  const found = new Set(rows.filter(isRoot).map(({ pid }) => pid));
+  for (const pid of found) for (const row of rows) if (row.parent === pid) found.add(row.pid);
+  found.delete(process.pid);
+  return found;
+}
+
+export function signalProcess(pid: number, signal: NodeJS.Signals | 0): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // Already gone, which is what was wanted.
+  }
+}
+
+async function sweep(owner: ProcessId, job: string, ladder: Ladder, group?: number): Promise<void> {
+  const mark = `${markName(owner)}=${job}`;
+  let targets = new Set<number>();
+  for (const [signal, waitMs] of ladder) {
+    const signalled = new Set<number>();
+    for (const deadline = performance.now() + waitMs; performance.now() < deadline; await sleep(10)) {
+      const earlier = targets;
+      targets = withDescendants(
+        processTable.youngerThan(owner),
+        (row) => row.group === group || earlier.has(row.pid) || row.environment.includes(mark),
+      );
+      if (targets.size === 0) return;
+      for (const pid of targets) if (!signalled.has(pid)) signalProcess(pid, signal);
+      for (const pid of targets) signalled.add(pid);
+    }
+  }
+}
+
+/** Ends one job: its process group, whatever carries its mark, and their descendants. */
+export function endJob(owner: ProcessId, job: string, group: number | undefined): Promise<void> {
+  return sweep(owner, job, AT_ONCE, group);
+}
+
+/** Ends everything that a dead cplat left running. */
+export async function endOrphansOf(owner: ProcessId): Promise<void> {
+  await Promise.all([sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST), sweep(owner, 'git' satisfies JobKind, LET_FINISH)]);
+}

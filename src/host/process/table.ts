@@ -1,0 +1,102 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** A pid with its start time, `1234_98765`: unlike a bare pid, it is never handed to another process. */
+export type ProcessId = string;
+
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  group: number;
+  /** `NAME=value` pairs, in a form fit only for searching. */
+  environment: string;
+}
+
+export interface ProcessTable {
+  /** Undefined once the process has exited. */
+  idOf(pid: number): ProcessId | undefined;
+  /** At least the live processes that started after `owner` did. */
+  youngerThan(owner: ProcessId): ProcessRow[];
+}
+
+export function pidOf(id: ProcessId): number {
+  return Number.parseInt(id, 10);
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch {
+    // Gone since it was listed, or another user's.
+    return '';
+  }
+}
+
+function statOf(pid: number): { parent: number; group: number; started: number } | undefined {
+  const stat = readProc(pid, 'stat');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || fields[0] === 'Z') return undefined;
+  return { parent: Number(fields[1]), group: Number(fields[2]), started: Number(fields[19]) };
+}
+
+/** A desktop has hundreds of older processes; remembering them keeps a search well under a millisecond. */
+let elders = { owner: '', pids: new Set<number>() };
+
+const procfsTable: ProcessTable = {
+  idOf(pid) {
+    const stat = statOf(pid);
+    return stat && `${pid}_${stat.started}`;
+  },
+  youngerThan(owner) {
+    const since = Number(owner.split('_')[1]);
+    const known = elders.owner === owner ? elders.pids : undefined;
+    elders = { owner, pids: new Set() };
+    const rows: ProcessRow[] = [];
+    for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
+      const stat = known?.has(pid) ? undefined : statOf(pid);
+      if (stat && stat.started >= since) rows.push({ pid, ...stat, environment: readProc(pid, 'environ') });
+      else if (stat || known?.has(pid)) elders.pids.add(pid);
+    }
+    return rows;
+  },
+};
+
+function ps(...args: string[]): string {
+  try {
+    const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
+    return execFileSync('ps', args, { env, encoding: 'latin1', maxBuffer: 256 << 20, stdio: 'pipe' });
+  } catch {
+    // ps exits 1 when no process matches.
+    return '';
+  }
+}
+
+/** For macOS and the BSDs, in the option forms that they share with Linux. */
+export const psTable: ProcessTable = {
+  idOf(pid) {
+    const [, state = 'Z', started] = /^\s*(\S+)\s+(.+)/.exec(ps('-o', 'stat=', '-o', 'lstart=', '-p', `${pid}`)) ?? [];
+    return state.startsWith('Z') ? undefined : `${pid}_${Date.parse(`${started} UTC`) / 1000}`;
+  },
+  youngerThan() {
+    const listing = ps('axeww', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'command=');
+    return [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map(([, pid, parent, group, rest = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      environment: rest,
+    }));
+  },
+};
+
+export const processTable: ProcessTable = process.platform === 'linux' ? procfsTable : psTable;
+
+let own: ProcessId | undefined;
+
+export function ownId(): ProcessId {
+  own ??= processTable.idOf(process.pid) ?? `${process.pid}_0`;
+  return own;
+}
+
+export function isAlive(id: ProcessId): boolean {
+  return id === ownId() || processTable.idOf(pidOf(id)) === id;
+}

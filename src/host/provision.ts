@@ -1,0 +1,52 @@
+import { cpSync, existsSync, readdirSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import picomatch from 'picomatch';
+import { ifPresent, readText } from './files.js';
+import type { Worktree } from './git/worktree.js';
+import { type CommandResult, type RunOptions, runCommand } from './process/run.js';
+import type { Secrets } from './secrets.js';
+
+/** Settings files are small; anything larger is data. */
+const LARGEST_SECRETS_FILE = 256 * 1024;
+
+/** The paths under `root` that the `copy` setting names. One that does not exist is left out. */
+export function pathsToCopy(root: string, patterns: string[]): string[] {
+  return patterns.flatMap((pattern) => {
+    const { base, glob, isGlob } = picomatch.scan(posix.normalize(pattern));
+    if (!isGlob) return existsSync(join(root, pattern)) ? [posix.normalize(pattern).replace(/\/$/, '')] : [];
+    const matches = picomatch(glob, { dot: true, ignore: ['**/node_modules/**', '.git/**'] });
+    const recursive = glob.includes('/') || glob.includes('**');
+    const found = ifPresent(() => readdirSync(join(root, base), { recursive, encoding: 'utf8' })) ?? [];
+    return found.filter((path) => matches(path)).map((path) => posix.join(base, path));
+  });
+}
+
+export function learnSecrets(secrets: Secrets, root: string, paths: string[]): void {
+  for (const path of paths) {
+    const stats = ifPresent(() => statSync(join(root, path)));
+    if (stats?.isDirectory()) learnSecrets(secrets, join(root, path), readdirSync(join(root, path)));
+    else if (stats?.isFile() && stats.size < LARGEST_SECRETS_FILE) secrets.addFile(readText(join(root, path)) ?? '');
+  }
+}
+
+/** Copies files into a checkout, and hides them from git there, so that `git add -A` cannot commit a secret. */
+export async function copyInto(worktree: Worktree, root: string, paths: string[]): Promise<void> {
+  if (worktree.path === root) return;
+  await worktree.exclude(paths);
+  for (const path of paths) {
+    cpSync(join(root, path), join(worktree.path, path), { recursive: true, force: false, dereference: true });
+  }
+}
+
+/** Runs `setup`. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */
+export async function runSetup(
+  worktree: Worktree,
+  command: string,
+  options: Pick<RunOptions, 'signal' | 'timeoutMs'>,
+): Promise<CommandResult> {
+  const before = await worktree.status();
+  const result = await runCommand(command, { ...options, cwd: worktree.path, env: worktree.env() });
+  const after = await worktree.status();
+  await worktree.exclude(after.untracked.filter((path) => !before.untracked.includes(path)));
+  return result;
+}
