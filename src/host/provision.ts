@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ifPresent, readText } from './files.js';
 import type { Worktree } from './git/worktree.js';
-import { type CommandResult, type RunOptions, runCommand } from './process/run.js';
+import { runStep, type StepOptions, type StepResult } from './process/step.js';
 import type { Secrets } from './secrets.js';
 
 /** Settings files are small; anything larger is data. */
@@ -42,10 +42,10 @@ export async function copyInto(worktree: Worktree, root: string, paths: string[]
 export async function runSetup(
   worktree: Worktree,
   command: string,
-  options: Pick<RunOptions, 'signal' | 'timeoutMs'>,
-): Promise<CommandResult> {
+  options: StepOptions,
+): Promise<StepResult> {
   const before = await worktree.status();
-  const result = await runCommand(command, { ...options, cwd: worktree.path, env: worktree.env() });
+  const result = await runStep(worktree.path, 'setup', command, { ...options, env: worktree.env() });
   const after = await worktree.status();
   await worktree.exclude(after.untracked.filter((path) => !before.untracked.includes(path)));
   return result;

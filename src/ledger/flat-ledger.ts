@@ -18,6 +18,8 @@ const IDENTIFIERS = new Set([
   'worktree',
   'path',
   'dir',
+  'ref',
+  'session',
 ]);
 const MOST_DAMAGE_REPORTS = 5;
 
@@ -29,7 +31,8 @@ export interface LedgerOptions {
 
 export interface LedgerFilter {
   run?: string;
-  type?: string;
+  /** `gate` finds that type, and `session.` every type that starts so. */
+  typePrefix?: string;
 }
 
 /** An append-only JSONL file that any number of processes may write at once. */
@@ -92,10 +95,10 @@ export class FlatLedger {
     return ifPresent(() => statSync(this.path).size) ?? 0;
   }
 
-  *#entries(lines: Line[], { run, type }: LedgerFilter): Generator<LedgerEntry> {
+  *#entries(lines: Line[], { run, typePrefix = '' }: LedgerFilter): Generator<LedgerEntry> {
     for (const line of lines) {
       const entry = this.#parse(line);
-      if (entry && (!run || entry.run === run) && (!type || entry.type === type)) yield entry;
+      if (entry && (!run || entry.run === run) && entry.type.startsWith(typePrefix)) yield entry;
     }
   }
 
@@ -110,9 +113,8 @@ export class FlatLedger {
   }
 }
 
-function needleFor({ run, type }: LedgerFilter): string | undefined {
-  const value = run || type;
-  return value ? JSON.stringify(value) : undefined;
+function needleFor({ run, typePrefix }: LedgerFilter): string | undefined {
+  return run ? JSON.stringify(run) : typePrefix && `"${typePrefix}`;
 }
 
 function endsInTornLine(file: number, size: number): boolean {

@@ -65,8 +65,3 @@ export async function runCommand(command: Command, options: RunOptions): Promise
     durationMs: Math.round(performance.now() - started),
   };
 }
-
-/** The shell's exit codes for a program that is missing or cannot be executed. */
-export function couldNotRun({ exitCode }: { exitCode: number | null }): boolean {
-  return exitCode === 126 || exitCode === 127;
-}

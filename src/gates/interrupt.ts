@@ -1,0 +1,55 @@
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { printable } from '../host/text.js';
+
+const VERDICTS = ['allow', 'deny', 'skip', 'quit'] as const;
+export type InterruptVerdict = (typeof VERDICTS)[number];
+
+export interface InterruptResult {
+  verdict: InterruptVerdict;
+  /** False when no person gave the verdict. */
+  answered: boolean;
+}
+
+export interface InterruptOptions {
+  /** The verdict when there is no terminal to ask on. */
+  unattended?: InterruptVerdict;
+  input?: Readable & { isTTY?: boolean };
+  output?: Writable;
+  /** Stops asking, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+const QUESTION = '[a]llow, [d]eny, [s]kip or [q]uit? ';
+const SYNONYMS: Record<string, string> = { y: 'allow', yes: 'allow', n: 'deny', no: 'deny' };
+
+function verdictFor(answer: string): InterruptVerdict | undefined {
+  const word = answer.trim().toLowerCase();
+  return VERDICTS.find((verdict) => verdict === word || verdict[0] === word || verdict === SYNONYMS[word]);
+}
+
+/** Shows `summary` and asks until it gets a verdict. An empty answer is never one, and the end of input is `quit`. */
+export async function humanInterruptGate(summary: string, options: InterruptOptions = {}): Promise<InterruptResult> {
+  const { input = process.stdin, output = process.stderr, unattended = 'allow', signal } = options;
+  signal?.throwIfAborted();
+  if (!input.isTTY) return { verdict: unattended, answered: false };
+  // The terminal stays in its usual mode, so that Ctrl-C is a signal here as everywhere else.
+  const answers = createInterface({ input, terminal: false, signal });
+  try {
+    output.write(`${printable(summary)}\n${QUESTION}`);
+    for await (const answer of answers) {
+      const verdict = verdictFor(answer);
+      if (verdict) return { verdict, answered: true };
+      output.write(QUESTION);
+    }
+  } finally {
+    answers.close();
+  }
+  output.write('\n');
+  signal?.throwIfAborted();
+  return { verdict: 'quit', answered: false };
+}
+
+export async function requireApproval(summary: string, options?: InterruptOptions): Promise<boolean> {
+  return (await humanInterruptGate(summary, options)).verdict === 'allow';
+}

@@ -1,0 +1,167 @@
+import * as z from 'zod';
+import type { Stamp } from './entry.js';
+
+const text = z.string();
+const texts = z.array(text);
+const amount = z.number();
+
+const command = z.enum(['ship', 'build']);
+const budget = z.object({ usd: amount.optional(), minutes: amount.optional(), sessions: amount.optional() });
+const flag = z.object({ kind: text, message: text, diff: text });
+
+/** The options that `resume` carries over. */
+const options = z.object({
+  yes: z.boolean(),
+  pr: z.boolean(),
+  allowRed: z.boolean(),
+  headless: z.boolean(),
+  model: text.optional(),
+  base: text.optional(),
+  budget,
+});
+
+/** What the run is judged by. Fixed when it starts, from the operator's side, so that no session can change it. */
+const rules = z.object({
+  gates: z.object({ build: text.optional(), lint: text.optional(), test: text.optional() }),
+  setup: text.optional(),
+  copy: texts,
+  tests: texts.optional(),
+  review: z.boolean(),
+});
+
+const ending = z.enum([
+  'finished',
+  'overflow',
+  'silent',
+  'failed',
+  'budget',
+  'limit',
+  'outage',
+  'login',
+  'billing',
+  'model',
+  'interrupted',
+  'killed',
+]);
+const cause = z.enum(['platform', 'environment', 'decision', 'code']);
+const endState = z.enum(['stopped', 'waiting', 'escalated', 'denied', 'built', 'landed']);
+
+function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+/** Every entry that a supervised run writes. docs/state.md describes them. */
+export const runEventSchema = z.discriminatedUnion('type', [
+  event('run.started', {
+    command,
+    options,
+    spec: z.object({ path: text, dir: text, siblings: texts, argument: text }),
+    branch: text,
+    base: text,
+    worktree: text,
+    /** The branch was there before the run. */
+    adopted: z.boolean(),
+  }),
+  event('run.ready', {
+    rules,
+    /** Where the branch left the base. */
+    origin: text,
+    /** The branch before any session, with the spec committed. */
+    commit: text,
+    /** Gates that were red on the base, and that `--allow-red` let pass. */
+    excused: texts,
+    /** Units that were complete before the run began. */
+    derived: texts,
+  }),
+  event('run.resumed', { command, options }),
+  event('run.ended', {
+    state: endState,
+    detail: text.optional(),
+    commit: text.optional(),
+    diffstat: text.optional(),
+  }),
+  event('units', { units: texts, budget: budget.required() }),
+  event('session.started', { unit: text, session: text, commit: text, tree: text, model: text.optional() }),
+  event('session.spend', { unit: text, session: text, usd: amount, durationMs: amount }),
+  event('session.ended', {
+    unit: text,
+    session: text,
+    ending,
+    commit: text,
+    tree: text,
+    progress: z.boolean(),
+    usd: amount,
+    durationMs: amount,
+    /** The agent's last words, or the error that ended it. */
+    message: text.optional(),
+    deniedTools: texts.optional(),
+    /** Epoch milliseconds before which another session is pointless. */
+    retryAt: amount.optional(),
+  }),
+  event('gate', {
+    unit: text.optional(),
+    /** Set when it ran inside a session's time. */
+    session: text.optional(),
+    name: text,
+    command: text,
+    tree: text,
+    checkout: z.enum(['work', 'side', 'fresh']),
+    passed: z.boolean(),
+    exitCode: amount.nullable(),
+    durationMs: amount,
+    /** It passed, but only on a rerun. */
+    flaky: z.boolean().optional(),
+    /** The file in the run's log folder that holds the end of a failure's output. */
+    log: text.optional(),
+  }),
+  event('checkpoint', {
+    unit: text,
+    commit: text,
+    tree: text,
+    /** Why the unit had nothing to do. */
+    skipped: text.optional(),
+    derived: z.boolean().optional(),
+    /** On `verification`. */
+    flags: z.array(flag).optional(),
+    /** On `land`: the base has it, as against a branch that is only ready. */
+    landed: z.boolean().optional(),
+  }),
+  event('checkpoint.dropped', { unit: text, commit: text, reason: text }),
+  /** `proven` lists the tasks whose checks were seen to fail at this commit. */
+  event('freeze', { commit: text, proven: texts }),
+  /** A commit that cplat made itself. `paths` are the files that a skip took out of the guard's sight. */
+  event('commit', {
+    purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge']),
+    unit: text.optional(),
+    parent: text,
+    commit: text,
+    paths: texts.optional(),
+  }),
+  event('saved', { ref: text, what: text }),
+  event('approval', {
+    verdict: z.enum(['allow', 'deny', 'skip']),
+    by: z.enum(['person', '--yes']),
+    commit: text,
+    /** The messages of the flags that were shown. */
+    flags: texts,
+    /** With `deny`: the rework asked for. */
+    reason: text.optional(),
+  }),
+  event('wait', { unit: text.optional(), reason: text, until: text }),
+  event('escalated', { unit: text.optional(), reason: text, cause, detail: text.optional() }),
+  event('note', { text }),
+  event('skip', { unit: text }),
+  event('stop', {}),
+]);
+
+export type RunEvent = z.infer<typeof runEventSchema>;
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
+export type StampedEvent = RunEvent & Pick<Stamp, 'at'>;
+
+export type RunCommand = z.infer<typeof command>;
+export type RunOptions = z.infer<typeof options>;
+export type RunRules = z.infer<typeof rules>;
+export type Budget = Required<z.infer<typeof budget>>;
+export type Ending = z.infer<typeof ending>;
+export type Cause = z.infer<typeof cause>;
+export type EndState = z.infer<typeof endState>;

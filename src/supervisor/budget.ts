@@ -1,0 +1,45 @@
+import { dollars } from '../host/text.js';
+import type { Budget } from '../ledger/run-events.js';
+
+/** So that a run is not abandoned, with all its tasks paid for, one review short of landing. */
+const VERIFICATION_GRACE = 1.2;
+
+export function defaultBudget(tasks: number, criteria: number): Budget {
+  return {
+    usd: Math.max(15, 10 + 1.5 * tasks + 0.5 * criteria),
+    minutes: Math.max(180, 60 + 15 * tasks + 5 * criteria),
+    sessions: Math.max(60, 20 + 5 * tasks + criteria),
+  };
+}
+
+/** Later layers win, for the limits that they set. */
+export function overrideBudget<B extends Partial<Budget>>(budget: B, ...layers: Partial<Budget>[]): B {
+  const limits = layers.flatMap((layer) => Object.entries(layer)).filter(([, limit]) => limit !== undefined);
+  return { ...budget, ...Object.fromEntries(limits) };
+}
+
+/** What a session on `unit` may still use. */
+export function remaining(budget: Budget, spent: Budget, unit: string): Budget {
+  const scale = unit === 'verification' ? VERIFICATION_GRACE : 1;
+  return {
+    usd: budget.usd * scale - spent.usd,
+    minutes: budget.minutes * scale - spent.minutes,
+    sessions: Math.floor(budget.sessions * scale) - spent.sessions,
+  };
+}
+
+export function describeBudget({ usd, minutes, sessions }: Budget): string {
+  return `${dollars(usd)}, ${minutes} minutes, ${sessions} sessions`;
+}
+
+/** The first limit that leaves no room for another session, with a value that would. */
+export function exhausted(budget: Budget, spent: Budget, unit: string): { reason: string; raise: string } | undefined {
+  const left = remaining(budget, spent, unit);
+  const limit = (['usd', 'minutes', 'sessions'] as const).find((name) => left[name] <= 0);
+  if (!limit) return undefined;
+  const show = (amount: number): string => (limit === 'usd' ? dollars(amount) : `${Number(amount.toFixed(2))}`);
+  return {
+    reason: `budget spent: ${show(spent[limit])} of ${show(budget[limit])}${limit === 'usd' ? '' : ` ${limit}`}`,
+    raise: `${limit}=${Math.ceil(Math.max(spent[limit], budget[limit]) * 1.5)}`,
+  };
+}

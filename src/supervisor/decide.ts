@@ -1,0 +1,128 @@
+import type { Budget, Cause, EndState, EventOf } from '../ledger/run-events.js';
+import type { Flag, Unmet, Verdict } from '../units/verdict.js';
+import { exhausted } from './budget.js';
+import type { History } from './history.js';
+
+/** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first) or `ready` to land. */
+export type Finding = Verdict | { kind: 'behind' } | { kind: 'ready' };
+
+/** What one call was asked for. It is not carried over to the next. */
+export interface Call {
+  unit?: string;
+  maxRuns?: number;
+}
+
+export interface Situation {
+  history: History;
+  call: Call;
+  budget: Budget;
+  head: { id: string; tree: string };
+  /** The first unit without a checkpoint, and what its rule says now. */
+  open: { unit: string; finding: Finding } | undefined;
+  now: number;
+}
+
+export type Decision =
+  | { do: 'checkpoint'; unit: string; verdict: Extract<Verdict, { kind: 'met' }> }
+  | { do: 'session'; unit: string; shortfall: Unmet }
+  | { do: 'wait'; unit: string; until: number; reason: string }
+  | { do: 'catch-up' }
+  | { do: 'approve' }
+  | { do: 'ask' }
+  | { do: 'land' }
+  /** Its cause takes a look at the worktree and a run of the check, which is the loop's to do. */
+  | { do: 'stall'; unit: string; shortfall: Unmet }
+  | { do: 'escalate'; unit: string; cause: Cause; reason: string; detail?: string }
+  | { do: 'end'; state: EndState; detail?: string; asked?: boolean };
+
+export const STALL_LIMIT = 2;
+const FIRST_BACKOFF_MS = 2000;
+const LONGEST_BACKOFF_MS = 10 * 60_000;
+/** With the two figures above, a little over an hour. */
+const MOST_SETBACKS = 14;
+/** Clocks differ, and a request in the very second of the reset may still be refused. */
+const RESET_MARGIN_MS = 1000;
+
+const REMEDIES: Partial<Record<string, { reason: string; detail: string }>> = {
+  login: {
+    reason: 'claude is not logged in, or its key was refused',
+    detail: 'Log in again with `claude auth login`, or correct ANTHROPIC_API_KEY.',
+  },
+  billing: { reason: 'the account has no credit', detail: 'Add credit in the billing settings, or log in to another account.' },
+  model: { reason: 'the model was not found', detail: 'Choose another with --model, or agent.model in cplat.yaml.' },
+};
+
+/** The run's whole policy. Pure: the same situation always gives the same decision. */
+export function decide(situation: Situation): Decision {
+  const { history, call, open } = situation;
+  if (!open) return { do: 'end', state: history.checkpoints.get('land')?.landed ? 'landed' : 'built' };
+  const { unit, finding } = open;
+  if (finding.kind === 'met') return { do: 'checkpoint', unit, verdict: finding };
+  if (call.unit !== undefined && call.unit !== unit) {
+    return { do: 'end', state: 'stopped', detail: `${call.unit} is done`, asked: history.checkpoints.has(call.unit) };
+  }
+  if (history.stop === 'due' || (history.stop === 'asked' && (history.setbacks.length > 0 || unit === 'land'))) {
+    return { do: 'end', state: 'stopped', detail: 'stopped as asked' };
+  }
+  switch (finding.kind) {
+    case 'behind':
+      return { do: 'catch-up' };
+    case 'ready':
+      return decideLanding(situation);
+    case 'unmet':
+      return decideSession(situation, unit, finding);
+    case 'blocked':
+      if (history.retried.has(unit) && unit !== 'land') {
+        return decideSession(situation, unit, { kind: 'unmet', why: `${finding.why}\nThe operator has seen this, and asks for another try.` });
+      }
+      return { do: 'escalate', unit, cause: finding.cause ?? 'decision', reason: finding.why };
+  }
+}
+
+function decideSession({ history, call, budget, now }: Situation, unit: string, shortfall: Unmet): Decision {
+  const remedy = history.deadEnd && REMEDIES[history.deadEnd.ending];
+  if (remedy) {
+    const detail = [history.deadEnd?.message, remedy.detail].filter(Boolean).join('\n');
+    return { do: 'escalate', unit, cause: 'environment', reason: remedy.reason, detail };
+  }
+  if ((history.stalls.get(unit) ?? 0) >= STALL_LIMIT) return { do: 'stall', unit, shortfall };
+  const spent = exhausted(budget, history.spent, unit);
+  if (spent) {
+    const detail = `To go on, raise it: cplat resume ${history.id} --budget ${spent.raise}`;
+    return { do: 'escalate', unit, cause: 'decision', reason: spent.reason, detail };
+  }
+  if (call.maxRuns !== undefined && history.sessionsThisCall >= call.maxRuns) {
+    return { do: 'end', state: 'stopped', detail: `reached --max-runs ${call.maxRuns}` };
+  }
+  const setback = history.setbacks.at(-1);
+  if (setback && !history.waited) return decideWait(setback, history.setbacks.length, unit, now);
+  return { do: 'session', unit, shortfall };
+}
+
+function decideWait({ ending, retryAt, message }: EventOf<'session.ended'>, inARow: number, unit: string, now: number): Decision {
+  const what = ending === 'limit' ? 'usage limit' : 'model service unavailable';
+  if (inARow > MOST_SETBACKS) {
+    return { do: 'escalate', unit, cause: 'environment', reason: `${what}, ${inARow} times in a row`, detail: message };
+  }
+  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (inARow - 1), LONGEST_BACKOFF_MS);
+  return { do: 'wait', unit, reason: what, until: Math.max(now + backoff, (retryAt ?? 0) + RESET_MARGIN_MS) };
+}
+
+export function flagsOf(history: History): Flag[] {
+  return history.checkpoints.get('verification')?.flags ?? [];
+}
+
+function decideLanding({ history, head }: Situation): Decision {
+  const built: Decision = { do: 'checkpoint', unit: 'land', verdict: { kind: 'met', landed: false } };
+  if (history.checkpoints.get('verification')?.tree !== head.tree) {
+    return { do: 'escalate', unit: 'land', cause: 'platform', reason: 'the tree to land is not the one that was verified' };
+  }
+  if (history.command === 'build') return built;
+  const flags = flagsOf(history);
+  const answer = history.approval?.commit === head.id ? history.approval : undefined;
+  if (answer?.verdict === 'deny') return { do: 'end', state: 'denied' };
+  if (answer?.verdict === 'skip') return built;
+  // A merge of the base keeps an approval, but a flag that the merge brought has not been seen by anyone.
+  if (answer && flags.every(({ message }) => answer.flags.includes(message))) return { do: 'land' };
+  return history.options.yes && flags.length === 0 ? { do: 'approve' } : { do: 'ask' };
+}

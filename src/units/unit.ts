@@ -1,0 +1,29 @@
+import type { Plan } from './plan/plan.js';
+
+export type UnitKind = 'plan' | 'red-tests' | 'task' | 'verification' | 'land';
+
+const TASK_PREFIX = 'task:';
+
+export function taskUnit(taskId: string): string {
+  return TASK_PREFIX + taskId;
+}
+
+export function taskIdOf(unit: string): string | undefined {
+  return unit.startsWith(TASK_PREFIX) ? unit.slice(TASK_PREFIX.length) : undefined;
+}
+
+export function kindOf(unit: string): UnitKind {
+  return unit.startsWith(TASK_PREFIX) ? 'task' : (unit as UnitKind);
+}
+
+export function unitsOf(plan: Plan | undefined): string[] {
+  return ['plan', 'red-tests', ...(plan?.tasks ?? []).map(({ id }) => taskUnit(id)), 'verification', 'land'];
+}
+
+export function planPath(specDir: string): string {
+  return `${specDir}/plan.md`;
+}
+
+export function reviewPath(specDir: string): string {
+  return `${specDir}/verification.md`;
+}
