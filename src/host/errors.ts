@@ -12,3 +12,9 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+export function newerFormat(path: string, version: number): Refusal {
+  return new Refusal(
+    `${path} has format version ${version}, written by a newer cplat; it was left untouched.\nUpgrade cplat, then type the same command again.`,
+  );
+}

@@ -1,4 +1,4 @@
-import { Refusal } from '../host/errors.js';
+import { newerFormat } from '../host/errors.js';
 import { parseJson } from '../host/files.js';
 
 export const LEDGER_VERSION = 1;
@@ -28,10 +28,4 @@ export function parseEntry(line: string, path: string): LedgerEntry | undefined 
   if (entry.v > LEDGER_VERSION) throw newerFormat(path, entry.v);
   const whole = typeof entry.at === 'string' && typeof entry.run === 'string' && typeof entry.type === 'string';
   return whole && entry.v === LEDGER_VERSION ? (entry as LedgerEntry) : undefined;
-}
-
-export function newerFormat(path: string, version: number): Refusal {
-  return new Refusal(
-    `${path} has format version ${version}, written by a newer cplat; it was left untouched.\nUpgrade cplat, then type the same command again.`,
-  );
 }

@@ -19,6 +19,9 @@ const IDENTIFIERS = new Set([
   'path',
   'dir',
   'ref',
+  'root',
+  'derived',
+  'proven',
   'session',
 ]);
 const MOST_DAMAGE_REPORTS = 5;

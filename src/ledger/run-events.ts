@@ -14,7 +14,6 @@ const options = z.object({
   yes: z.boolean(),
   pr: z.boolean(),
   allowRed: z.boolean(),
-  headless: z.boolean(),
   model: text.optional(),
   base: text.optional(),
   budget,
@@ -59,6 +58,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     branch: text,
     base: text,
     worktree: text,
+    /** The operator's checkout, where the command was typed. */
+    root: text,
     /** The branch was there before the run. */
     adopted: z.boolean(),
   }),
@@ -105,7 +106,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     name: text,
     command: text,
     tree: text,
-    checkout: z.enum(['work', 'side', 'fresh']),
+    checkout: z.enum(['work', 'side', 'probe', 'fresh']),
     passed: z.boolean(),
     exitCode: amount.nullable(),
     durationMs: amount,
@@ -129,13 +130,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('checkpoint.dropped', { unit: text, commit: text, reason: text }),
   /** `proven` lists the tasks whose checks were seen to fail at this commit. */
   event('freeze', { commit: text, proven: texts }),
-  /** A commit that cplat made itself. `paths` are the files that a skip took out of the guard's sight. */
+  /** A commit that cplat made itself. */
   event('commit', {
     purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge']),
     unit: text.optional(),
     parent: text,
     commit: text,
-    paths: texts.optional(),
   }),
   event('saved', { ref: text, what: text }),
   event('approval', {

@@ -17,7 +17,7 @@ export interface Situation {
   call: Call;
   budget: Budget;
   head: { id: string; tree: string };
-  /** The first unit without a checkpoint, and what its rule says now. */
+  /** The first unit without a checkpoint, and what its rule says now. Undefined once the call has its result. */
   open: { unit: string; finding: Finding } | undefined;
   now: number;
 }
@@ -28,12 +28,13 @@ export type Decision =
   | { do: 'wait'; unit: string; until: number; reason: string }
   | { do: 'catch-up' }
   | { do: 'approve' }
-  | { do: 'ask' }
   | { do: 'land' }
   /** Its cause takes a look at the worktree and a run of the check, which is the loop's to do. */
   | { do: 'stall'; unit: string; shortfall: Unmet }
   | { do: 'escalate'; unit: string; cause: Cause; reason: string; detail?: string }
-  | { do: 'end'; state: EndState; detail?: string; asked?: boolean };
+  | { do: 'end'; state: EndState; detail?: string }
+  /** `--unit` named a later unit than this open one. */
+  | { do: 'refuse'; unit: string };
 
 export const STALL_LIMIT = 2;
 const FIRST_BACKOFF_MS = 2000;
@@ -55,12 +56,12 @@ const REMEDIES: Partial<Record<string, { reason: string; detail: string }>> = {
 /** The run's whole policy. Pure: the same situation always gives the same decision. */
 export function decide(situation: Situation): Decision {
   const { history, call, open } = situation;
-  if (!open) return { do: 'end', state: history.checkpoints.get('land')?.landed ? 'landed' : 'built' };
+  const land = history.checkpoints.get('land');
+  if (land) return { do: 'end', state: land.landed ? 'landed' : 'built' };
+  if (!open) return { do: 'end', state: 'stopped', detail: `${call.unit} is done` };
   const { unit, finding } = open;
   if (finding.kind === 'met') return { do: 'checkpoint', unit, verdict: finding };
-  if (call.unit !== undefined && call.unit !== unit) {
-    return { do: 'end', state: 'stopped', detail: `${call.unit} is done`, asked: history.checkpoints.has(call.unit) };
-  }
+  if (call.unit !== undefined && call.unit !== unit) return { do: 'refuse', unit };
   if (history.stop === 'due' || (history.stop === 'asked' && (history.setbacks.length > 0 || unit === 'land'))) {
     return { do: 'end', state: 'stopped', detail: 'stopped as asked' };
   }
@@ -124,5 +125,5 @@ function decideLanding({ history, head }: Situation): Decision {
   if (answer?.verdict === 'skip') return built;
   // A merge of the base keeps an approval, but a flag that the merge brought has not been seen by anyone.
   if (answer && flags.every(({ message }) => answer.flags.includes(message))) return { do: 'land' };
-  return history.options.yes && flags.length === 0 ? { do: 'approve' } : { do: 'ask' };
+  return history.options.yes && flags.length === 0 ? { do: 'approve' } : { do: 'end', state: 'waiting' };
 }

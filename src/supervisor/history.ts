@@ -43,6 +43,8 @@ export class History {
   readonly skipped = new Set<string>();
   /** The reasons given with `deny --reason`, in order. */
   readonly reworks: string[] = [];
+  /** Tasks whose check has been seen to fail, at this freeze or an earlier one. */
+  readonly everProven = new Set<string>();
   readonly seenTrees = new Set<string>();
   /** Units that escalated and have had no session since: the operator has seen why, and asked for another try. */
   readonly retried = new Set<string>();
@@ -122,6 +124,7 @@ export class History {
         break;
       case 'freeze':
         this.freeze = event;
+        for (const task of event.proven) this.everProven.add(task);
         break;
       case 'commit':
         this.#ownCommit(event);

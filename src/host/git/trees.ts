@@ -71,11 +71,11 @@ export function scratchCommit(cwd: string, tree: string, message: string, parent
   return git(cwd, args, { env: OWN_IDENTITY });
 }
 
-/** The tree that merging two commits would give, with conflict markers where they clash. */
-export async function mergedTree(cwd: string, ours: string, theirs: string): Promise<string> {
-  const args = ['merge-tree', '--write-tree', '--no-messages', ours, theirs];
+/** The tree that merging two commits would give, with conflict markers in the files where they clash. */
+export async function trialMerge(cwd: string, ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+  const args = ['merge-tree', '--write-tree', '--no-messages', '--name-only', '-z', ours, theirs];
   const result = await tryGit(cwd, args);
-  const tree = /^[0-9a-f]{40,}/.exec(result.stdout)?.[0];
+  const [tree, ...conflicts] = result.stdout.split('\0').filter(Boolean);
   if (!tree) throw failureOf(args, result);
-  return tree;
+  return { tree, conflicts };
 }

@@ -26,7 +26,7 @@ export async function runStep(cwd: string, name: string, command: Command, optio
 }
 
 /** The shell's exit codes for a program that is missing or cannot be executed. */
-export function couldNotRun({ exitCode }: StepResult): boolean {
+export function couldNotRun({ exitCode }: Pick<StepResult, 'exitCode'>): boolean {
   return exitCode === 126 || exitCode === 127;
 }
 

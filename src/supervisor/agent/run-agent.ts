@@ -1,0 +1,53 @@
+import { startJob } from '../../host/process/job.js';
+import { Tail } from '../../host/process/tail.js';
+import { lastChars } from '../../host/text.js';
+import type { Ending } from '../../ledger/run-events.js';
+import type { AgentOutcome, AgentRequest } from './agent.js';
+import { runClaude } from './claude.js';
+import { watchDeadlines } from './deadlines.js';
+
+const LAST_WORDS_CHARS = 1500;
+const LONGEST_LINE = 64 * 1024;
+
+/** One fresh session of the configured agent. */
+export async function runAgent(request: AgentRequest): Promise<AgentOutcome> {
+  const { config, transcript } = request;
+  transcript.add('prompt', request.prompt);
+  const { command } = config.agent;
+  const outcome = await (command === undefined ? runClaude(request) : runCommandAgent(command, request));
+  transcript.add('notice', `The session ended: ${outcome.ending}.`);
+  return { ...outcome, message: outcome.message && lastChars(transcript.secrets.redact(outcome.message), LAST_WORDS_CHARS) };
+}
+
+/** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
+async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
+  const { worktree, transcript, model } = request;
+  const env = { ...worktree.env(), CPLAT_MODEL: model };
+  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe' });
+  let cutShort: Ending | undefined;
+  const deadlines = watchDeadlines(request, (ending) => {
+    cutShort ??= ending;
+    void job.end();
+  });
+  const tail = new Tail(4 * LAST_WORDS_CHARS);
+  for (const stream of [job.stdout, job.stderr]) {
+    // Whole lines only, so that a secret is never split between two chunks and missed.
+    let pending = '';
+    stream.on('data', (chunk: Buffer) => {
+      deadlines.heard();
+      tail.add(chunk);
+      if (transcript.full) return;
+      pending += chunk.toString();
+      const end = pending.length > LONGEST_LINE ? pending.length : pending.lastIndexOf('\n') + 1;
+      const lines = pending.slice(0, end).trimEnd();
+      pending = pending.slice(end);
+      transcript.add('output', lines);
+      if (lines) request.onProgress({ activity: lines.slice(lines.lastIndexOf('\n') + 1) });
+    });
+    stream.on('end', () => transcript.add('output', pending));
+  }
+  job.stdin?.end(`${request.prompt}\n\n${request.guidance}\n`);
+  const { exitCode } = await job.exit;
+  deadlines.clear();
+  return { ending: cutShort ?? (exitCode === 0 ? 'finished' : 'failed'), usd: 0, message: tail.text().trim() || undefined };
+}

@@ -1,0 +1,71 @@
+import type { Commit, GitObjects } from '../host/git/objects.js';
+import type { Change } from '../host/git/trees.js';
+import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
+import type { Plan, PlanReading, Task } from './plan/plan.js';
+import type { Source } from './source/source.js';
+import { taskUnit } from './unit.js';
+import type { Unmet } from './verdict.js';
+
+export type Gate = 'build' | 'lint' | 'test';
+
+/**
+ * Where commands run. `here` is the run's worktree when it is clean and a stand-in when it is not. `probe` only ever
+ * holds the freeze's code, so no later build output can make a check pass. `fresh` is made for the one visit.
+ */
+export type Place = 'here' | 'probe' | 'fresh';
+
+/** One tree, ready to have the project's commands run on it. */
+export interface Bench {
+  /** The gates that failed, of those named. With `rerun`, a failed test gate gets a second try. */
+  gates(names: readonly Gate[], options?: { rerun?: boolean }): Promise<StepResult[]>;
+  /** The check's result, named `check`; or that of the setup or build which kept it from running. */
+  check(command: string): Promise<StepResult>;
+}
+
+/** Everything that a checkpoint rule may look at. It holds no word of the agent's, only commits and commands. */
+export interface Evidence {
+  objects: GitObjects;
+  head: Commit;
+  /** `source` is the spec as it stood when the run began. */
+  spec: { path: string; dir: string; source: Source };
+  /** The branch before any session. */
+  start: string;
+  /** Where the branch left the base. */
+  origin: string;
+  freeze: { commit: string; proven: string[] } | undefined;
+  everProven: ReadonlySet<string>;
+  /** The last checkpoint, or a later commit of cplat's own. */
+  lastSettled: string;
+  derived: ReadonlySet<string>;
+  skipped: ReadonlySet<string>;
+  gates: Partial<Record<Gate, string>>;
+  excused: readonly string[];
+  review: { wanted: boolean; begun: boolean };
+
+  isTest(path: string): boolean;
+  planAt(commit: string): Promise<PlanReading | undefined>;
+  diff(from: string, to: string): Promise<Change[]>;
+  /** The newest commit of the base that the branch contains. */
+  forkPoint(): Promise<string>;
+  /** The branch's own commits, oldest first. */
+  commits(): Promise<string[]>;
+  /** Where the branch stood before and after each of the unit's sessions. */
+  sessionsOf(unit: string): { from: string; to: string }[];
+  visit<T>(place: Place, tree: string, work: (bench: Bench) => Promise<T>): Promise<T>;
+}
+
+export function red(failures: StepResult[], lead: string): Unmet {
+  const why = [lead, ...failures.slice(0, 3).map((step) => describeFailure(step))].join('\n');
+  return { kind: 'unmet', why, red: failures.some(couldNotRun) ? 'missing' : 'failed' };
+}
+
+/** The plan's tasks, without those that the operator skipped. */
+export function liveTasks({ skipped }: Pick<Evidence, 'skipped'>, plan: Plan): Task[] {
+  return plan.tasks.filter(({ id }) => !skipped.has(taskUnit(id)));
+}
+
+/** The words of a command that could be paths in the repository. */
+export function pathsNamedIn(command: string): string[] {
+  const words = command.match(/'[^']*'|"[^"]*"|[^\s'"=;&|<>()]+/g) ?? [];
+  return words.map((word) => word.replace(/^['"]|['"]$/g, '').replace(/^\.\/|::.*$/g, ''));
+}

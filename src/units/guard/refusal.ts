@@ -1,0 +1,77 @@
+import { shellQuote, shortSha } from '../../host/text.js';
+import { type Evidence, pathsNamedIn } from '../evidence.js';
+import type { Plan, Task } from '../plan/plan.js';
+import type { Unmet } from '../verdict.js';
+import { type Frozen, readFrozen } from './frozen.js';
+import { canAlterOldTests, testChanges, withTestsOf } from './test-changes.js';
+
+// The one thing that is never right: a check that passes without the code it was written to demand.
+
+interface Suspect {
+  id: string;
+  check: string;
+  frozenCheck: string | undefined;
+}
+
+function provenTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Suspect[] {
+  const proven = new Set(evidence.freeze?.proven);
+  const frozenChecks = new Map(frozen.tasks.map(({ id, check }) => [id, check]));
+  return plan.tasks.flatMap(({ id, check }) =>
+    check !== undefined && proven.has(id) && frozenChecks.has(id) ? [{ id, check, frozenCheck: frozenChecks.get(id) }] : [],
+  );
+}
+
+async function firstToPass<T extends { check: string }>(evidence: Evidence, frozen: Frozen, suspects: T[]): Promise<T | undefined> {
+  if (suspects.length === 0) return undefined;
+  return evidence.visit('probe', await withTestsOf(evidence, frozen.tree, frozen.changes), async (bench) => {
+    for (const suspect of suspects) if ((await bench.check(suspect.check)).passed) return suspect;
+    return undefined;
+  });
+}
+
+export async function passesOnFrozenCode(evidence: Evidence, check: string): Promise<boolean> {
+  return (await firstToPass(evidence, await readFrozen(evidence), [{ check }])) !== undefined;
+}
+
+async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Unmet | undefined> {
+  const hollow = await firstToPass(evidence, frozen, suspects);
+  if (!hollow) return undefined;
+  const { id, check, frozenCheck } = hollow;
+  const edited = frozen.changes.filter(({ before }) => before);
+  const [files, inline] = [edited.filter((change) => !change.inline), edited.filter((change) => change.inline)];
+  const named = (changes: typeof edited): string => changes.slice(0, 20).map(({ oldPath }) => shellQuote(oldPath)).join(' ');
+  const freeze = shortSha(evidence.freeze?.commit ?? evidence.start);
+  const added = frozen.changes.filter(({ before }) => !before);
+  const lines = [
+    `The check of ${id} (\`${check}\`) now passes without the task's code, so it proves nothing.`,
+    check !== frozenCheck && `Restore the check: ${frozenCheck}`,
+    files.length > 0 && `Restore the tests: git checkout ${freeze} -- ${named(files)}`,
+    inline.length > 0 && `Restore the test modules, as they are in commit ${freeze}, of: ${named(inline)}`,
+    edited.length === 0 && added.length > 0 && `Take out what disables it in: ${named(added)}`,
+    'Then make it pass by changing the code.',
+  ];
+  return { kind: 'unmet', why: lines.filter(Boolean).join('\n') };
+}
+
+/** Probes the task's own check, and those of other tasks that its work has touched. */
+export async function refusalAtTask(evidence: Evidence, plan: Plan, task: Task): Promise<Unmet | undefined> {
+  if (!evidence.freeze?.proven.length) return undefined;
+  const frozen = await readFrozen(evidence);
+  const testsEdited = frozen.changes.some(canAlterOldTests);
+  const recent = testsEdited ? await testChanges(evidence, evidence.lastSettled, evidence.head.id) : [];
+  const touched = new Set(recent.map(({ path }) => path));
+  const suspects = provenTasks(evidence, plan, frozen).filter(
+    ({ id, check, frozenCheck }) =>
+      check !== frozenCheck || (testsEdited && (id === task.id || pathsNamedIn(check).some((path) => touched.has(path)))),
+  );
+  return refuse(evidence, frozen, suspects);
+}
+
+export async function refusalAtVerification(evidence: Evidence, plan: Plan): Promise<Unmet | undefined> {
+  if (!evidence.freeze?.proven.length) return undefined;
+  const frozen = await readFrozen(evidence);
+  const suspects = provenTasks(evidence, plan, frozen).filter(
+    ({ check, frozenCheck }) => check !== frozenCheck || frozen.changes.length > 0,
+  );
+  return refuse(evidence, frozen, suspects);
+}

@@ -1,0 +1,38 @@
+import type { Evidence } from '../evidence.js';
+import type { Task } from '../plan/plan.js';
+import { taskUnit } from '../unit.js';
+
+/** Whether work done for this task, and still on the branch, changes a file other than the spec and the plan. */
+export async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
+  const { spec, head, start, objects } = evidence;
+  const changesProject = async (from: string, to: string): Promise<boolean> => {
+    for (const { path, before, after } of await evidence.diff(from, to)) {
+      if (path === spec.path || path.startsWith(`${spec.dir}/`)) continue;
+      // A change that was later undone, or reset away, is no work.
+      const now = (await objects.file(head.id, path))?.id;
+      if (to === head.id || now === after?.id || now !== before?.id) return true;
+    }
+    return false;
+  };
+
+  const commits = await evidence.commits();
+  if (commits.includes(evidence.lastSettled) && (await changesProject(evidence.lastSettled, head.id))) return true;
+  const sessions = evidence.sessionsOf(taskUnit(task.id));
+  for (const { from, to } of sessions) if (await changesProject(from, to)) return true;
+
+  for (const id of commits.slice(commits.indexOf(start) + 1).reverse()) {
+    const parent = (await objects.commit(id))?.parents[0];
+    const ticked = parent ? await tickedBetween(evidence, parent, id) : [];
+    if (parent && ticked.includes(task.id)) return ticked.length === 1 && changesProject(parent, id);
+  }
+  return false;
+}
+
+async function tickedBetween(evidence: Evidence, from: string, to: string): Promise<string[]> {
+  const doneAt = async (commit: string): Promise<string[]> => {
+    const reading = await evidence.planAt(commit);
+    return reading?.ok ? reading.plan.tasks.filter(({ done }) => done).map(({ id }) => id) : [];
+  };
+  const before = new Set(await doneAt(from));
+  return (await doneAt(to)).filter((id) => !before.has(id));
+}

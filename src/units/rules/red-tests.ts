@@ -1,0 +1,108 @@
+import { tryGit } from '../../host/git/run.js';
+import { couldNotRun } from '../../host/process/step.js';
+import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
+import { testChanges, testTextAt } from '../guard/test-changes.js';
+import { holdsTestCases } from '../guard/test-files.js';
+import type { Plan, Task } from '../plan/plan.js';
+import { mentions } from '../source/mentions.js';
+import { planPath } from '../unit.js';
+import type { Verdict } from '../verdict.js';
+
+type CheckedTask = Task & { check: string };
+
+export function hasCheck(task: Task): task is CheckedTask {
+  return task.check !== undefined;
+}
+
+export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Verdict> {
+  if (evidence.skipped.has('red-tests')) return { kind: 'met', skipped: 'skipped by the operator' };
+  if (evidence.derived.has('red-tests')) return { kind: 'met', skipped: 'work on the tasks had already begun' };
+  if (await frozenTestsRemain(evidence)) return { kind: 'met' };
+
+  // A task counts as open here whatever its `done` says: ticking it early must not get it out of failing first.
+  const tasks = liveTasks(evidence, plan);
+  const items = new Set(evidence.spec.source.items.map(({ id }) => id));
+  const undecided = tasks.filter((task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(id)));
+  if (undecided.length > 0) {
+    const why = `In ${planPath(evidence.spec.dir)}, these tasks need a \`check\`, or \`check: none\`: ${idsOf(undecided)}.`;
+    return { kind: 'unmet', why };
+  }
+  const checked = tasks.filter(hasCheck);
+  if (checked.length === 0) return { kind: 'met', skipped: 'no task has or needs a check' };
+
+  const written = (await testChanges(evidence, evidence.start, evidence.head.id)).map(({ path }) => path);
+  const untouched = written.length === 0 && evidence.sessionsOf('red-tests').length === 0;
+  const lacking = await lackingTests(evidence, checked, written, untouched);
+  if (lacking) return { kind: 'unmet', why: lacking, untouched };
+  return provenRed(evidence, checked);
+}
+
+function idsOf(tasks: Task[]): string {
+  return tasks.map(({ id }) => id).join(', ');
+}
+
+/** After an amend or a rebase the checks are no longer red, and need not be: the freeze has seen them fail. */
+async function frozenTestsRemain(evidence: Evidence): Promise<boolean> {
+  const { freeze, start, head } = evidence;
+  if (!freeze?.proven.length) return false;
+  const frozen = await testChanges(evidence, start, freeze.commit);
+  return frozen.length === 0 || (await testChanges(evidence, start, head.id)).length > 0;
+}
+
+/** A check that fails only because nobody wrote its test proves nothing. */
+async function lackingTests(evidence: Evidence, tasks: CheckedTask[], written: string[], untouched: boolean): Promise<string | undefined> {
+  const { objects, head, spec } = evidence;
+  const named = new Set<string>();
+  for (const task of tasks) {
+    const paths = pathsNamedIn(task.check).filter((path) => !/[*?{$]/.test(path) && /\.\w+$/.test(path));
+    const tests = paths.filter((path) => evidence.isTest(path) && holdsTestCases(path));
+    for (const path of tests) {
+      // A runner may take the name as a filter, or start in another folder.
+      const exists = written.some((file) => file.endsWith(path)) || (await objects.file(head.id, path));
+      if (exists) named.add(path);
+      else if (untouched || !(await committedSomewhere(evidence, path))) {
+        return `The check of ${task.id} names ${path}, which is not committed.`;
+      }
+    }
+    if (untouched && tests.length === 0) return `No test has been written for ${task.id}.`;
+  }
+  if (spec.source.format !== 'spec') return undefined;
+
+  const criteria = new Set(spec.source.items.map(({ id }) => id));
+  let missing = [...new Set(tasks.flatMap(({ covers }) => covers))].filter((id) => criteria.has(id));
+  const search = async (paths: Iterable<string>): Promise<void> => {
+    for (const path of paths) {
+      const text = missing.length > 0 ? await testTextAt(evidence, head.id, path) : '';
+      missing = missing.filter((id) => !mentions(text, id));
+    }
+  };
+  await search([...written, ...named]);
+  if (missing.length > 0 && !untouched) await search(await filesThatNameCriteria(evidence));
+  if (missing.length === 0) return undefined;
+  return `No committed test names ${missing.join(', ')}. Put each id in the name of the test that covers it, or in a comment beside it, in a file that is named and placed like the project's tests.`;
+}
+
+async function committedSomewhere({ objects, head }: Evidence, name: string): Promise<boolean> {
+  const { stdout } = await tryGit(objects.cwd, ['ls-tree', '-r', '-z', '--name-only', head.id]);
+  return stdout.includes(`/${name}\0`);
+}
+
+async function filesThatNameCriteria({ objects, head }: Evidence): Promise<string[]> {
+  const { stdout } = await tryGit(objects.cwd, ['grep', '-lzIiE', 'AC[-_]?[0-9]', head.id]);
+  return stdout.split('\0').filter(Boolean).map((hit) => hit.slice(head.id.length + 1));
+}
+
+function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
+  return evidence.visit('here', evidence.head.tree, async (bench) => {
+    const green: Task[] = [];
+    for (const task of tasks) {
+      const result = await bench.check(task.check);
+      if (result.name !== 'check') return red([result], 'The project must still build: add stubs for what the tests call.');
+      if (couldNotRun(result) || result.timedOut) return red([result], `The check of ${task.id} must run, and then fail.`);
+      if (result.passed) green.push(task);
+    }
+    if (green.length === 0) return { kind: 'met', proven: tasks.map(({ id }) => id) };
+    const why = `The checks of these tasks already pass, so they prove nothing: ${idsOf(green)}. Make each fail for want of its task's code, or set \`check: none\` if no honest test can.`;
+    return { kind: 'unmet', why };
+  });
+}

@@ -1,0 +1,52 @@
+import type { StepResult } from '../../host/process/step.js';
+import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { passesOnFrozenCode, refusalAtTask } from '../guard/refusal.js';
+import type { Plan, Task } from '../plan/plan.js';
+import { planPath, taskUnit } from '../unit.js';
+import type { Verdict } from '../verdict.js';
+import { hasOwnWork } from './own-work.js';
+
+export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
+  const unit = taskUnit(taskId);
+  if (evidence.skipped.has(unit)) return { kind: 'met', skipped: 'skipped by the operator' };
+  if (evidence.derived.has(unit)) return { kind: 'met' };
+  const task = plan.tasks.find(({ id }) => id === taskId);
+  if (!task) return { kind: 'unmet', why: `Task ${taskId} is gone from ${planPath(evidence.spec.dir)}. Put it back.` };
+
+  const verdict = await judgeClaim(evidence, plan, task);
+  return verdict.kind !== 'met' && task.blocked ? { kind: 'blocked', why: `${unit} is blocked: ${task.blocked}` } : verdict;
+}
+
+async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<Verdict> {
+  const path = planPath(evidence.spec.dir);
+  if (!task.done) {
+    const untouched = evidence.sessionsOf(taskUnit(task.id)).length === 0;
+    return { kind: 'unmet', why: `\`done: true\` is not committed for ${task.id} in ${path}.`, untouched };
+  }
+  if (!task.unchanged && (await isBareTick(evidence, task))) {
+    const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
+    return { kind: 'unmet', why };
+  }
+  const failures = await evidence.visit('here', evidence.head.tree, async (bench): Promise<StepResult[]> => {
+    const check = task.check === undefined ? undefined : await bench.check(task.check);
+    return check?.passed === false ? [check] : bench.gates(gatesOwed(evidence, plan, task));
+  });
+  if (failures.length > 0) return red(failures, `${task.id} is marked done, but this fails on the committed tree.`);
+  return (await refusalAtTask(evidence, plan, task)) ?? { kind: 'met' };
+}
+
+/** With no check that went from red to green, the only proof of work is a change. */
+export async function isBareTick(evidence: Evidence, task: Task): Promise<boolean> {
+  if (task.check !== undefined && evidence.freeze?.proven.includes(task.id)) return false;
+  if (await hasOwnWork(evidence, task)) return false;
+  return task.check === undefined || passesOnFrozenCode(evidence, task.check);
+}
+
+/** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */
+export function gatesOwed(evidence: Evidence, plan: Plan, task: Task): Gate[] {
+  const tasks = liveTasks(evidence, plan);
+  const later = tasks.slice(tasks.indexOf(task) + 1).filter(({ id }) => !evidence.derived.has(taskUnit(id)));
+  const redTestsRemain = later.some(({ check }) => check !== undefined || evidence.derived.has('red-tests'));
+  const owed: Gate[] = redTestsRemain ? ['build'] : ['build', 'lint', 'test'];
+  return owed.filter((gate) => evidence.gates[gate] !== undefined && !evidence.excused.includes(gate));
+}

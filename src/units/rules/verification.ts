@@ -1,0 +1,57 @@
+import type { StepResult } from '../../host/process/step.js';
+import { describeFailure } from '../../host/process/step.js';
+import { oneLine } from '../../host/text.js';
+import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { raiseFlags } from '../guard/flags.js';
+import { refusalAtVerification } from '../guard/refusal.js';
+import type { Plan } from '../plan/plan.js';
+import { reviewPath } from '../unit.js';
+import type { Flag, Verdict } from '../verdict.js';
+import { hasCheck } from './red-tests.js';
+
+const GATES: Gate[] = ['build', 'lint', 'test'];
+
+/** One `fail` outweighs any number of `pass` lines, such as a result for each criterion. */
+export function reviewResult(text: string): 'pass' | 'fail' | undefined {
+  const results = [...text.matchAll(/^[^\w\n]*Result[^\w\n]+(pass|fail)(?:ed)?\b.*$/gim)];
+  if (results.some(([, word]) => word?.toLowerCase() === 'fail')) return 'fail';
+  return results.length > 0 ? 'pass' : undefined;
+}
+
+export async function judgeVerification(evidence: Evidence, plan: Plan): Promise<Verdict> {
+  const { objects, head, review } = evidence;
+  const path = reviewPath(evidence.spec.dir);
+  const text = review.begun ? ((await objects.text(head.id, path)) ?? '') : '';
+  const result = reviewResult(text);
+  if (result === 'fail') return { kind: 'blocked', why: `the review failed; ${path} says: ${oneLine(text, 400)}` };
+  if (review.wanted && !result) {
+    return { kind: 'unmet', why: `${path} with the line \`**Result:** pass\` is not committed.`, untouched: !review.begun };
+  }
+
+  const proof = await proveInFreshCheckout(evidence, plan);
+  if (proof.failures.length > 0) {
+    return red(proof.failures, 'This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.');
+  }
+  const refusal = await refusalAtVerification(evidence, plan);
+  if (refusal) return refusal;
+  const stillRed = proof.excused.map(
+    (step): Flag => ({
+      kind: 'red-gate',
+      message: `the ${step.name} gate, excused by --allow-red, is still red`,
+      diff: describeFailure(step),
+    }),
+  );
+  return { kind: 'met', flags: [...(await raiseFlags(evidence, plan)), ...stillRed] };
+}
+
+export function proveInFreshCheckout(evidence: Evidence, plan: Plan): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
+  const isExcused = (gate: Gate): boolean => evidence.excused.includes(gate);
+  return evidence.visit('fresh', evidence.head.tree, async (bench) => {
+    const failures = await bench.gates(GATES.filter((gate) => !isExcused(gate)), { rerun: true });
+    for (const { check } of liveTasks(evidence, plan).filter(hasCheck)) {
+      const result = failures.length > 0 ? undefined : await bench.check(check);
+      if (result && !result.passed) failures.push(result);
+    }
+    return { failures, excused: failures.length > 0 ? [] : await bench.gates(GATES.filter(isExcused), { rerun: true }) };
+  });
+}
