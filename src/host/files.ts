@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, lstatSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf } from './errors.js';
@@ -58,4 +58,12 @@ export function syncDirectory(path: string): void {
   } finally {
     closeSync(directory);
   }
+}
+
+/** Writes a file of the project, or removes it when `content` is undefined. A link is replaced, not followed. */
+export function writeOrRemove(path: string, content: string | Buffer | undefined): void {
+  if (content === undefined || ifPresent(() => lstatSync(path))?.isSymbolicLink()) rmSync(path, { force: true });
+  if (content === undefined) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
 }

@@ -2,7 +2,7 @@ import { Refusal } from '../../host/errors.js';
 import { patchBetween } from '../../host/git/trees.js';
 import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
-import { isBareTick } from '../rules/task.js';
+import { isBareTick } from '../rules/own-work.js';
 import { tickItems } from '../source/source.js';
 import { planPath, taskUnit } from '../unit.js';
 import type { Flag } from '../verdict.js';

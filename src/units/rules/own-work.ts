@@ -1,9 +1,17 @@
 import type { Evidence } from '../evidence.js';
+import { passesOnFrozenCode } from '../guard/refusal.js';
 import type { Task } from '../plan/plan.js';
 import { taskUnit } from '../unit.js';
 
+/** With no check that went from red to green, the only proof of work is a change. */
+export async function isBareTick(evidence: Evidence, task: Task): Promise<boolean> {
+  if (task.check !== undefined && evidence.freeze?.proven.includes(task.id)) return false;
+  if (await hasOwnWork(evidence, task)) return false;
+  return task.check === undefined || passesOnFrozenCode(evidence, task.check);
+}
+
 /** Whether work done for this task, and still on the branch, changes a file other than the spec and the plan. */
-export async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
+async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
   const { spec, head, start, objects } = evidence;
   const changesProject = async (from: string, to: string): Promise<boolean> => {
     for (const { path, before, after } of await evidence.diff(from, to)) {

@@ -1,10 +1,10 @@
 import type { StepResult } from '../../host/process/step.js';
 import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
-import { passesOnFrozenCode, refusalAtTask } from '../guard/refusal.js';
+import { refusalAtTask } from '../guard/refusal.js';
 import type { Plan, Task } from '../plan/plan.js';
 import { planPath, taskUnit } from '../unit.js';
 import type { Verdict } from '../verdict.js';
-import { hasOwnWork } from './own-work.js';
+import { isBareTick } from './own-work.js';
 
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
   const unit = taskUnit(taskId);
@@ -27,19 +27,17 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
     const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
     return { kind: 'unmet', why };
   }
-  const failures = await evidence.visit('here', evidence.head.tree, async (bench): Promise<StepResult[]> => {
-    const check = task.check === undefined ? undefined : await bench.check(task.check);
-    return check?.passed === false ? [check] : bench.gates(gatesOwed(evidence, plan, task));
-  });
+  const failures = await failingCommands(evidence, plan, task);
   if (failures.length > 0) return red(failures, `${task.id} is marked done, but this fails on the committed tree.`);
   return (await refusalAtTask(evidence, plan, task)) ?? { kind: 'met' };
 }
 
-/** With no check that went from red to green, the only proof of work is a change. */
-export async function isBareTick(evidence: Evidence, task: Task): Promise<boolean> {
-  if (task.check !== undefined && evidence.freeze?.proven.includes(task.id)) return false;
-  if (await hasOwnWork(evidence, task)) return false;
-  return task.check === undefined || passesOnFrozenCode(evidence, task.check);
+/** The task's check, and then the gates that it owes. */
+export function failingCommands(evidence: Evidence, plan: Plan, task: Task): Promise<StepResult[]> {
+  return evidence.visit('here', evidence.head.tree, async (bench) => {
+    const check = task.check === undefined ? undefined : await bench.check(task.check);
+    return check?.passed === false ? [check] : bench.gates(gatesOwed(evidence, plan, task));
+  });
 }
 
 /** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */

@@ -1,0 +1,94 @@
+import { Refusal } from '../host/errors.js';
+import type { Commit } from '../host/git/objects.js';
+import { oneLine } from '../host/text.js';
+import type { EventOf } from '../ledger/run-events.js';
+import { testsOfSkippedTasks } from '../units/guard/frozen.js';
+import { appendTask, type Plan } from '../units/plan/plan.js';
+import { tickItems } from '../units/source/source.js';
+import { planPath, reviewPath, taskUnit } from '../units/unit.js';
+import { commitFiles, type OwnCommit } from './own-commit.js';
+import { evidenceFor, type Run } from './run.js';
+
+// Commits that cplat makes itself. Each is worked out from the ledger and the branch alone, so one that a crash cut
+// short is found again, and one that is done is not.
+
+type Chore = Pick<EventOf<'commit'>, 'purpose' | 'unit'> & Omit<OwnCommit, 'skipHooks'>;
+
+export function redTestsRemain({ history }: Run, plan: Plan | undefined): boolean {
+  return plan?.tasks.some(({ id, check }) => check !== undefined && !history.checkpoints.has(taskUnit(id))) ?? false;
+}
+
+/** Does the next chore that is due, and says whether there was one. */
+export async function doChore(run: Run, head: Commit, plan: Plan | undefined, openUnit: string | undefined): Promise<boolean> {
+  if (!plan || run.workplace.isMerging()) return false;
+  const chore =
+    (await tickList(run, head, plan)) ??
+    (await dropSkippedTests(run, head)) ??
+    (await addRework(run, head, plan)) ??
+    (await clearStaleReview(run, head, openUnit));
+  if (!chore) return false;
+  const { purpose, unit, files } = chore;
+  const skipHooks = redTestsRemain(run, plan);
+  if (files.size > 0) await commitFiles(run.workplace, { ...chore, skipHooks }, run.benches.checkouts.stepOptions);
+  const commit = (await run.branch.head()).id;
+  // A hook may undo the change. Only a skip is remembered as done, so any other chore would come round for ever.
+  if (commit === head.id && purpose !== 'skip') return false;
+  run.journal.record({ type: 'commit', purpose, unit, parent: head.id, commit });
+  return true;
+}
+
+/** An item is ticked once every task that covers it has its checkpoint. */
+async function tickList({ source, history, branch }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
+  if (source.format === 'spec') return undefined;
+  const { path } = history.started.spec;
+  const isDone = (id: string): boolean => {
+    const checkpoint = history.checkpoints.get(taskUnit(id));
+    return checkpoint !== undefined && checkpoint.skipped === undefined;
+  };
+  const covered = new Set(plan.tasks.flatMap(({ covers }) => covers));
+  for (const { id, covers } of plan.tasks) if (!isDone(id)) for (const item of covers) covered.delete(item);
+  try {
+    const items = covered.size > 0 ? (await branch.sourceAt(head.id, path))?.items : undefined;
+    const due = items?.filter(({ id, done }) => !done && covered.has(id)).map(({ id }) => id) ?? [];
+    const file = due.length > 0 ? await branch.objects.file(head.id, path) : undefined;
+    if (!file) return undefined;
+    // latin1 would garble the reader's view, and `decode` would drop a byte order mark.
+    const files = new Map([[path, tickItems(path, file.bytes.toString(), due)]]);
+    return { purpose: 'tick', message: `chore: tick ${oneLine(due.join(', '), 50)}`, files };
+  } catch (error) {
+    // A session has broken the list. The guard flags that.
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefined> {
+  const { history, branch, workplace } = run;
+  const unit = [...history.skipped].find((id) => id.startsWith('task:') && !history.ownCommits.some((done) => done.unit === id));
+  if (!unit) return undefined;
+  if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
+  const files: Chore['files'] = new Map();
+  for (const { path, before } of await testsOfSkippedTasks(evidenceFor(run, head, unit))) {
+    if ((await branch.objects.file(head.id, path))?.id !== before?.id) files.set(path, before && (await branch.objects.read(before.id))?.bytes);
+  }
+  return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
+}
+
+async function addRework({ history, branch }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
+  const idOf = (index: number): string => `rework-${index + 1}`;
+  const due = history.reworks.findIndex((_, index) => !plan.tasks.some(({ id }) => id === idOf(index)));
+  const reason = history.reworks[due];
+  const path = planPath(history.started.spec.dir);
+  const file = reason === undefined ? undefined : await branch.objects.file(head.id, path);
+  if (reason === undefined || !file || !(await branch.planAt(head.id, path))?.ok) return undefined;
+  const task = { id: idOf(due), title: oneLine(reason, 72), notes: `The operator sent the work back: ${reason}` };
+  return { purpose: 'rework', message: `docs: add ${task.id} to the plan`, files: new Map([[path, appendTask(file.bytes.toString(), task)]]) };
+}
+
+/** A review counts only if it was written after the last task, so any earlier one is taken away first. */
+async function clearStaleReview({ history, branch }: Run, head: Commit, openUnit: string | undefined): Promise<Chore | undefined> {
+  const path = reviewPath(history.started.spec.dir);
+  if (openUnit !== 'verification' || history.reviewBegun || !(await branch.objects.file(head.id, path))) return undefined;
+  const inherited = history.ready?.derived.includes('verification') && history.reworks.length === 0;
+  return inherited ? undefined : { purpose: 'review', message: 'docs: remove the outdated review', files: new Map([[path, undefined]]) };
+}

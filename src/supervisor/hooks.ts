@@ -1,0 +1,69 @@
+import type { Commit } from '../host/git/objects.js';
+import { kindOf } from '../units/unit.js';
+import type { AgentHooks } from './agent/agent.js';
+import type { Finding } from './decide.js';
+import type { Run } from './run.js';
+
+export type Judge = (unit: string, head: Commit) => Promise<Finding>;
+
+interface Watch {
+  unit: string;
+  /** Where the session starts. */
+  head: Commit;
+  /** The trees that the branch has had. */
+  seenTrees: ReadonlySet<string>;
+  judge: Judge;
+}
+
+export interface SessionHooks extends AgentHooks {
+  /** Whether the session was ended by a hook, so that the agent has done nothing since the supervisor last looked. */
+  sawLastOfAgent(): boolean;
+}
+
+/** The hooks only save sessions and requests. They decide nothing: the supervisor judges again when the session is over. */
+export function sessionHooks(run: Run, { unit, head: start, seenTrees, judge }: Watch): SessionHooks {
+  const { branch, benches, journal, history } = run;
+  // A plan or a set of tests can be valid before the agent has finished with it. A tick or a review is a claim to have.
+  const endsOnClaim = kindOf(unit) === 'task' || (unit === 'verification' && run.ready.rules.review);
+  // On a retry the old `blocked` is still committed, and the agent's first commit must not end the session on it.
+  const blockedBefore = history.retried.has(unit);
+  const stoppedAt = new Set(seenTrees);
+  let lookedAt = start.id;
+  let finding: Finding | undefined;
+  let ended = false;
+
+  async function look(head: Commit): Promise<Finding | undefined> {
+    lookedAt = head.id;
+    return judge(unit, head);
+  }
+
+  /** Whatever goes wrong in a hook will go wrong again in the supervisor's own verdict, which can report it. */
+  function failingOpen<T>(hook: (head: Commit) => Promise<T>, otherwise: T): () => Promise<T> {
+    return () =>
+      branch
+        .head()
+        .then(hook)
+        .catch((error: unknown) => {
+          journal.log.warn({ err: error, unit }, 'a hook failed');
+          return otherwise;
+        });
+  }
+
+  return {
+    sawLastOfAgent: () => ended,
+
+    afterTools: failingOpen(async (head) => {
+      benches.checkouts.forgetWorktree();
+      finding = endsOnClaim && head.id !== lookedAt ? await look(head) : undefined;
+      ended = finding?.kind === 'met' || (finding?.kind === 'blocked' && !blockedBefore);
+      return ended;
+    }, false),
+
+    beforeStop: failingOpen(async (head) => {
+      if (stoppedAt.has(head.tree)) return undefined;
+      stoppedAt.add(head.tree);
+      const verdict = (head.id === lookedAt && finding) || (await look(head));
+      return verdict?.kind === 'unmet' ? `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.` : undefined;
+    }, undefined),
+  };
+}

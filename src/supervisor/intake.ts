@@ -1,0 +1,141 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Config, loadConfig } from '../host/config/config.js';
+import { Refusal } from '../host/errors.js';
+import { decode, ifPresent } from '../host/files.js';
+import { listCheckouts } from '../host/git/query.js';
+import type { Repository } from '../host/git/repository.js';
+import { tryGit } from '../host/git/run.js';
+import type { EventOf } from '../ledger/run-events.js';
+import { type Plan, readPlan } from '../units/plan/plan.js';
+import { deriveUnits, type ShipState, shipStatesInFlight } from '../units/ship-state.js';
+import { locateSpec, type SpecLocation } from '../units/source/locate.js';
+import { readSource, type Source } from '../units/source/source.js';
+import { planPath } from '../units/unit.js';
+import type { Branch } from './branch.js';
+
+/** What the operator typed, read and checked. Nothing has been changed yet. */
+export interface Request {
+  argument: string;
+  spec: SpecLocation;
+  source: Source;
+  config: Config;
+  shipState: ShipState | undefined;
+  branch: string;
+}
+
+/** Where a new run would begin. */
+export interface Outset {
+  base: string;
+  origin: string;
+  /** The tip of a feature branch that was there before the run. */
+  adopted: string | undefined;
+  /** The checkout that holds that branch, if one does. */
+  holder: string | undefined;
+  /** What the branch's first commit must change for the spec to be as the operator has it. */
+  specFiles: Map<string, Buffer | undefined>;
+  plan: Plan | undefined;
+  derived: string[];
+}
+
+function tryLocate(argument: string, root: string, cwd = root): SpecLocation | Refusal {
+  try {
+    return locateSpec(argument, { root, cwd });
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+export async function readRequest(repository: Repository, argument: string, cwd: string): Promise<Request> {
+  const { root } = repository;
+  const states = shipStatesInFlight(repository);
+  let [spec, specRoot] = [tryLocate(argument, root, cwd), root];
+  // A 5.5 run may have its spec only on its own branch.
+  for (const { path, branch } of spec instanceof Refusal && states.length > 0 ? await listCheckouts(root) : []) {
+    const there = states.some((state) => state.branch === branch) ? tryLocate(argument, path) : spec;
+    if (!(there instanceof Refusal)) [spec, specRoot] = [there, path];
+  }
+  if (spec instanceof Refusal) throw spec;
+
+  const { id } = spec;
+  const shipState = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
+  const source = readSource(spec.path, decode(spec.content));
+  return { argument, spec, source, config: loadConfig(root), shipState, branch: shipState?.branch ?? `feature/${id}` };
+}
+
+export function isFinishedList({ format, items }: Source): boolean {
+  return format !== 'spec' && items.length > 0 && items.every(({ done }) => done);
+}
+
+async function defaultBranch({ objects }: Branch): Promise<string | undefined> {
+  const remote = (await tryGit(objects.cwd, ['symbolic-ref', '--short', 'refs/remotes/origin/HEAD'])).stdout.trim();
+  const configured = (await tryGit(objects.cwd, ['config', 'init.defaultBranch'])).stdout.trim();
+  for (const name of [remote.replace(/^origin\//, ''), 'main', 'master', 'trunk', configured, 'develop']) {
+    if (name && (await objects.commit(`refs/heads/${name}`))) return name;
+  }
+  return undefined;
+}
+
+interface OutsetOptions {
+  base: string | undefined;
+  /** An earlier run of this spec, which landed or never got past its pre-flight. */
+  earlier: EventOf<'run.started'> | undefined;
+}
+
+export async function surveyOutset(repository: Repository, branch: Branch, request: Request, options: OutsetOptions): Promise<Outset> {
+  const { root } = repository;
+  const { objects } = branch;
+  const { spec, config, shipState, source } = request;
+  const current = (await tryGit(root, ['symbolic-ref', '--quiet', 'HEAD'])).stdout.trim().replace('refs/heads/', '');
+  const inherited = shipState !== undefined || current === branch.name;
+  const base = options.base ?? config.base ?? (inherited ? await defaultBranch(branch) : current);
+  if (!base) throw new Refusal('cplat cannot tell which branch to land on from here.\nName it with --base <branch>.');
+  if (base === branch.name) throw new Refusal(`${base} is the run's own branch, so it cannot be the base.\nName another with --base <branch>.`);
+  const baseTip = await objects.commit(`refs/heads/${base}`);
+  if (!baseTip) {
+    throw new Refusal(
+      base === current
+        ? `${base} has no commit yet.\nMake one: git add -A && git commit -m "Start"`
+        : `There is no local branch called ${base}.\nList them: git branch`,
+    );
+  }
+
+  const tip = (await branch.tip())?.id;
+  const holder = tip && (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
+  const fork = tip && (await tryGit(root, ['merge-base', baseTip.id, tip])).stdout.trim();
+  const leftByCplat = options.earlier && (!options.earlier.adopted || fork === tip) && [undefined, options.earlier.worktree].includes(holder);
+  const adopted = tip && !leftByCplat && (fork !== tip || holder) ? tip : undefined;
+  const from = adopted ?? baseTip.id;
+
+  const specFiles = adopted && (await objects.file(adopted, spec.path)) ? new Map() : await uncommittedSpec(branch, from, spec);
+  const path = planPath(spec.dir);
+  const planText = specFiles.get(path) ?? (await objects.file(from, path))?.bytes;
+  const reading = planText && readPlan(path, decode(planText));
+  if (reading && !reading.ok && shipState?.phase !== 'plan') throw new Refusal(reading.problem);
+  let plan = reading?.ok ? reading.plan : undefined;
+  if (plan && !adopted && isSpent(plan, source)) {
+    specFiles.set(path, undefined);
+    plan = undefined;
+  }
+  const origin = (adopted && fork) || baseTip.id;
+  return { base, origin, adopted, holder: adopted && holder, specFiles, plan, derived: deriveUnits(plan, shipState?.phase) };
+}
+
+/** A plan from an earlier run of a list that has since been given new work. Its ticks would claim that work as done. */
+function isSpent({ tasks }: Plan, { format, items }: Source): boolean {
+  const open = new Set(items.filter(({ done }) => !done).map(({ id }) => id));
+  return format !== 'spec' && (tasks.every(({ done }) => done) || tasks.some(({ done, covers }) => done && covers.some((id) => open.has(id))));
+}
+
+async function uncommittedSpec({ objects }: Branch, from: string, spec: SpecLocation): Promise<Map<string, Buffer | undefined>> {
+  const files = new Map<string, Buffer | undefined>();
+  for (const path of new Set([spec.path, ...spec.siblings, planPath(spec.dir)])) {
+    const content = path === spec.path ? spec.content : ifPresent(() => readFileSync(join(objects.cwd, path)));
+    if (!content || (await objects.file(from, path))?.bytes.equals(content)) continue;
+    // An ignored file beside the spec is the operator's own business.
+    const ignored = path !== spec.path && (await tryGit(objects.cwd, ['check-ignore', '-q', '--', path], { env: { GIT_LITERAL_PATHSPECS: '0' } })).passed;
+    if (!ignored) files.set(path, content);
+  }
+  return files;
+}

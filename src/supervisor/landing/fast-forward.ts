@@ -1,0 +1,98 @@
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, writeOrRemove } from '../../host/files.js';
+import { listCheckouts } from '../../host/git/query.js';
+import { failureOf, type GitOptions, isAncestor, tryGit } from '../../host/git/run.js';
+import type { Change } from '../../host/git/trees.js';
+import { dirtyPaths, Worktree } from '../../host/git/worktree.js';
+import { gitDirsAt } from '../../host/git-dirs.js';
+import type { CommandResult } from '../../host/process/run.js';
+import { oneLine } from '../../host/text.js';
+import type { Run } from '../run.js';
+import type { LandAttempt } from './landing.js';
+
+/** After Ctrl-C, how long git may go on: stopping it halfway would leave the operator's checkout half updated. */
+const FINISH_MS = 2000;
+
+/** Moves the base from `base` to `head`, with the checkout that has it, if one does. The operator's edits are never touched. */
+export async function fastForward(run: Run, base: string, head: string): Promise<LandAttempt> {
+  const { branch, history, config, signal } = run;
+  const { cwd } = branch.objects;
+  const late = new AbortController();
+  signal.throwIfAborted();
+  signal.addEventListener('abort', () => setTimeout(() => late.abort(signal.reason), FINISH_MS).unref(), { once: true });
+  const options = { signal: late.signal, timeoutMs: config.gateTimeoutMs };
+
+  const holder = (await listCheckouts(cwd)).find((checkout) => checkout.branch === history.started.base);
+  const dirs = holder && gitDirsAt(holder.path);
+  // Unlike update-ref, fetch refuses a branch that is being rebased or bisected.
+  const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-maintenance'];
+  const result = dirs
+    ? await updateCheckout(run, new Worktree(dirs.root, dirs.gitDir), base, head, options)
+    : await tryGit(cwd, ['fetch', ...quietly, '.', `${head}:${run.baseRef}`], options);
+  if ('kind' in result) return result;
+
+  const now = (await branch.objects.commit(run.baseRef))?.id;
+  if (now === head || (await isAncestor(cwd, head, run.baseRef))) return { kind: 'done' };
+  return now === base ? { kind: 'obstructed', why: failureOf(['merge'], result).message } : { kind: 'moved' };
+}
+
+async function updateCheckout(run: Run, checkout: Worktree, base: string, head: string, options: GitOptions): Promise<CommandResult | LandAttempt> {
+  const { branch, ready } = run;
+  const incoming = await branch.diff(base, head);
+  const copiedIn = new Map((await branch.diff(ready.origin, ready.commit)).map(({ path, after }) => [path, after?.id]));
+  const dirty = new Set(dirtyPaths(await checkout.status('all')));
+  // git does not list an ignored spec, and would refuse to overwrite it.
+  const isIgnoredCopy = ({ path, before }: Change): boolean => !before && copiedIn.has(path) && existsSync(join(checkout.path, path));
+  const contested = incoming.filter((change) => dirty.has(change.path) || isIgnoredCopy(change));
+
+  const inTheWay = incoming.filter(({ path, oldPath }) => path !== oldPath && dirty.has(oldPath) && existsSync(join(checkout.path, oldPath))).map(({ oldPath }) => oldPath);
+  const copies: Copy[] = [];
+  for (const change of contested) {
+    const copy = await harmlessCopy(checkout, change, copiedIn.get(change.path));
+    if (copy) copies.push(copy);
+    else inTheWay.push(change.path);
+  }
+  if (inTheWay.length > 0) {
+    const why = `uncommitted edits in ${checkout.path} are in the way: ${oneLine(inTheWay.join(', '), 600)}\nCommit them, or move them aside.`;
+    return { kind: 'obstructed', why };
+  }
+
+  const paths = copies.map(({ path }) => path);
+  const staged = paths.length > 0 ? await checkout.tryGit(['restore', `--source=${head}`, '--staged', '--worktree', '--', ...paths]) : undefined;
+  const merge = ['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', head];
+  const result = staged?.passed === false ? staged : await checkout.tryGit(merge, options);
+  if (!result.passed && (await branch.objects.commit(run.baseRef))?.id === base) await putBack(checkout, head, base, copies);
+  return result;
+}
+
+/** A file of the operator's whose content the branch has, so that replacing it loses nothing. */
+interface Copy {
+  path: string;
+  bytes: Buffer | undefined;
+  /** Its line of `git ls-files --stage`; empty if it is not in the index. */
+  indexed: string;
+}
+
+/** The spec that was copied in, or a file that an interrupted landing had already written. */
+async function harmlessCopy(checkout: Worktree, { path, before, after }: Change, copiedIn: string | undefined): Promise<Copy | undefined> {
+  const file = join(checkout.path, path);
+  const stats = ifPresent(() => lstatSync(file));
+  if (stats && !stats.isFile()) return undefined;
+  const content = stats && (await checkout.git(['hash-object', '--', path]));
+  const indexed = await checkout.git(['ls-files', '--stage', '-z', '--', path]);
+  const stagedContent = indexed.split(' ')[1];
+  const known = [after?.id, ...(copiedIn ? [copiedIn] : [])];
+  if (!known.includes(content) || ![...known, before?.id, undefined].includes(stagedContent)) return undefined;
+  return { path, bytes: stats && readFileSync(file), indexed };
+}
+
+/** A hook can refuse the update of the ref after git has already written the files. */
+async function putBack(checkout: Worktree, head: string, base: string, copies: Copy[]): Promise<void> {
+  await checkout.tryGit(['read-tree', '-m', '-u', head, base]);
+  for (const { path, bytes, indexed } of copies) {
+    const file = join(checkout.path, path);
+    await checkout.tryGit(['update-index', '-z', '--index-info'], { input: indexed || `0 ${'0'.repeat(head.length)}\t${path}\0` });
+    writeOrRemove(file, bytes);
+  }
+}

@@ -1,0 +1,45 @@
+import { isAncestor } from '../../host/git/run.js';
+import { withLock } from '../../host/lock.js';
+import { Escalation, type Run } from '../run.js';
+import { fastForward } from './fast-forward.js';
+import type { Landing } from './landing.js';
+import { compareWithBase, mergeBase, openConflicts } from './merge-base.js';
+
+/** Lands by fast-forwarding the base in this repository. Nothing is pushed. */
+export function localLanding(run: Run): Landing {
+  const { history, branch, ready, manager } = run;
+  const { cwd } = branch.objects;
+
+  async function baseCommit(): Promise<string> {
+    const base = await branch.objects.commit(run.baseRef);
+    if (base) return base.id;
+    const name = history.started.base;
+    throw new Escalation('environment', `the base branch ${name} no longer exists`, `Make it again: git branch ${name} ${ready.origin}`);
+  }
+
+  return {
+    async observe(head) {
+      const base = await baseCommit();
+      const landed = base === head.id || (base !== ready.origin && (await isAncestor(cwd, head.id, base)));
+      if (landed) return { kind: 'met', landed };
+      return history.command === 'build' ? { kind: 'ready' } : compareWithBase(run, head, base);
+    },
+
+    catchUp: async (head) => mergeBase(run, head, await baseCommit()),
+
+    prepareSession: async (head) => openConflicts(run, head, await baseCommit()),
+
+    land: (head) =>
+      withLock(
+        manager.repository.stateDir,
+        'landing',
+        async () => {
+          const base = await baseCommit();
+          if (await isAncestor(cwd, base, head.id)) return fastForward(run, base, head.id);
+          if (base === ready.origin) throw new Escalation('decision', `${branch.name} was reset to before its base`);
+          return { kind: 'moved' };
+        },
+        run.signal,
+      ),
+  };
+}

@@ -1,0 +1,57 @@
+import type { Commit } from '../../host/git/objects.js';
+import { failureOf, isAncestor, tryGit } from '../../host/git/run.js';
+import { trialMerge } from '../../host/git/trees.js';
+import { oneLine } from '../../host/text.js';
+import type { Finding } from '../decide.js';
+import { Escalation, type Run } from '../run.js';
+
+// The base only ever fast-forwards to a verified tree. So when it has moved, it is merged into the branch first.
+
+/** `ready` if the branch holds all of `base`, `behind` if cplat can merge it, and `unmet` if that takes a session. */
+export async function compareWithBase(run: Run, head: Commit, base: string): Promise<Finding> {
+  const { cwd } = run.branch.objects;
+  const name = run.history.started.base;
+  if (base === run.ready.origin || (await isAncestor(cwd, base, head.id))) {
+    const marked = run.history.sessionsOf('land').length > 0 ? await filesWithConflictMarkers(cwd, base, head.id) : [];
+    return marked.length > 0 ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` } : { kind: 'ready' };
+  }
+  const { conflicts } = await trialMerge(cwd, head.id, base);
+  if (conflicts.length === 0) return { kind: 'behind' };
+  return { kind: 'unmet', why: `${name} has moved, and merging it conflicts in: ${oneLine(conflicts.join(', '), 1000)}` };
+}
+
+async function filesWithConflictMarkers(cwd: string, base: string, head: string): Promise<string[]> {
+  const { stdout } = await tryGit(cwd, ['diff-tree', '-r', '--name-only', '-G^(<{7}|>{7}) ', '--diff-filter=AM', base, head]);
+  return stdout.split('\n').filter(Boolean);
+}
+
+async function startMerge(run: Run, base: string, extra: string[]): ReturnType<typeof tryGit> {
+  const { workplace, history, branch, benches } = run;
+  await workplace.setAside(`uncommitted edits, before merging ${history.started.base}`);
+  const message = `Merge branch '${history.started.base}' into ${branch.name}`;
+  const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
+  return workplace.worktree.tryGit(args, benches.checkouts.stepOptions).finally(() => benches.checkouts.forgetWorktree());
+}
+
+/** cplat's own clean merge, which keeps an approval. */
+export async function mergeBase(run: Run, head: Commit, base: string): Promise<void> {
+  const { workplace, journal, branch, history } = run;
+  if (workplace.isMerging()) {
+    await workplace.save('an unfinished merge');
+    await workplace.worktree.git(['reset', '--quiet', workplace.owned ? '--hard' : '--merge']);
+    workplace.touched();
+  }
+  const result = await startMerge(run, base, ['--commit']);
+  if (!result.passed) {
+    await workplace.worktree.tryGit(['merge', '--abort']);
+    throw new Escalation('environment', `git refused to merge ${history.started.base} into ${branch.name}`, failureOf(['merge'], result).message);
+  }
+  const merged = await branch.head();
+  if (merged.parents[0] === head.id) journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: merged.id });
+}
+
+/** Leaves the conflicts in the worktree, for a session to resolve. */
+export async function openConflicts(run: Run, head: Commit, base: string): Promise<void> {
+  if (run.workplace.isMerging() || (await isAncestor(run.branch.objects.cwd, base, head.id))) return;
+  await startMerge(run, base, ['--no-commit']);
+}

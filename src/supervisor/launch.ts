@@ -1,0 +1,167 @@
+import { existsSync } from 'node:fs';
+import { type Config, loadConfig } from '../host/config/config.js';
+import { Refusal } from '../host/errors.js';
+import { GitObjects } from '../host/git/objects.js';
+import { WorktreeManager } from '../host/git/worktree-manager.js';
+import { gitDirsAt } from '../host/git-dirs.js';
+import { tryLock } from '../host/lock.js';
+import { learnSecrets, pathsToCopy } from '../host/provision.js';
+import type { Secrets } from '../host/secrets.js';
+import type { EventOf, RunCommand, RunOptions, RunRules } from '../ledger/run-events.js';
+import { unitsOf } from '../units/unit.js';
+import { refuseNewerUnitsFile } from '../units/units-file.js';
+import { Branch } from './branch.js';
+import { defaultBudget, overrideBudget } from './budget.js';
+import type { Call } from './decide.js';
+import type { History } from './history.js';
+import { isFinishedList, type Request, surveyOutset } from './intake.js';
+import { Journal, type RunListener } from './journal.js';
+import { requireMachine, rulesOf } from './preflight.js';
+import { budgetFor } from './run.js';
+import { type RunStore, SUPERVISOR_LOCK } from './run-store.js';
+import { type Outcome, supervise } from './supervise.js';
+import { worktreePathFor } from './workplace.js';
+
+/** One call of `ship`, `build`, `resume`, `approve` or `deny --reason`. */
+export interface Launch {
+  store: RunStore;
+  secrets: Secrets;
+  listener: RunListener;
+  signal: AbortSignal;
+  /** Left out, it is the run's own. */
+  command?: RunCommand;
+  /** The options typed in this call. The rest are the run's own. */
+  options: Partial<RunOptions>;
+  call: Call;
+  /** The operator's answer at the interrupt gate. */
+  answer?: EventOf<'approval'>;
+}
+
+/** A call that had no reason to start a run. */
+export interface Idle {
+  idle: string;
+}
+
+export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
+  const lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
+  if (lock.held) return work().finally(lock.release);
+  throw new Refusal(`Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`);
+}
+
+export async function readingBranch<T>(root: string, name: string, work: (branch: Branch) => Promise<T>): Promise<T> {
+  const objects = new GitObjects(root);
+  return work(new Branch(objects, name)).finally(() => objects.close());
+}
+
+export function isInFlight(history: History | undefined): history is History {
+  return history?.ready !== undefined && history.ended?.state !== 'landed';
+}
+
+/** Whether the operator's spec is the one that this run has already landed. */
+export async function hasLanded(history: History | undefined, branch: Branch, { spec }: Request): Promise<boolean> {
+  if (history?.ended?.state !== 'landed') return false;
+  for (const commit of [history.ready?.commit, history.checkpoints.get('land')?.commit]) {
+    if (commit && (await branch.objects.file(commit, spec.path))?.bytes.equals(spec.content)) return true;
+  }
+  return false;
+}
+
+/** Starts the spec's run, or continues the one in flight. */
+export function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
+  const { store } = launch;
+  const { id, path } = request.spec;
+  return holdingRun(store, id, async () => {
+    const readTo = store.ledger.end();
+    const history = store.load(id);
+    // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
+    if (isInFlight(history)) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, history, readTo);
+    return readingBranch(store.repository.root, request.branch, async (branch) => {
+      if (await hasLanded(history, branch, request)) return { idle: `${id} has already landed, and ${path} has not changed since.` };
+      if (isFinishedList(request.source)) return { idle: `Nothing to do: every item in ${path} is done.` };
+      return startAfresh(launch, request, branch, history);
+    });
+  });
+}
+
+/** Continues a run that is in flight. */
+export function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
+  const { store } = launch;
+  return holdingRun(store, id, async () => {
+    const readTo = store.ledger.end();
+    const history = store.load(id);
+    return isInFlight(history) ? carryOn(launch, history, readTo) : { idle: `${id} has already landed.` };
+  });
+}
+
+function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions {
+  return { ...earlier, ...typed, budget: overrideBudget(earlier.budget, typed.budget ?? {}) };
+}
+
+async function startAfresh(launch: Launch & { command: RunCommand }, request: Request, branch: Branch, earlier: History | undefined): Promise<Outcome> {
+  const { store, secrets, listener, command, call, signal } = launch;
+  const { spec, config, source, argument } = request;
+  const { root } = store.repository;
+  const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
+  const [outset, account] = await Promise.all([
+    surveyOutset(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
+    requireMachine(config, root),
+  ]);
+  const units = outset.plan ? unitsOf(outset.plan) : ['plan'];
+  if (call.unit !== undefined && !units.includes(call.unit)) {
+    throw new Refusal(`${call.unit} cannot run: the units so far are ${units.join(', ')}.\nType: cplat ${command} ${spec.id} --unit plan`);
+  }
+
+  learnSecrets(secrets, root, pathsToCopy(root, config.copy));
+  const manager = new WorktreeManager(root);
+  const readTo = store.ledger.end();
+  const history = Journal.start(store, spec.id, {
+    type: 'run.started',
+    command,
+    options,
+    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument },
+    branch: branch.name,
+    base: outset.base,
+    worktree: outset.holder ?? worktreePathFor(manager, spec.id),
+    root,
+    adopted: outset.adopted !== undefined,
+  });
+  const journal = new Journal(store, history, secrets, listener, readTo);
+  const rules = rulesOf(config);
+  listener.begin(history, { account, logDir: journal.dir, rules, budget: budgetFor(config, options.budget, outset.plan, source) });
+  return supervise({ journal, config, rules, manager, branch, call, signal, outset });
+}
+
+async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome> {
+  const { store, secrets, listener, call, signal, answer } = launch;
+  const { started, id } = history;
+  if (launch.options.base !== undefined && launch.options.base !== started.base) {
+    throw new Refusal(`${id} was started on ${started.base}, and a run keeps its base.\nLeave --base out: cplat resume ${id}`);
+  }
+  const gitDir = gitDirsAt(started.worktree)?.gitDir;
+  if (gitDir) refuseNewerUnitsFile(gitDir);
+  // The command may be typed in the run's own worktree, whose cplat.yaml is the agent's to edit.
+  const root = existsSync(started.root) ? started.root : store.repository.root;
+  const config = loadConfig(root);
+  const account = await requireMachine(config, root);
+  const recorded = history.ready?.rules ?? rulesOf(config);
+  learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
+  const rules = withSecretsRestored(recorded, config, secrets);
+  if (history.ready) history.ready = { ...history.ready, rules };
+
+  const lastSeen = store.readLive(id);
+  const journal = new Journal(store, history, secrets, listener, readTo);
+  journal.record({ type: 'run.resumed', command: launch.command ?? history.command, options: optionsFor(history.options, launch.options) });
+  const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
+  listener.begin(history, { account, logDir: journal.dir, rules, budget });
+  if (answer) journal.record(answer);
+  return readingBranch(root, started.branch, (branch) =>
+    supervise({ journal, config, rules, manager: new WorktreeManager(root), branch, call, signal, lastSeen }),
+  );
+}
+
+/** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */
+function withSecretsRestored(recorded: RunRules, config: Config, secrets: Secrets): RunRules {
+  const restore = (kept: string | undefined, now: string | undefined): string | undefined => (now && secrets.redact(now) === kept ? now : kept);
+  const gates = Object.entries(recorded.gates).map(([name, kept]) => [name, restore(kept, config.gates[name as keyof Config['gates']])]);
+  return { ...recorded, setup: restore(recorded.setup, config.setup), gates: Object.fromEntries(gates) };
+}

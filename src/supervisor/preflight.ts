@@ -1,0 +1,90 @@
+import { GATE_NAMES } from '../gates/verify.js';
+import type { Config } from '../host/config/config.js';
+import { Refusal } from '../host/errors.js';
+import { tryGit } from '../host/git/run.js';
+import { keepCommit } from '../host/git/worktree.js';
+import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
+import { requireOperatorMachine } from '../host/trust.js';
+import type { RunRules } from '../ledger/run-events.js';
+import { requireAgent } from './agent/account.js';
+import type { Outset } from './intake.js';
+import { commitFiles } from './own-commit.js';
+import { Escalation, type RunParts } from './run.js';
+
+/** `git merge-tree --write-tree` came with it. */
+const OLDEST_GIT = [2, 38] as const;
+
+export async function requireGit(root: string): Promise<string> {
+  const [version, identity] = await Promise.all([tryGit(root, ['version']), tryGit(root, ['var', 'GIT_COMMITTER_IDENT'])]);
+  const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version.stdout)?.slice(1).map(Number) ?? [];
+  if ((major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) < 0) {
+    throw new Refusal(`cplat needs git ${OLDEST_GIT.join('.')} or later, and found ${version.stdout.trim() || 'none'}.\nInstall a newer git.`);
+  }
+  if (!identity.passed) {
+    throw new Refusal('git has no identity to commit with.\nType: git config --global user.name "Your Name" && git config --global user.email you@example.com');
+  }
+  return version.stdout.trim();
+}
+
+/** What must hold before a full agent starts. Resolves to the account that will pay. */
+export async function requireMachine(config: Config, root: string): Promise<string> {
+  requireOperatorMachine();
+  const [git, agent] = await Promise.allSettled([requireGit(root), requireAgent(config, root)]);
+  if (git.status === 'rejected') throw git.reason;
+  if (agent.status === 'rejected') throw agent.reason;
+  return agent.value;
+}
+
+export function rulesOf({ gates, setup, copy, tests, review }: Config): RunRules {
+  return { gates, setup, copy, tests, review };
+}
+
+/** Runs `setup` and the gates on the base, commits the spec, and records that the run may spend money. */
+export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
+  const { journal, branch, benches, workplace } = parts;
+  const { history } = journal;
+  const { origin, adopted, specFiles, derived } = outset;
+  const { worktree } = workplace;
+
+  const excused = await checkBase(parts, origin);
+  if (!adopted) {
+    const stale = await branch.tip();
+    if (stale && stale.id !== origin) await keepCommit(worktree.path, history.id, stale.id);
+    await worktree.git(['branch', '--force', '--no-track', '--', branch.name, origin]);
+    await worktree.git(['symbolic-ref', 'HEAD', `refs/heads/${branch.name}`]);
+    workplace.touched();
+  }
+  if (specFiles.size > 0) {
+    const commit = { message: `docs: add the spec for ${history.id}`, files: specFiles, skipHooks: adopted !== undefined };
+    await commitFiles(workplace, commit, benches.checkouts.stepOptions).catch((error: unknown) => {
+      if (!(error instanceof Escalation)) throw error;
+      throw new Refusal(`${error.message}:\n${error.detail}\nMend that, or commit the spec yourself, then type the same command again.`);
+    });
+  }
+  const { rules } = benches.checkouts;
+  journal.record({ type: 'run.ready', rules, origin, commit: (await branch.head()).id, excused, derived });
+}
+
+/** Resolves to the gates that are red on the base, where `--allow-red` lets that pass. */
+async function checkBase({ journal, branch, benches }: RunParts, origin: string): Promise<string[]> {
+  const { started, options } = journal.history;
+  const visit = { place: 'here', commit: origin, tree: (await branch.objects.commit(origin))?.tree ?? '', unit: undefined } as const;
+  const refuse = (failures: StepResult[], advice: string): Refusal =>
+    new Refusal([`No session was started: this already fails on ${started.base}.`, ...failures.map((step) => describeFailure(step, 1500)), advice].join('\n'));
+
+  const setup = await benches.setUpWorktree(visit);
+  if (setup) throw refuse([setup], 'Mend it, or correct `setup` in cplat.yaml. If it needs an ignored file, list that under `copy`.');
+  const failures = await benches.visit(visit, async (bench) => {
+    const first = await bench.gates(GATE_NAMES, { rerun: true });
+    if (!options.allowRed || first[0]?.name !== 'build') return first;
+    benches.checkouts.excused = ['build'];
+    return [...first, ...(await bench.gates(['lint', 'test'], { rerun: true }))];
+  });
+  if (failures.some((step) => couldNotRun(step) || step.name === 'setup')) {
+    throw refuse(failures, 'Install the missing program, or correct `setup` or `gates` in cplat.yaml.');
+  }
+  if (failures.length > 0 && !options.allowRed) {
+    throw refuse(failures, 'Mend it and commit, or add --allow-red. If it needs an ignored file, list that under `copy` in cplat.yaml.');
+  }
+  return failures.map(({ name }) => name);
+}

@@ -1,0 +1,45 @@
+import type { Budget, RunOptions, RunRules } from '../ledger/run-events.js';
+import type { Source } from '../units/source/source.js';
+import { planPath, unitsOf } from '../units/unit.js';
+import { overrideBudget } from './budget.js';
+import { isFinishedList, type Request, surveyOutset } from './intake.js';
+import { hasLanded, isInFlight, readingBranch } from './launch.js';
+import { rulesOf } from './preflight.js';
+import { budgetFor } from './run.js';
+import type { RunStore } from './run-store.js';
+
+/** What a call would do. */
+export interface Preview {
+  run: string;
+  branch: string;
+  base: string;
+  /** Empty when there is nothing to do. */
+  units: string[];
+  /** Those of them that are known to be complete. */
+  done: string[];
+  budget: Budget;
+  setup: string | undefined;
+  gates: RunRules['gates'];
+  source: Pick<Source, 'format' | 'items'> & { path: string };
+}
+
+/** Spends nothing and changes nothing. */
+export function preview(store: RunStore, request: Request, options: Partial<RunOptions>): Promise<Preview> {
+  const { spec, source, config } = request;
+  const history = store.load(spec.id);
+  const inFlight = isInFlight(history) ? history : undefined;
+  return readingBranch(store.repository.root, inFlight?.started.branch ?? request.branch, async (branch) => {
+    const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
+    const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});
+    const shared = { run: spec.id, branch: branch.name, setup, gates, source: { path: spec.path, format: source.format, items: source.items } };
+    if (inFlight) {
+      const reading = await branch.planAt(`refs/heads/${branch.name}`, planPath(spec.dir));
+      const plan = reading?.ok ? reading.plan : undefined;
+      const done = [...inFlight.checkpoints.keys()];
+      return { ...shared, base: inFlight.started.base, units: unitsOf(plan), done, budget: budgetFor(config, asked, plan, source) };
+    }
+    const { base, plan, derived } = await surveyOutset(store.repository, branch, request, { base: options.base, earlier: history?.started });
+    const idle = isFinishedList(source) || (await hasLanded(history, branch, request));
+    return { ...shared, base, units: idle ? [] : unitsOf(plan), done: idle ? [] : derived, budget: budgetFor(config, asked, plan, source) };
+  });
+}

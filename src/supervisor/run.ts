@@ -1,0 +1,94 @@
+import type { Config } from '../host/config/config.js';
+import type { Commit } from '../host/git/objects.js';
+import type { WorktreeManager } from '../host/git/worktree-manager.js';
+import type { Budget, Cause, EventOf } from '../ledger/run-events.js';
+import type { Evidence } from '../units/evidence.js';
+import { testMatcher } from '../units/guard/test-files.js';
+import type { Plan } from '../units/plan/plan.js';
+import type { Source } from '../units/source/source.js';
+import { planPath } from '../units/unit.js';
+import type { Benches } from './benches.js';
+import type { Branch } from './branch.js';
+import { defaultBudget, overrideBudget } from './budget.js';
+import type { History } from './history.js';
+import type { Journal } from './journal.js';
+import type { Workplace } from './workplace.js';
+
+/** Ends the run as escalated, from wherever a step finds that it cannot go on. */
+export class Escalation extends Error {
+  constructor(
+    override readonly cause: Cause,
+    reason: string,
+    readonly detail?: string,
+  ) {
+    super(reason);
+  }
+}
+
+export interface RunParts {
+  config: Config;
+  journal: Journal;
+  manager: WorktreeManager;
+  branch: Branch;
+  workplace: Workplace;
+  benches: Benches;
+  signal: AbortSignal;
+}
+
+/** A run that has passed its pre-flight, with everything that its steps share. */
+export interface Run extends RunParts {
+  history: History;
+  ready: EventOf<'run.ready'>;
+  /** The spec as it stood when the run began. */
+  source: Source;
+  /** The ref that the run lands on. */
+  baseRef: string;
+}
+
+export function budgetFor(config: Config, asked: Partial<Budget>, plan: Plan | undefined, source: Source): Budget {
+  const open = source.items.filter(({ done }) => !done).length;
+  return overrideBudget(defaultBudget(plan?.tasks.length ?? 0, open), config.budget, asked);
+}
+
+/** The committed plan; while a session has broken it, the last one that was whole. */
+export async function currentPlan({ branch, history }: Run, head: Commit): Promise<Plan | undefined> {
+  const commits = [head.id, ...(history.checkpoints.has('plan') ? [history.lastSettled, history.freeze?.commit] : [])];
+  for (const commit of commits) {
+    const reading = commit === undefined ? undefined : await branch.planAt(commit, planPath(history.started.spec.dir));
+    if (reading?.ok) return reading.plan;
+  }
+  return undefined;
+}
+
+const matchers = new WeakMap<Run, (path: string) => boolean>();
+
+export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
+  const { history, ready, branch, benches } = run;
+  const { spec } = history.started;
+  const derived = new Set(ready.derived);
+  const reviewWaived = history.skipped.has('verification') || (derived.has('verification') && history.reworks.length === 0);
+  const isTest = matchers.get(run) ?? testMatcher(ready.rules.tests);
+  matchers.set(run, isTest);
+  return {
+    objects: branch.objects,
+    head,
+    spec: { path: spec.path, dir: spec.dir, source: run.source },
+    start: ready.commit,
+    origin: ready.origin,
+    freeze: history.freeze,
+    everProven: history.everProven,
+    lastSettled: history.lastSettled ?? ready.commit,
+    derived,
+    skipped: history.skipped,
+    gates: ready.rules.gates,
+    excused: ready.excused,
+    review: { wanted: ready.rules.review && !reviewWaived, begun: history.reviewBegun && !history.skipped.has('verification') },
+    isTest,
+    planAt: (commit) => branch.planAt(commit, planPath(spec.dir)),
+    diff: (from, to) => branch.diff(from, to),
+    forkPoint: () => branch.forkPoint(ready.origin, run.baseRef, head),
+    commits: async () => [...(await branch.log(ready.origin, head)).keys()],
+    sessionsOf: (name) => history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
+    visit: (place, tree, work) => benches.visit({ place, tree, commit: tree === head.tree ? head.id : undefined, unit }, work),
+  };
+}

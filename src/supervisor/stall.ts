@@ -1,0 +1,55 @@
+import type { Commit } from '../host/git/objects.js';
+import { dirtyPaths } from '../host/git/worktree.js';
+import { oneLine } from '../host/text.js';
+import type { Cause, EventOf } from '../ledger/run-events.js';
+import { red } from '../units/evidence.js';
+import type { Plan } from '../units/plan/plan.js';
+import { failingCommands } from '../units/rules/task.js';
+import { proveInFreshCheckout } from '../units/rules/verification.js';
+import { taskIdOf } from '../units/unit.js';
+import type { Unmet } from '../units/verdict.js';
+import { STALL_LIMIT } from './decide.js';
+import { evidenceFor, type Run } from './run.js';
+
+/** Says why a unit has stalled. The cause is the first that fits: environment, then code, then decision. */
+export async function explainStall(run: Run, head: Commit, plan: Plan | undefined, unit: string, shortfall: Unmet): Promise<EventOf<'escalated'>> {
+  const attempts = run.history.sessionsOf(unit).slice(-STALL_LIMIT).flatMap(({ ended }) => ended ?? []);
+  const last = attempts.at(-1);
+  const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
+  const dirty = run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
+  const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
+
+  const troubles = [
+    denied.length > 0 && `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
+    dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`,
+    failing?.red === 'missing' && 'A program that the check or a gate needs is missing.',
+    last?.ending === 'silent' && 'The agent fell silent, and was ended after agent.idleTimeout.',
+    last?.ending === 'failed' && 'The agent ended with an error.',
+  ].filter(Boolean);
+  const cause: Cause = troubles.length > 0 ? 'environment' : failing ? 'code' : 'decision';
+  const detail = [
+    ...troubles,
+    last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
+    shortfall.why,
+    failing !== shortfall && failing?.why,
+  ];
+  const reason = `no progress: unit ${unit} after ${STALL_LIMIT} sessions without a commit`;
+  return {
+    type: 'escalated',
+    unit,
+    reason: denied.length > 0 ? `${reason} (denied: ${denied.join(', ')})` : reason,
+    cause,
+    detail: detail.filter(Boolean).join('\n'),
+  };
+}
+
+/** The rule stops at the first thing missing, such as the tick, so it may not have run anything yet. */
+async function runToSee(run: Run, head: Commit, plan: Plan | undefined, unit: string): Promise<Unmet | undefined> {
+  const evidence = evidenceFor(run, head, unit);
+  const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
+  if (!plan || (!task && unit !== 'verification')) return undefined;
+  const failures = task
+    ? await failingCommands(evidence, plan, task)
+    : (await proveInFreshCheckout(evidence, plan)).failures;
+  return failures.length > 0 ? red(failures, 'On the committed tree:') : undefined;
+}

@@ -1,0 +1,55 @@
+import type { Commit } from '../host/git/objects.js';
+import { git } from '../host/git/run.js';
+import { liveTasks } from '../units/evidence.js';
+import type { Flag } from '../units/verdict.js';
+import { flagsOf } from './decide.js';
+import { currentPlan, type Run } from './run.js';
+
+/** What a person needs to see before they approve a change. */
+export interface Summary {
+  /** `<short hash> <subject>`, oldest first. */
+  commits: string[];
+  /** Per file, as `git diff --stat` gives it. */
+  diffstat: string;
+  /** The gates that passed on this tree in a fresh checkout. */
+  gates: { name: string; command: string }[];
+  tasks: { id: string; title: string; covers: string[]; check: string | undefined }[];
+  /** Gate commands that failed once and then passed. */
+  flaky: string[];
+  /** Items of an imported list that the plan leaves to people. */
+  elsewhere: string[];
+  skipped: string[];
+  flags: Flag[];
+}
+
+async function forkOf({ branch, ready, baseRef }: Run, head: Commit): Promise<string> {
+  return branch.forkPoint(ready.origin, baseRef, head);
+}
+
+/** `3 files, +40 -2`. */
+export async function shortDiffstat(run: Run, head: Commit): Promise<string> {
+  const stat = await git(run.branch.objects.cwd, ['diff-tree', '-r', '--shortstat', '-M', await forkOf(run, head), head.id], { env: { LC_ALL: 'C' } });
+  const count = (word: string): string => new RegExp(`(\\d+) ${word}`).exec(stat)?.[1] ?? '0';
+  return `${count('file')} file${count('file') === '1' ? '' : 's'}, +${count('insertion')} -${count('deletion')}`;
+}
+
+export async function summarize(run: Run, head: Commit): Promise<Summary> {
+  const { history, ready, branch } = run;
+  const { cwd } = branch.objects;
+  const fork = await forkOf(run, head);
+  const plan = await currentPlan(run, head);
+  const log = await git(cwd, ['rev-list', '--reverse', '--no-commit-header', '--format=%h %s', `${fork}..${head.id}`]);
+  const titleOf = (id: string): string => `${id} ${run.source.items.find((item) => item.id === id)?.title ?? ''}`.trim();
+  return {
+    commits: log.split('\n').filter(Boolean),
+    diffstat: await git(cwd, ['diff-tree', '-r', '-M', '--stat=76', '--stat-count=30', fork, head.id]),
+    gates: Object.entries(ready.rules.gates)
+      .filter(([, command]) => history.hasPassed({ checkout: 'fresh', tree: head.tree, command }))
+      .map(([name, command]) => ({ name, command })),
+    tasks: (plan ? liveTasks(history, plan) : []).map(({ id, title, covers, check }) => ({ id, title, covers, check })),
+    flaky: [...new Set(history.gates.filter(({ flaky }) => flaky).map(({ command }) => command))],
+    elsewhere: plan?.elsewhere.map(titleOf) ?? [],
+    skipped: [...history.skipped],
+    flags: flagsOf(history),
+  };
+}

@@ -1,0 +1,141 @@
+import type { Config } from '../host/config/config.js';
+import { codeOf, messageOf, Refusal } from '../host/errors.js';
+import { GitFailure } from '../host/git/run.js';
+import type { WorktreeManager } from '../host/git/worktree-manager.js';
+import { keepAwake } from '../host/process/awake.js';
+import { Interrupted } from '../host/signals.js';
+import type { EventOf, RunRules } from '../ledger/run-events.js';
+import { Benches } from './benches.js';
+import type { Branch } from './branch.js';
+import { Checkouts, discardScratchCheckouts } from './checkouts.js';
+import type { Call } from './decide.js';
+import type { History } from './history.js';
+import type { Outset } from './intake.js';
+import type { Journal } from './journal.js';
+import { localLanding } from './landing/local.js';
+import { type Ended, Loop } from './loop.js';
+import { getReady } from './preflight.js';
+import { Escalation, type Run, type RunParts } from './run.js';
+import type { Live } from './run-store.js';
+import { endLostSession } from './session.js';
+import { type Summary, shortDiffstat, summarize } from './summary.js';
+import { ownsWorktree, Workplace } from './workplace.js';
+
+export interface Supervision {
+  journal: Journal;
+  config: Config;
+  rules: RunRules;
+  manager: WorktreeManager;
+  branch: Branch;
+  call: Call;
+  signal: AbortSignal;
+  /** For a run that has not passed its pre-flight yet. */
+  outset?: Outset;
+  /** What the last supervisor was doing, if it was killed. */
+  lastSeen?: Live;
+}
+
+export interface Outcome {
+  history: History;
+  /** Present when the run waits. */
+  summary?: Summary;
+  /** Present when a signal ended the call. */
+  interrupted?: Interrupted;
+}
+
+/** Takes a run as far as this call can. However it ends, the ledger says so. The caller holds the run's lock. */
+export async function supervise(supervision: Supervision): Promise<Outcome> {
+  const { journal, manager, call, signal } = supervision;
+  const { history } = journal;
+  const letSleep = keepAwake();
+  let parts: RunParts | undefined;
+  let loop: Loop | undefined;
+  try {
+    if (history.checkpoints.get('land')?.landed) return await finish(supervision, { state: 'landed' });
+    parts = await assemble(supervision);
+    if (supervision.outset) await getReady(parts, supervision.outset);
+    const run = await asRun(parts);
+    await endLostSession(run, supervision.lastSeen);
+    loop = new Loop(run, localLanding(run), call);
+    const ended = await loop.drive();
+    const head = await run.branch.head();
+    const [diffstat, summary] = await Promise.all([shortDiffstat(run, head), ended.state === 'waiting' ? summarize(run, head) : undefined]);
+    loop.writeUnits(false);
+    return { ...(await finish(supervision, { ...ended, commit: head.id, diffstat })), summary };
+  } catch (error) {
+    // Ctrl-C also reaches the odd git process, whose failure is then only an echo of it.
+    const failure: unknown = signal.aborted ? signal.reason : error;
+    if (!history.ready && !history.started.adopted) await manager.discard(history.started.worktree);
+    return endInFailure(journal, failure, loop);
+  } finally {
+    await parts?.benches.checkouts.close();
+    await letSleep();
+  }
+}
+
+async function assemble({ journal, config, rules, manager, branch, signal, outset }: Supervision): Promise<RunParts> {
+  const { history } = journal;
+  let workplace: Workplace;
+  if (outset && !outset.adopted) {
+    const { worktree: path } = history.started;
+    const earlier = manager.open(path);
+    earlier?.removeStaleLocks();
+    if (earlier) await manager.remove(earlier, history.id);
+    workplace = new Workplace(await manager.create(path, { from: outset.origin }), journal, branch);
+  } else {
+    workplace = await Workplace.reopen(manager, journal, branch);
+  }
+  const benches = new Benches(new Checkouts(manager, workplace, rules, { signal, timeoutMs: config.gateTimeoutMs }));
+  return { config, journal, manager, branch, workplace, benches, signal };
+}
+
+async function asRun(parts: RunParts): Promise<Run> {
+  const { history } = parts.journal;
+  const { ready, started } = history;
+  const source = ready && (await parts.branch.sourceAt(ready.commit, started.spec.path));
+  if (!ready || !source) throw new Error(`the commit that the run began at no longer holds ${started.spec.path}`);
+  parts.benches.checkouts.excused = ready.excused;
+  return { ...parts, history, ready, source, baseRef: `refs/heads/${started.base}` };
+}
+
+async function finish({ journal, manager }: Supervision, ended: Ended): Promise<Outcome> {
+  const { history } = journal;
+  if (ended.state === 'landed') {
+    const { worktree: path } = history.started;
+    const worktree = ownsWorktree(history) ? manager.open(path) : undefined;
+    const savedRef = worktree && (await manager.remove(worktree, history.id)).savedRef;
+    if (savedRef) journal.record({ type: 'saved', ref: savedRef, what: 'what was left uncommitted in the worktree' });
+    await discardScratchCheckouts(manager, history.id);
+  }
+  journal.record({ type: 'run.ended', ...ended });
+  return { history };
+}
+
+function endInFailure(journal: Journal, failure: unknown, loop: Loop | undefined): Outcome {
+  const { history } = journal;
+  const stopped = failure instanceof Interrupted || failure instanceof Refusal;
+  if (!stopped) journal.log.error({ err: failure }, 'the run failed');
+  const escalation = stopped ? undefined : escalationFor(failure, journal.dir, loop?.unit);
+  try {
+    if (escalation) journal.record(escalation);
+    loop?.writeUnits(false);
+    journal.record({ type: 'run.ended', state: stopped ? 'stopped' : 'escalated', detail: stopped ? failure.message : undefined });
+  } catch (error) {
+    const { reason } = escalationFor(error, journal.dir, undefined);
+    throw new Error(`${reason}, so the run has stopped. Its commits are safe.\nMend that, then type: cplat resume ${history.id}`);
+  }
+  if (failure instanceof Refusal) throw failure;
+  return { history, interrupted: failure instanceof Interrupted ? failure : undefined };
+}
+
+function escalationFor(failure: unknown, logDir: string, unit: string | undefined): EventOf<'escalated'> {
+  const event = { type: 'escalated', unit } as const;
+  const message = messageOf(failure);
+  if (failure instanceof Escalation) return { ...event, cause: failure.cause, reason: message, detail: failure.detail };
+  if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(failure) ?? '') || /No space left on device|Disk quota exceeded/.test(message)) {
+    return { ...event, cause: 'environment', reason: 'the disk is full', detail: message };
+  }
+  const cause = failure instanceof GitFailure ? 'environment' : 'platform';
+  const [reason = '', ...rest] = message.split('\n');
+  return { ...event, cause, reason, detail: [...rest, `The details are in ${logDir}/cplat.log.`].join('\n') };
+}

@@ -1,0 +1,108 @@
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ifPresent } from '../host/files.js';
+import { listCheckouts } from '../host/git/query.js';
+import { git, isAncestor } from '../host/git/run.js';
+import { dirtyPaths, keepCommit, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
+import type { WorktreeManager } from '../host/git/worktree-manager.js';
+import { Refusal } from '../host/errors.js';
+import { refuseNewerUnitsFile } from '../units/units-file.js';
+import type { Branch } from './branch.js';
+import type { History } from './history.js';
+import type { Journal } from './journal.js';
+
+/** Whether cplat made the run's worktree. One that it adopted is the operator's, and is never reset or removed. */
+export function ownsWorktree({ id, started }: History): boolean {
+  return started.worktree.endsWith(`/${id}/work`);
+}
+
+export function worktreePathFor(manager: WorktreeManager, id: string): string {
+  return manager.pathFor(join(id, 'work'));
+}
+
+/** The worktree in which sessions work. */
+export class Workplace {
+  readonly owned: boolean;
+  #status: Promise<WorktreeStatus> | undefined;
+
+  constructor(
+    readonly worktree: Worktree,
+    readonly journal: Journal,
+    readonly branch: Branch,
+  ) {
+    this.owned = ownsWorktree(journal.history);
+  }
+
+  /** Finds the worktree of a run that has begun, and makes it again if it is gone. */
+  static async reopen(manager: WorktreeManager, journal: Journal, branch: Branch): Promise<Workplace> {
+    const { history } = journal;
+    const { worktree: path } = history.started;
+    const { root, commonDir } = manager.repository;
+    const found = manager.open(path);
+    if (found) refuseNewerUnitsFile(found.gitDir);
+    if (ownsWorktree(history)) {
+      found?.removeStaleLocks();
+      rmSync(join(commonDir, 'refs/heads', `${branch.name}.lock`), { force: true });
+    }
+    rmSync(join(commonDir, 'refs/cplat', history.id, 'freeze.lock'), { force: true });
+    await restoreBranch(root, branch, history);
+    if (found) return new Workplace(found, journal, branch);
+
+    const real = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), 'work');
+    const holder = (await listCheckouts(root)).find((other) => other.branch === branch.name && ![path, real].includes(other.path));
+    if (holder) {
+      throw new Refusal(`${branch.name} is checked out in ${holder.path}, so the run's worktree cannot have it.\nSwitch that checkout to another branch, then type: cplat resume ${history.id}`);
+    }
+    return new Workplace(await manager.create(path, { from: branch.name, branch: branch.name }), journal, branch);
+  }
+
+  /** Remembered until `touched`: on a large repository this is the costliest question that a unit asks. */
+  status(): Promise<WorktreeStatus> {
+    this.#status ??= this.worktree.status();
+    return this.#status;
+  }
+
+  touched(): void {
+    this.#status = undefined;
+  }
+
+  isMerging(): boolean {
+    return existsSync(join(this.worktree.gitDir, 'MERGE_HEAD'));
+  }
+
+  async save(what: string): Promise<void> {
+    const { id } = this.journal.history;
+    this.journal.record({ type: 'saved', ref: await this.worktree.save(id, await this.status()), what });
+  }
+
+  /** Clears uncommitted edits out of the way, once they are saved. */
+  async setAside(what: string): Promise<void> {
+    if (!this.owned || dirtyPaths(await this.status()).length === 0) return;
+    await this.save(what);
+    await this.worktree.discardChanges();
+    this.touched();
+  }
+
+  /** A session may wander off to a detached HEAD or a branch of its own. What it did there stays reachable. */
+  async returnToBranch(): Promise<void> {
+    const { worktree, branch, journal } = this;
+    const { id } = journal.history;
+    await restoreBranch(worktree.path, branch, journal.history);
+    const status = await this.status();
+    if (status.branch === branch.name) return;
+
+    const where = status.branch ?? 'a detached HEAD';
+    if (dirtyPaths(status).length > 0) await this.save(`edits left on ${where}`);
+    if (!(await isAncestor(worktree.path, status.head, `refs/heads/${branch.name}`))) {
+      journal.record({ type: 'saved', ref: await keepCommit(worktree.path, id, status.head), what: `commits made on ${where}` });
+    }
+    await worktree.tryGit(['rebase', '--quit']);
+    const carried = await worktree.tryGit(['checkout', '--quiet', branch.name, '--']);
+    if (!carried.passed) await worktree.git(['checkout', '--quiet', ...(this.owned ? ['--force'] : []), branch.name, '--']);
+    this.touched();
+  }
+}
+
+async function restoreBranch(cwd: string, branch: Branch, { lastCommit }: History): Promise<void> {
+  if (lastCommit && !(await branch.tip())) await git(cwd, ['update-ref', `refs/heads/${branch.name}`, lastCommit]);
+}
