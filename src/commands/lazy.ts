@@ -8,3 +8,8 @@ export function lazy(load: () => Promise<Handler>): (...args: unknown[]) => Prom
     process.exitCode = await handler(...(args as never[]));
   };
 }
+
+/** The block of examples that a command's help leads with. */
+export function examples(...lines: string[]): string {
+  return `Examples:\n${lines.map((line) => `  ${line}\n`).join('')}`;
+}

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 
 /** Text from a user or a model, without the escapes and control characters that a terminal would act on. */
@@ -59,4 +60,15 @@ export function parseDuration(text: string): number | undefined {
 
 export function shortSha(commit: string): string {
   return commit.slice(0, 7);
+}
+
+/** A path as a person would type it. */
+export function tildePath(path: string): string {
+  const home = `${homedir()}/`;
+  if (path.startsWith(`${process.cwd()}/`)) return path.slice(process.cwd().length + 1);
+  return path.startsWith(home) ? `~/${path.slice(home.length)}` : path;
+}
+
+export function indent(text: string, spaces = 2): string {
+  return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 }

@@ -54,7 +54,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('run.started', {
     command,
     options,
-    spec: z.object({ path: text, dir: text, siblings: texts, argument: text }),
+    spec: z.object({ path: text, dir: text, siblings: texts, argument: text, typedIn: text }),
     branch: text,
     base: text,
     worktree: text,

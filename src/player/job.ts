@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { Refusal } from '../host/errors.js';
+import { newerFormat, Refusal } from '../host/errors.js';
 import { parseJson } from '../host/files.js';
-import { newerFormat } from '../ledger/entry.js';
+
 import type { JsonObject } from './definition/format.js';
 import { blockPins, type Plan } from './definition/plan.js';
 import { valueAt } from './definition/references.js';

@@ -17,6 +17,8 @@ import type { Branch } from './branch.js';
 /** What the operator typed, read and checked. Nothing has been changed yet. */
 export interface Request {
   argument: string;
+  /** The folder that a path in `argument` starts from. */
+  typedIn: string;
   spec: SpecLocation;
   source: Source;
   config: Config;
@@ -61,7 +63,7 @@ export async function readRequest(repository: Repository, argument: string, cwd:
   const { id } = spec;
   const shipState = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
   const source = readSource(spec.path, decode(spec.content));
-  return { argument, spec, source, config: loadConfig(root), shipState, branch: shipState?.branch ?? `feature/${id}` };
+  return { argument, typedIn: cwd, spec, source, config: loadConfig(root), shipState, branch: shipState?.branch ?? `feature/${id}` };
 }
 
 export function isFinishedList({ format, items }: Source): boolean {

@@ -40,6 +40,7 @@ export interface Launch {
 /** A call that had no reason to start a run. */
 export interface Idle {
   idle: string;
+  history?: History;
 }
 
 export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
@@ -76,7 +77,7 @@ export function launchSpec(launch: Launch & { command: RunCommand }, request: Re
     // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
     if (isInFlight(history)) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, history, readTo);
     return readingBranch(store.repository.root, request.branch, async (branch) => {
-      if (await hasLanded(history, branch, request)) return { idle: `${id} has already landed, and ${path} has not changed since.` };
+      if (await hasLanded(history, branch, request)) return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
       if (isFinishedList(request.source)) return { idle: `Nothing to do: every item in ${path} is done.` };
       return startAfresh(launch, request, branch, history);
     });
@@ -89,7 +90,7 @@ export function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
   return holdingRun(store, id, async () => {
     const readTo = store.ledger.end();
     const history = store.load(id);
-    return isInFlight(history) ? carryOn(launch, history, readTo) : { idle: `${id} has already landed.` };
+    return isInFlight(history) ? carryOn(launch, history, readTo) : { idle: `${id} has already landed.`, history };
   });
 }
 
@@ -99,7 +100,7 @@ function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions
 
 async function startAfresh(launch: Launch & { command: RunCommand }, request: Request, branch: Branch, earlier: History | undefined): Promise<Outcome> {
   const { store, secrets, listener, command, call, signal } = launch;
-  const { spec, config, source, argument } = request;
+  const { spec, config, source, argument, typedIn } = request;
   const { root } = store.repository;
   const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
   const [outset, account] = await Promise.all([
@@ -118,7 +119,7 @@ async function startAfresh(launch: Launch & { command: RunCommand }, request: Re
     type: 'run.started',
     command,
     options,
-    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument },
+    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument, typedIn },
     branch: branch.name,
     base: outset.base,
     worktree: outset.holder ?? worktreePathFor(manager, spec.id),

@@ -1,0 +1,18 @@
+import { Refusal } from '../../host/errors.js';
+import { launchRun } from '../../supervisor/launch.js';
+import { statusFromLedger } from '../../supervisor/status.js';
+import { openStore } from '../store.js';
+import { answerFor, conduct } from './conduct.js';
+import type { RunFlags } from './flags.js';
+
+export function approve(name: string | undefined, flags: Pick<RunFlags, 'json'>): Promise<number> {
+  const store = openStore();
+  const history = store.find(name);
+  const { state, next } = statusFromLedger(store, history);
+  const approvedEarlier = history.approval?.verdict === 'allow' && state !== 'denied';
+  if (state !== 'waiting' && state !== 'landed' && !approvedEarlier) {
+    throw new Refusal(`${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`);
+  }
+  const answer = state === 'waiting' ? answerFor(history, 'allow') : undefined;
+  return conduct(flags, (launch) => launchRun({ ...launch, answer }, history.id));
+}

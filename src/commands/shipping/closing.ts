@@ -1,0 +1,82 @@
+import { EXIT } from '../../host/errors.js';
+import { dollars, duration, indent, plural, shellQuote, tildePath } from '../../host/text.js';
+import type { EndState } from '../../ledger/run-events.js';
+import type { Call } from '../../supervisor/decide.js';
+import type { History } from '../../supervisor/history.js';
+import { nextCommand } from '../../supervisor/status.js';
+import type { Summary } from '../../supervisor/summary.js';
+import type { Tone } from '../style.js';
+import { describeGates, table } from './narrator.js';
+import type { Screen } from './screen.js';
+
+const MOST_LINES = 30;
+
+function capped(lines: string[]): string | undefined {
+  const more = lines.length > MOST_LINES ? [`and ${lines.length - MOST_LINES} more`] : [];
+  return [...lines.slice(0, MOST_LINES), ...more].join('\n') || undefined;
+}
+
+/** What the interrupt gate shows. */
+export function describeSummary(history: History, summary: Summary): string {
+  const { branch, base } = history.started;
+  const { usd, sessions } = history.spent;
+  const { commits, diffstat, gates, tasks, flaky, elsewhere, skipped, flags } = summary;
+  const unchecked = tasks.filter(({ check }) => check === undefined);
+  const passed = [
+    ...(gates.length > 0 ? [describeGates(Object.fromEntries(gates.map(({ name, command }) => [name, command])))] : []),
+    ...(tasks.length > unchecked.length ? [plural(tasks.length - unchecked.length, 'task check')] : []),
+  ];
+  const rows = table([
+    ['commits', capped(commits)],
+    ['changes', diffstat.replace(/^ /gm, '') || 'none'],
+    ['passed', capped(passed)],
+    ['no check', capped(unchecked.map(({ id, title }) => `${id} ${title}`))],
+    ['flaky', capped(flaky)],
+    ['skipped', capped(skipped)],
+    ['for you', capped(elsewhere.map((item) => `${item} (left elsewhere by the plan)`))],
+    ['spent', `${dollars(usd)} in ${plural(sessions, 'session')}`],
+  ]);
+  const flagged = flags.map(({ message, diff }) => `\nFlagged: ${message}${diff && `\n${indent(diff)}`}`);
+  return [`\nReady to land ${branch} on ${base}`, rows, ...flagged, ''].join('\n');
+}
+
+export function exitCodeOf({ ended, checkpoints }: History, { unit }: Call): number {
+  if (ended?.state === 'landed' || ended?.state === 'built' || (unit !== undefined && checkpoints.has(unit))) return EXIT.done;
+  return ended?.state === 'waiting' ? EXIT.waiting : EXIT.failed;
+}
+
+/** How the run stands, with time, diffstat and dollars, and what to type next. */
+export function close(screen: Screen, history: History, elapsedMs: number): void {
+  const { id, ended, escalation, started, approval } = history;
+  const state = ended?.state ?? 'stopped';
+  const flags = history.checkpoints.get('verification')?.flags?.length ?? 0;
+  const awaited = approval?.verdict === 'allow' && ended?.detail ? 'is approved, but cannot land yet' : `waits for approval${flags > 0 ? `, with ${plural(flags, 'flag')}` : ''}`;
+  const headlines: Record<EndState, [Tone, string, string]> = {
+    landed: ['green', 'Landed', `${id} on ${started.base}`],
+    built: ['green', 'Built', `${id} on ${started.branch}`],
+    waiting: ['yellow', 'Waiting:', `${id} ${awaited}`],
+    stopped: ['yellow', 'Stopped', id],
+    denied: ['red', 'Denied', `${id}; ${started.branch} is kept`],
+    escalated: ['red', 'Escalated', `${id} (${escalation?.cause})`],
+  };
+  const [tone, word, rest] = headlines[state];
+  const figures = [duration(elapsedMs), ended?.diffstat, dollars(history.spent.usd)].filter(Boolean).join(' · ');
+  screen.line('');
+  screen.line(`${rest} · ${figures}`, [tone, word]);
+  for (const detail of [escalation?.reason, escalation?.detail, ended?.detail]) if (detail) screen.line(indent(detail));
+  screen.line(nextSteps(history, state).join('\n'));
+}
+
+function nextSteps(history: History, state: EndState): string[] {
+  const { id, escalation, started, ready, options } = history;
+  const next = `Next: ${nextCommand(history, state)}`;
+  if (state === 'landed') return [options.pr ? 'Next: git pull' : `Next: git log --stat ${ready?.origin.slice(0, 7)}..${shellQuote(started.base)}`];
+  if (state === 'waiting') return [`${next}\n  or: cplat deny ${id} [--reason "<what to change>"]`];
+  if (state === 'built') return [`The branch is checked out in ${tildePath(started.worktree)}`, next];
+  if (state !== 'escalated' || !escalation?.unit || escalation.cause === 'platform' || escalation.reason.startsWith('budget')) return [next];
+  const unit = shellQuote(escalation.unit);
+  const skip = escalation.unit.startsWith('task:') && escalation.cause !== 'environment' ? [`  or drop it:    cplat skip ${unit}`] : [];
+  return [next, `  first look:    cplat logs ${unit}`, '  or give a hint: cplat note "<text>"', '  or step in:    cplat open', ...skip].map((line) =>
+    line.replace(/^( {2}[^:]+:) +/, (_, label: string) => `${label.padEnd(18)}`),
+  );
+}

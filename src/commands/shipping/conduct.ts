@@ -1,0 +1,77 @@
+import { humanInterruptGate, type InterruptVerdict } from '../../gates/interrupt.js';
+import { EXIT } from '../../host/errors.js';
+import { Secrets } from '../../host/secrets.js';
+import { Interrupted, interruptibly } from '../../host/signals.js';
+import type { EventOf } from '../../ledger/run-events.js';
+import { flagsOf } from '../../supervisor/decide.js';
+import type { History } from '../../supervisor/history.js';
+import { type Idle, type Launch, launchRun } from '../../supervisor/launch.js';
+import { statusFromLedger } from '../../supervisor/status.js';
+import type { Outcome } from '../../supervisor/supervise.js';
+import { printJson } from '../output.js';
+import { openStore } from '../store.js';
+import { close, describeSummary, exitCodeOf } from './closing.js';
+import { type RunFlags, typedOptions } from './flags.js';
+import { Narrator } from './narrator.js';
+import { Screen } from './screen.js';
+
+/** A person's answer for the commit at which the run last stopped, with the flags that they were shown. */
+export function answerFor(history: History, verdict: Exclude<InterruptVerdict, 'quit'>): EventOf<'approval'> {
+  const commit = history.ended?.commit ?? history.lastCommit ?? '';
+  return { type: 'approval', verdict, by: 'person', commit, flags: flagsOf(history).map(({ message }) => message) };
+}
+
+/**
+ * Runs the supervisor in front of the operator, and resolves to the exit code. The supervisor never asks: it ends as
+ * `waiting`, and an answer here starts it again, just as `cplat approve` would. So no lock is held while a question waits.
+ */
+export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outcome | Idle>): Promise<number> {
+  const secrets = new Secrets();
+  const store = openStore(secrets);
+  const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);
+  const mayAsk = !flags.headless && !flags.json && process.stdin.isTTY === true && screen.stream.isTTY === true;
+  const call = { unit: flags.unit, maxRuns: flags.maxRuns };
+  let workedMs = 0;
+
+  async function timed(work: () => Promise<Outcome | Idle>): Promise<Outcome | Idle> {
+    const began = performance.now();
+    return work().finally(() => {
+      workedMs += performance.now() - began;
+      screen.settle();
+    });
+  }
+
+  return interruptibly(async (signal) => {
+    const launch: Launch = { store, secrets, signal, call, listener: new Narrator(screen), options: typedOptions(flags) };
+    let outcome = await timed(() => start(launch));
+    // With a `detail`, the run is waiting for something other than an answer.
+    while (!('idle' in outcome) && outcome.summary && !outcome.history.ended?.detail) {
+      const { history } = outcome;
+      const summary = secrets.redact(describeSummary(history, outcome.summary));
+      if (!mayAsk) screen.line(summary.trimEnd());
+      const verdict = mayAsk ? await ask(summary, screen, signal) : 'quit';
+      if (verdict instanceof Interrupted) outcome.interrupted = verdict;
+      if (verdict instanceof Interrupted || verdict === 'quit') break;
+      outcome = await timed(() => launchRun({ ...launch, options: {}, answer: answerFor(history, verdict) }, history.id));
+    }
+
+    if ('idle' in outcome) {
+      screen.line(outcome.idle);
+      if (flags.json) printJson(outcome.history ? statusFromLedger(store, outcome.history) : { detail: outcome.idle, units: [] });
+      return EXIT.done;
+    }
+    close(screen, outcome.history, workedMs);
+    if (flags.json) printJson(statusFromLedger(store, store.find(outcome.history.id)));
+    return outcome.interrupted?.exitCode ?? exitCodeOf(outcome.history, call);
+  });
+}
+
+async function ask(summary: string, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
+  const legend = 'allow lands it; deny ends the run; skip leaves the branch built; quit decides later.';
+  try {
+    return (await humanInterruptGate(`${summary}\n${legend}`, { unattended: 'quit', output: screen.stream, signal })).verdict;
+  } catch (error) {
+    if (error instanceof Interrupted) return error;
+    throw error;
+  }
+}

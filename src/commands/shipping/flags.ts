@@ -1,0 +1,22 @@
+import type { Budget, RunOptions } from '../../ledger/run-events.js';
+
+/** The options of `ship`, `build`, `headless` and `resume`, as commander gives them. */
+export interface RunFlags {
+  yes?: boolean;
+  dryRun?: boolean;
+  unit?: string;
+  maxRuns?: number;
+  budget?: Partial<Budget>;
+  model?: string;
+  base?: string;
+  pr?: boolean;
+  allowRed?: boolean;
+  json?: boolean;
+  /** Never prompt, and print plain lines. */
+  headless?: boolean;
+}
+
+/** Only those that were typed, so that the rest keep the run's own values. */
+export function typedOptions({ yes, pr, allowRed, model, base, budget }: RunFlags): Partial<RunOptions> {
+  return Object.fromEntries(Object.entries({ yes, pr, allowRed, model, base, budget }).filter(([, value]) => value !== undefined));
+}

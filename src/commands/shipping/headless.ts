@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { EXIT, Refusal } from '../../host/errors.js';
+import type { RunCommand } from '../../ledger/run-events.js';
+import { readRequest } from '../../supervisor/intake.js';
+import { warn } from '../output.js';
+import { openStore } from '../store.js';
+import type { RunFlags } from './flags.js';
+import { runSpec } from './ship.js';
+
+const SIGNALLED = 128;
+
+/** `ship`, or the one-string form: `/component:ship 007 --yes`. */
+function readInvocation(text: string, commander: Command): { command: RunCommand; specs: string[] } {
+  const [, command, spec = '', options = ''] = /^\/?(?:component:)?(ship|build)(?:\s+(.*?))??(?:\s+(--.*))?$/s.exec(text.trim()) ?? [];
+  const { unknown, operands } = commander.parseOptions(options.split(/\s+/).filter(Boolean));
+  if (!command || unknown.length > 0) {
+    throw new Refusal(`headless cannot read "${unknown[0] ?? text}".\nType: cplat headless ship <spec>..., or cplat headless build <spec>...`);
+  }
+  const specs = /^[\d\s]+$/.test(spec) ? spec.split(/\s+/) : [spec.replace(/^(["'])(.*)\1$/s, '$2')];
+  return { command: command as RunCommand, specs: [...specs, ...operands].filter(Boolean) };
+}
+
+export async function headless(invocation: string, more: string[], _: RunFlags, commander: Command): Promise<number> {
+  const { command, specs: first } = readInvocation(invocation, commander);
+  const specs = [...first, ...more];
+  const flags: RunFlags = { ...commander.opts(), headless: true };
+  if (specs.length === 0) throw new Refusal(`Name a spec: cplat headless ${command} <spec>...`);
+  if (specs.length === 1) return runSpec(command, specs[0] as string, flags);
+
+  // A typo in the last name should show now, and not in the morning.
+  const { repository } = openStore();
+  for (const spec of specs) await readRequest(repository, spec, process.cwd());
+
+  const codes = new Set<number>();
+  for (const spec of specs) {
+    const code = await runSpec(command, spec, flags).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      warn(`cplat: ${spec}: ${error.message}`);
+      return EXIT.refused;
+    });
+    if (code > SIGNALLED) return code;
+    codes.add(code);
+  }
+  if (codes.size === 1) return [...codes][0] as number;
+  return codes.has(EXIT.failed) || codes.has(EXIT.refused) ? EXIT.failed : EXIT.waiting;
+}

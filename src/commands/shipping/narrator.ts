@@ -1,0 +1,115 @@
+import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text.js';
+import type { EventOf, StampedEvent } from '../../ledger/run-events.js';
+import { describeBudget } from '../../supervisor/budget.js';
+import type { History } from '../../supervisor/history.js';
+import type { RunListener } from '../../supervisor/journal.js';
+import type { Live } from '../../supervisor/run-store.js';
+import type { Screen } from './screen.js';
+
+export function describeGates(gates: Record<string, string | undefined>): string {
+  const named = Object.entries(gates).filter(([, command]) => command !== undefined);
+  return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
+}
+
+export function table(rows: [label: string, value: string | undefined][]): string {
+  const shown = rows.filter(([, value]) => value !== undefined);
+  return shown.map(([label, value = '']) => `  ${label.padEnd(9)}${value.replaceAll('\n', `\n${' '.repeat(11)}`)}`).join('\n');
+}
+
+const ENDINGS: Partial<Record<EventOf<'session.ended'>['ending'], string>> = {
+  overflow: 'the session ran out of context',
+  silent: 'the session fell silent, and was ended',
+  failed: 'the session ended with an error',
+  killed: 'the last session was lost with its supervisor',
+};
+
+/** Tells the operator what a run is doing: a banner, then a line for each unit. */
+export class Narrator implements RunListener {
+  /** After an answer at the interrupt gate the run goes straight on, and needs no second banner. */
+  #introduced = false;
+  #unitBegan = performance.now();
+
+  constructor(readonly screen: Screen) {}
+
+  begin(history: History, { account, logDir, rules, budget }: Parameters<RunListener['begin']>[1]): void {
+    this.#unitBegan = performance.now();
+    if (this.#introduced) return;
+    this.#introduced = true;
+    const { spec, branch, base } = history.started;
+    const { usd } = history.spent;
+    const done = history.checkpoints.size;
+    this.screen.line(`${history.id}${done > 0 ? `, continuing after ${plural(done, 'finished unit')}` : ''}`, ['bold', `cplat ${history.command}`]);
+    const rows = table([
+      ['spec', spec.path],
+      ['branch', `${branch} → ${base}${history.options.pr ? ', by pull request' : ''}`],
+      ['setup', rules.setup],
+      ['gates', describeGates(rules.gates)],
+      ['budget', `${describeBudget(budget)}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
+      ['account', account],
+      ['logs', tildePath(logDir)],
+    ]);
+    this.screen.line(`${rows}\n`);
+  }
+
+  activity({ unit = 'pre-flight', activity, usd }: Live): void {
+    this.screen.live(unit, usd ? `${dollars(usd)}  ${activity}` : activity);
+  }
+
+  event(event: StampedEvent, history: History): void {
+    const { screen } = this;
+    switch (event.type) {
+      case 'run.ready':
+        this.#finished('pre-flight', event.excused.length > 0 ? `red on the base, and excused: ${event.excused.join(', ')}` : 'the base is green');
+        break;
+      case 'session.started': {
+        const attempt = history.sessionsOf(event.unit).length;
+        if (!screen.animated) screen.line(`${event.unit.padEnd(16)} session ${attempt} started`, ['dim', '·']);
+        break;
+      }
+      case 'session.ended':
+        if (ENDINGS[event.ending]) screen.line(`${event.unit}: ${ENDINGS[event.ending]}`, ['yellow', '!']);
+        break;
+      case 'checkpoint':
+        this.#checkpoint(event, history);
+        break;
+      case 'checkpoint.dropped':
+        screen.line(`${event.unit} is open again: ${event.reason}`, ['yellow', '!']);
+        break;
+      case 'gate':
+        if (event.flaky) screen.line(`flaky: \`${event.command}\` failed once, then passed`, ['yellow', '!']);
+        break;
+      case 'commit':
+        if (event.purpose === 'merge') screen.line(`${history.started.base} has moved, and was merged in`, ['yellow', '!']);
+        break;
+      case 'saved':
+        screen.line(`saved ${event.what}\n  See it: git show ${event.ref}\n  Get it back: git restore --source ${event.ref} -- <path>`, ['yellow', '!']);
+        break;
+      case 'wait':
+        screen.line(`${event.reason}: waiting until ${new Date(event.until).toLocaleString()}`, ['yellow', '…']);
+        break;
+      case 'note':
+        screen.line(`note for the next session: ${oneLine(event.text)}`, ['cyan', '+']);
+        break;
+      case 'stop':
+        screen.line('stopping at the next checkpoint', ['cyan', '+']);
+        break;
+      default:
+        break;
+    }
+  }
+
+  #checkpoint({ unit, commit, skipped, derived }: EventOf<'checkpoint'>, history: History): void {
+    if (skipped) {
+      this.screen.line(`${unit.padEnd(16)} skipped: ${skipped}`, ['dim', '-']);
+      return;
+    }
+    const sessions = history.sessionsOf(unit);
+    const cost = `${plural(sessions.length, 'session')}, ${dollars(sessions.reduce((total, { usd }) => total + usd, 0))}`;
+    this.#finished(unit, `${shortSha(commit)}  ${derived ? 'done before this run' : sessions.length > 0 ? cost : 'no session needed'}`);
+  }
+
+  #finished(label: string, text: string): void {
+    this.screen.line(`${label.padEnd(16)} ${duration(performance.now() - this.#unitBegan).padStart(7)}  ${text}`, ['green', '✓']);
+    this.#unitBegan = performance.now();
+  }
+}

@@ -1,0 +1,82 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { examples, lazy } from '../lazy.js';
+import type { RunFlags } from './flags.js';
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1) throw new InvalidArgumentError('It takes a whole number, 1 or more.');
+  return Number(text);
+}
+
+function budget(text: string, earlier: RunFlags['budget']): RunFlags['budget'] {
+  const limits = text.split(',').map((limit) => {
+    const [, name, amount] = /^(usd|minutes|sessions)=\$?(\d*\.?\d+)$/.exec(limit.trim().toLowerCase()) ?? [];
+    if (!name || !Number(amount)) throw new InvalidArgumentError('It takes usd=N, minutes=N or sessions=N, with N above 0.');
+    return [name, Number(amount)];
+  });
+  return { ...earlier, ...Object.fromEntries(limits) };
+}
+
+function withRunOptions(command: Command): Command {
+  return command
+    .option('-y, --yes', 'land without asking, unless the run is flagged')
+    .option('--dry-run', 'show what would run; spend nothing and change nothing')
+    .option('--unit <unit>', 'run this unit only')
+    .option('--max-runs <n>', 'start at most this many sessions in this call', count)
+    .option('--budget <limit>', 'usd=N, minutes=N or sessions=N, for the whole run (repeatable)', budget)
+    .option('--model <model>', 'the model for every session')
+    .option('--base <branch>', 'the branch to land on (default: the one checked out)')
+    .option('--pr', 'land through a pull request')
+    .option('--allow-red', 'go on although a gate is red on the base')
+    .option('--json', 'print only the result, as JSON');
+}
+
+const SPEC = 'an id, number or slug under docs/specs/, a path, or a goal in quotes';
+const RUN = 'the run (default: the latest)';
+
+export function registerShipping(program: Command): void {
+  program.commandsGroup('Ship:');
+  withRunOptions(program.command('ship').summary('run every open unit of a spec, and land it').argument('<spec>', SPEC))
+    .addHelpText('before', examples('cplat ship 007', 'cplat ship "add CSV export" --yes', 'cplat ship specs/004-x/tasks.md --pr', 'cplat ship 007 --dry-run'))
+    .action(lazy(async () => (await import('./ship.js')).ship));
+
+  withRunOptions(program.command('build').summary('the same, but stop when the branch is ready').argument('<spec>', SPEC))
+    .addHelpText('before', examples('cplat build 007', 'cplat build 007 --pr'))
+    .action(lazy(async () => (await import('./ship.js')).build));
+
+  withRunOptions(program.command('headless').summary('ship or build several specs, never prompting'))
+    .argument('<ship|build>', 'what to do; or all in one string, "/component:ship 007"')
+    .argument('[spec...]', SPEC)
+    .addHelpText('before', examples('cplat headless ship 007 008 009 --yes', 'cplat headless "/component:build 007"'))
+    .action(lazy(async () => (await import('./headless.js')).headless));
+
+  withRunOptions(program.command('resume').summary('continue a stopped or escalated run').argument('[run]', RUN))
+    .addHelpText('before', examples('cplat resume', 'cplat resume 007 --budget usd=60'))
+    .action(lazy(async () => (await import('./resume.js')).resume));
+
+  program.commandsGroup('Decide and steer:');
+  program
+    .command('approve')
+    .summary('approve the waiting commit, flags included, and land it')
+    .argument('[run]', RUN)
+    .option('--json', 'print only the result, as JSON')
+    .addHelpText('before', examples('cplat approve', 'cplat approve 007'))
+    .action(lazy(async () => (await import('./approve.js')).approve));
+
+  program
+    .command('deny')
+    .summary('end a run and keep its branch, or send it back')
+    .argument('[run]', RUN)
+    .option('--reason <text>', 'send the work back with this as a new task, then verify and ask again')
+    .option('--json', 'print only the result, as JSON')
+    .addHelpText('before', examples('cplat deny', 'cplat deny 007 --reason "quote fields that hold commas"'))
+    .action(lazy(async () => (await import('./deny.js')).deny));
+
+  program
+    .command('skip')
+    .summary('drop a task, with its check and its red tests')
+    .argument('<unit>', 'task:<id>; or red-tests, or verification (its review, never its gates)')
+    .option('--run <run>', RUN)
+    .option('--json', 'print only the result, as JSON')
+    .addHelpText('before', examples('cplat skip task:t3 && cplat resume'))
+    .action(lazy(async () => (await import('./skip.js')).skip));
+}

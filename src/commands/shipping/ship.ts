@@ -1,0 +1,46 @@
+import { EXIT } from '../../host/errors.js';
+import { oneLine, plural } from '../../host/text.js';
+import type { RunCommand } from '../../ledger/run-events.js';
+import { describeBudget } from '../../supervisor/budget.js';
+import { readRequest } from '../../supervisor/intake.js';
+import { launchSpec } from '../../supervisor/launch.js';
+import { type Preview, preview } from '../../supervisor/preview.js';
+import { print, printJson } from '../output.js';
+import { openStore } from '../store.js';
+import { conduct } from './conduct.js';
+import { type RunFlags, typedOptions } from './flags.js';
+import { describeGates, table } from './narrator.js';
+
+export async function runSpec(command: RunCommand, argument: string, flags: RunFlags, cwd = process.cwd()): Promise<number> {
+  const store = openStore();
+  const request = await readRequest(store.repository, argument, cwd);
+  if (!flags.dryRun) return conduct(flags, (launch) => launchSpec({ ...launch, command }, request));
+  const plan = await preview(store, request, typedOptions(flags));
+  if (flags.json) printJson(plan);
+  else print(describePreview(command, plan));
+  return EXIT.done;
+}
+
+function describePreview(command: RunCommand, { run, branch, base, units, done, budget, setup, gates, source }: Preview): string {
+  const finished = source.items.filter((item) => item.done).length;
+  const noun = source.format === 'spec' ? plural(source.items.length, 'criterion', 'criteria') : `${plural(source.items.length, 'item')}, ${finished} done`;
+  const unplanned = units.length > 0 && !units.some((unit) => unit.startsWith('task:'));
+  const rows = table([
+    ['spec', `${source.path} (${source.format}: ${noun})`],
+    ['branch', `${branch} → ${base}`],
+    ['setup', setup],
+    ['gates', describeGates(gates)],
+    ['budget', describeBudget(budget)],
+    ['items', source.items.map((item) => `[${item.done ? 'x' : ' '}] ${oneLine(`${item.id} ${item.title}`, 64)}`).join('\n') || 'none: it needs planning'],
+    ['units', units.map((unit) => (done.includes(unit) ? `${unit} (done)` : unit === 'red-tests' && unplanned ? `${unit}\n(a unit for each task of the plan)` : unit)).join('\n') || 'none: there is nothing to do'],
+  ]);
+  return `cplat ${command} ${run} (dry run: nothing was spent or changed)\n${rows}`;
+}
+
+export function ship(argument: string, flags: RunFlags): Promise<number> {
+  return runSpec('ship', argument, flags);
+}
+
+export function build(argument: string, flags: RunFlags): Promise<number> {
+  return runSpec('build', argument, flags);
+}

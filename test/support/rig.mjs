@@ -1,0 +1,95 @@
+// A git repository on a scratch machine, with the built cplat, the real claude CLI and a scripted model.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cplatCommand, scratchMachine, writeFiles } from './machine.mjs';
+import { startModel, textIn } from './model.mjs';
+
+/** Calls `agent({ unit, attempt, turn, prompt, ... })` for each model request. No reply means "I am done". */
+function sessionScript(sessions, agent) {
+  return async (request) => {
+    const { messages } = request.body;
+    let session = sessions.find(({ id }) => id === request.sessionId);
+    if (!session) {
+      const prompt = textIn(messages);
+      const unit = /--unit (.+)/.exec(prompt)?.[1];
+      const attempt = 1 + sessions.filter((other) => other.unit === unit).length;
+      session = { id: request.sessionId, unit, attempt, prompt, requests: [] };
+      sessions.push(session);
+    }
+    session.requests.push(request);
+    const turn = messages.filter(({ role }) => role === 'assistant').length;
+    return (await agent({ ...session, turn })) ?? { text: 'I am done.' };
+  };
+}
+
+/** Call `close()` when finished; test/support/world.ts does that for vitest. */
+export async function openRig({ files, agent = () => undefined, base = 'main', folder = 'repo', env, cplat = cplatCommand() }) {
+  const sessions = [];
+  const model = await startModel(sessionScript(sessions, agent));
+  const machine = scratchMachine(model.url, env);
+  const repo = join(machine.root, folder);
+  const children = new Set();
+
+  const sh = (script, cwd = repo) =>
+    execFileSync('bash', ['-ec', script], { cwd, env: machine.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+
+  /** Resolves to `{ code, stdout, out }`. Meanwhile `.child` is the process, and `.sees(pattern)` waits for output. */
+  function start([program, ...args], options = {}) {
+    const child = spawn(program, args, { cwd: repo, stdio: ['ignore', 'pipe', 'pipe'], ...options, env: { ...machine.env, ...options.env } });
+    const output = { stdout: '', out: '' };
+    children.add(child);
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text) => {
+        if (stream === child.stdout) output.stdout += text;
+        output.out += text;
+        child.emit('output');
+      });
+    }
+    const done = once(child, 'close').then(([code, signal]) => {
+      children.delete(child);
+      return { code, signal, ...output };
+    });
+    const sees = async (pattern) => {
+      while (!pattern.test(output.out)) {
+        if (await Promise.race([once(child, 'output').then(() => false), done]) && !pattern.test(output.out)) {
+          throw new Error(`ended without printing ${pattern}:\n${output.out}`);
+        }
+      }
+    };
+    return Object.assign(done, { child, sees });
+  }
+
+  mkdirSync(repo);
+  writeFiles(repo, files);
+  const firstCommit = sh(`git init -q -b ${base}; git add -A; git commit -q -m Start; git rev-parse HEAD`);
+  const run = (...args) => start([...cplat, ...args]);
+  return {
+    ...machine,
+    repo,
+    sessions,
+    firstCommit,
+    argv: cplat,
+    sh,
+    start,
+    cplat: run,
+    write: (more, dir = repo) => writeFiles(dir, more),
+    /** The unit of each session so far. */
+    units: () => sessions.map(({ unit }) => unit),
+    landed: () => sh(`git rev-parse ${base}`) !== firstCommit,
+    status: async (...args) => JSON.parse((await run('status', ...args, '--json')).stdout),
+    /** The stored entries, or those of one type. */
+    ledger: (type) =>
+      readFileSync(join(repo, '.git/cplat/ledger.jsonl'), 'utf8')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line))
+        .filter((entry) => !type || entry.type === type),
+    async close() {
+      await Promise.all([...children].map((child) => child.kill() && once(child, 'close')));
+      model.close();
+      machine.remove();
+    },
+  };
+}
