@@ -11,5 +11,7 @@ export function isScreen(stream: NodeJS.WriteStream): boolean {
 }
 
 export function paintFor(stream: NodeJS.WriteStream): Paint {
-  return isScreen(stream) && !process.env.NO_COLOR ? (tone, text) => styleText(tone, text, { validateStream: false }) : unpainted;
+  return isScreen(stream) && !process.env.NO_COLOR
+    ? (tone, text) => styleText(tone, text, { validateStream: false })
+    : unpainted;
 }

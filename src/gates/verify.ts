@@ -1,7 +1,7 @@
 import type { Worktree } from '../host/git/worktree.js';
 import type { Removal, WorktreeManager } from '../host/git/worktree-manager.js';
-import { runStep, type StepOptions, type StepResult } from '../host/process/step.js';
 import type { Command } from '../host/process/run.js';
+import { runStep, type StepOptions, type StepResult } from '../host/process/step.js';
 
 export const GATE_NAMES = ['build', 'lint', 'test'] as const;
 export type GateName = (typeof GATE_NAMES)[number];
@@ -19,7 +19,11 @@ export interface VerifyOptions extends StepOptions {
 }
 
 /** Build, lint, test. Nothing runs after a failed build; a failed lint still lets the tests speak. */
-export async function runVerifyGate(cwd: string, commands: VerifyCommands, options: VerifyOptions = {}): Promise<VerifyGateResult> {
+export async function runVerifyGate(
+  cwd: string,
+  commands: VerifyCommands,
+  options: VerifyOptions = {},
+): Promise<VerifyGateResult> {
   const steps: StepResult[] = [];
   for (const name of GATE_NAMES) {
     const command = commands[name];

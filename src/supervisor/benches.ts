@@ -99,7 +99,9 @@ class Sitting implements Bench {
     if (this.#seat) return this.#seat;
     const seat: Seat = await this.#checkouts.enter(this.visit);
     this.#seat = seat;
-    const setup = await this.#checkouts.setUp(seat.worktree, this.visit.tree, (command) => this.#show('setup', command));
+    const setup = await this.#checkouts.setUp(seat.worktree, this.visit.tree, (command) =>
+      this.#show('setup', command),
+    );
     const recorded = setup && this.#record(seat, setup);
     if (recorded?.passed === false) seat.setupFailure = recorded;
     return seat;
@@ -127,7 +129,19 @@ class Sitting implements Bench {
     if (log) replaceFile(join(journal.dir, log), result.output);
     session?.transcript.add('gate', passed ? `${name}: \`${command}\` passed` : describeFailure(result));
     const { unit, tree } = this.visit;
-    const event: EventOf<'gate'> = { type: 'gate', unit, session: session?.id, name, command, tree, checkout: seat.name, passed, exitCode, durationMs, log };
+    const event: EventOf<'gate'> = {
+      type: 'gate',
+      unit,
+      session: session?.id,
+      name,
+      command,
+      tree,
+      checkout: seat.name,
+      passed,
+      exitCode,
+      durationMs,
+      log,
+    };
     journal.record(flaky ? { ...event, flaky } : event);
     return result;
   }

@@ -87,6 +87,8 @@ export class Branch {
 
   async #treeOf(commitOrTree: string): Promise<string> {
     const object = await this.objects.read(commitOrTree);
-    return object?.type === 'commit' ? (/^tree (\w+)/.exec(object.bytes.toString('latin1', 0, 80))?.[1] ?? '') : commitOrTree;
+    return object?.type === 'commit'
+      ? (/^tree (\w+)/.exec(object.bytes.toString('latin1', 0, 80))?.[1] ?? '')
+      : commitOrTree;
   }
 }

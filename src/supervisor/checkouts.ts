@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { isManifest } from '../host/config/manifests.js';
 import { readText, replaceFile } from '../host/files.js';
+import { copySubmodules } from '../host/git/submodules.js';
 import { scratchCommit } from '../host/git/trees.js';
 import { dirtyPaths, type Worktree } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
-import { copySubmodules } from '../host/git/submodules.js';
 import type { StepOptions, StepResult } from '../host/process/step.js';
 import { copyInto, pathsToCopy, runSetup } from '../host/provision.js';
 import type { EventOf, RunRules } from '../ledger/run-events.js';
@@ -96,7 +96,11 @@ export class Checkouts {
 
   async worktreeNeedsSetup(tree: string): Promise<boolean> {
     const { workplace } = this;
-    return workplace.owned && (await this.#needsSetup(workplace.worktree, tree)) && dirtyPaths(await workplace.status()).length === 0;
+    return (
+      workplace.owned &&
+      (await this.#needsSetup(workplace.worktree, tree)) &&
+      dirtyPaths(await workplace.status()).length === 0
+    );
   }
 
   /** Undefined when no command had to run. */
@@ -132,7 +136,11 @@ export class Checkouts {
     if (dirtyPaths(await workplace.status()).length === 0) return;
     const ref = `refs/cplat/${this.journal.history.id}/gate-leftovers`;
     const earlier = await branch.objects.commit(ref);
-    await worktree.git(['update-ref', ref, await worktree.snapshot('Left behind by a gate', earlier ? [earlier.id] : [])]);
+    await worktree.git([
+      'update-ref',
+      ref,
+      await worktree.snapshot('Left behind by a gate', earlier ? [earlier.id] : []),
+    ]);
     await worktree.discardChanges();
     this.forgetWorktree();
   }

@@ -19,7 +19,12 @@ export function redTestsRemain({ history }: Run, plan: Plan | undefined): boolea
 }
 
 /** Does the next chore that is due, and says whether there was one. */
-export async function doChore(run: Run, head: Commit, plan: Plan | undefined, openUnit: string | undefined): Promise<boolean> {
+export async function doChore(
+  run: Run,
+  head: Commit,
+  plan: Plan | undefined,
+  openUnit: string | undefined,
+): Promise<boolean> {
   if (!plan || run.workplace.isMerging()) return false;
   const chore =
     (await tickList(run, head, plan)) ??
@@ -64,12 +69,15 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
 
 async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefined> {
   const { history, branch, workplace } = run;
-  const unit = [...history.skipped].find((id) => id.startsWith('task:') && !history.ownCommits.some((done) => done.unit === id));
+  const unit = [...history.skipped].find(
+    (id) => id.startsWith('task:') && !history.ownCommits.some((done) => done.unit === id),
+  );
   if (!unit) return undefined;
   if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
   const files: Chore['files'] = new Map();
   for (const { path, before } of await testsOfSkippedTasks(evidenceFor(run, head, unit))) {
-    if ((await branch.objects.file(head.id, path))?.id !== before?.id) files.set(path, before && (await branch.objects.read(before.id))?.bytes);
+    if ((await branch.objects.file(head.id, path))?.id !== before?.id)
+      files.set(path, before && (await branch.objects.read(before.id))?.bytes);
   }
   return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
 }
@@ -82,13 +90,24 @@ async function addRework({ history, branch }: Run, head: Commit, plan: Plan): Pr
   const file = reason === undefined ? undefined : await branch.objects.file(head.id, path);
   if (reason === undefined || !file || !(await branch.planAt(head.id, path))?.ok) return undefined;
   const task = { id: idOf(due), title: oneLine(reason, 72), notes: `The operator sent the work back: ${reason}` };
-  return { purpose: 'rework', message: `docs: add ${task.id} to the plan`, files: new Map([[path, appendTask(file.bytes.toString(), task)]]) };
+  return {
+    purpose: 'rework',
+    message: `docs: add ${task.id} to the plan`,
+    files: new Map([[path, appendTask(file.bytes.toString(), task)]]),
+  };
 }
 
 /** A review counts only if it was written after the last task, so any earlier one is taken away first. */
-async function clearStaleReview({ history, branch }: Run, head: Commit, openUnit: string | undefined): Promise<Chore | undefined> {
+async function clearStaleReview(
+  { history, branch }: Run,
+  head: Commit,
+  openUnit: string | undefined,
+): Promise<Chore | undefined> {
   const path = reviewPath(history.started.spec.dir);
-  if (openUnit !== 'verification' || history.reviewBegun || !(await branch.objects.file(head.id, path))) return undefined;
+  if (openUnit !== 'verification' || history.reviewBegun || !(await branch.objects.file(head.id, path)))
+    return undefined;
   const inherited = history.ready?.derived.includes('verification') && history.reworks.length === 0;
-  return inherited ? undefined : { purpose: 'review', message: 'docs: remove the outdated review', files: new Map([[path, undefined]]) };
+  return inherited
+    ? undefined
+    : { purpose: 'review', message: 'docs: remove the outdated review', files: new Map([[path, undefined]]) };
 }

@@ -49,7 +49,10 @@ const REMEDIES: Partial<Record<string, { reason: string; detail: string }>> = {
     reason: 'claude is not logged in, or its key was refused',
     detail: 'Log in again with `claude auth login`, or correct ANTHROPIC_API_KEY.',
   },
-  billing: { reason: 'the account has no credit', detail: 'Add credit in the billing settings, or log in to another account.' },
+  billing: {
+    reason: 'the account has no credit',
+    detail: 'Add credit in the billing settings, or log in to another account.',
+  },
   model: { reason: 'the model was not found', detail: 'Choose another with --model, or agent.model in cplat.yaml.' },
 };
 
@@ -74,7 +77,10 @@ export function decide(situation: Situation): Decision {
       return decideSession(situation, unit, finding);
     case 'blocked':
       if (history.retried.has(unit) && unit !== 'land') {
-        return decideSession(situation, unit, { kind: 'unmet', why: `${finding.why}\nThe operator has seen this, and asks for another try.` });
+        return decideSession(situation, unit, {
+          kind: 'unmet',
+          why: `${finding.why}\nThe operator has seen this, and asks for another try.`,
+        });
       }
       return { do: 'escalate', unit, cause: finding.cause ?? 'decision', reason: finding.why };
   }
@@ -100,7 +106,12 @@ function decideSession({ history, call, budget, now }: Situation, unit: string, 
   return { do: 'session', unit, shortfall };
 }
 
-function decideWait({ ending, retryAt, message }: EventOf<'session.ended'>, inARow: number, unit: string, now: number): Decision {
+function decideWait(
+  { ending, retryAt, message }: EventOf<'session.ended'>,
+  inARow: number,
+  unit: string,
+  now: number,
+): Decision {
   const what = ending === 'limit' ? 'usage limit' : 'model service unavailable';
   if (inARow > MOST_SETBACKS) {
     return { do: 'escalate', unit, cause: 'environment', reason: `${what}, ${inARow} times in a row`, detail: message };
@@ -116,7 +127,12 @@ export function flagsOf(history: History): Flag[] {
 function decideLanding({ history, head }: Situation): Decision {
   const built: Decision = { do: 'checkpoint', unit: 'land', verdict: { kind: 'met', landed: false } };
   if (history.checkpoints.get('verification')?.tree !== head.tree) {
-    return { do: 'escalate', unit: 'land', cause: 'platform', reason: 'the tree to land is not the one that was verified' };
+    return {
+      do: 'escalate',
+      unit: 'land',
+      cause: 'platform',
+      reason: 'the tree to land is not the one that was verified',
+    };
   }
   if (history.command === 'build') return built;
   const flags = flagsOf(history);

@@ -73,7 +73,8 @@ export class History {
   }
 
   get spent(): { usd: number; minutes: number; sessions: number } {
-    const sum = (amount: (session: Session) => number): number => this.sessions.reduce((total, s) => total + amount(s), 0);
+    const sum = (amount: (session: Session) => number): number =>
+      this.sessions.reduce((total, s) => total + amount(s), 0);
     return {
       usd: sum(({ usd }) => usd),
       minutes: (this.#gateMs + sum((session) => (counts(session) ? session.durationMs : 0))) / 60_000,

@@ -63,7 +63,9 @@ export function sessionHooks(run: Run, { unit, head: start, seenTrees, judge }: 
       if (stoppedAt.has(head.tree)) return undefined;
       stoppedAt.add(head.tree);
       const verdict = (head.id === lookedAt && finding) || (await look(head));
-      return verdict?.kind === 'unmet' ? `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.` : undefined;
+      return verdict?.kind === 'unmet'
+        ? `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.`
+        : undefined;
     }, undefined),
   };
 }

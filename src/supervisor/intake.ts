@@ -13,6 +13,7 @@ import { locateSpec, type SpecLocation } from '../units/source/locate.js';
 import { readSource, type Source } from '../units/source/source.js';
 import { planPath } from '../units/unit.js';
 import type { Branch } from './branch.js';
+import type { RunStore } from './run-store.js';
 
 /** What the operator typed, read and checked. Nothing has been changed yet. */
 export interface Request {
@@ -49,7 +50,8 @@ function tryLocate(argument: string, root: string, cwd = root): SpecLocation | R
   }
 }
 
-export async function readRequest(repository: Repository, argument: string, cwd: string): Promise<Request> {
+export async function readRequest(store: RunStore, argument: string, cwd: string): Promise<Request> {
+  const { repository } = store;
   const { root } = repository;
   const states = shipStatesInFlight(repository);
   let [spec, specRoot] = [tryLocate(argument, root, cwd), root];
@@ -58,12 +60,25 @@ export async function readRequest(repository: Repository, argument: string, cwd:
     const there = states.some((state) => state.branch === branch) ? tryLocate(argument, path) : spec;
     if (!(there instanceof Refusal)) [spec, specRoot] = [there, path];
   }
-  if (spec instanceof Refusal) throw spec;
+  if (spec instanceof Refusal) {
+    // The id of a run that began from a goal or a task list names no folder under docs/specs/.
+    const typed = store.load(argument)?.started.spec;
+    if (typed && typed.argument !== argument) return readRequest(store, typed.argument, typed.typedIn);
+    throw spec;
+  }
 
   const { id } = spec;
   const shipState = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
   const source = readSource(spec.path, decode(spec.content));
-  return { argument, typedIn: cwd, spec, source, config: loadConfig(root), shipState, branch: shipState?.branch ?? `feature/${id}` };
+  return {
+    argument,
+    typedIn: cwd,
+    spec,
+    source,
+    config: loadConfig(root),
+    shipState,
+    branch: shipState?.branch ?? `feature/${id}`,
+  };
 }
 
 export function isFinishedList({ format, items }: Source): boolean {
@@ -85,7 +100,12 @@ interface OutsetOptions {
   earlier: EventOf<'run.started'> | undefined;
 }
 
-export async function surveyOutset(repository: Repository, branch: Branch, request: Request, options: OutsetOptions): Promise<Outset> {
+export async function surveyOutset(
+  repository: Repository,
+  branch: Branch,
+  request: Request,
+  options: OutsetOptions,
+): Promise<Outset> {
   const { root } = repository;
   const { objects } = branch;
   const { spec, config, shipState, source } = request;
@@ -93,7 +113,8 @@ export async function surveyOutset(repository: Repository, branch: Branch, reque
   const inherited = shipState !== undefined || current === branch.name;
   const base = options.base ?? config.base ?? (inherited ? await defaultBranch(branch) : current);
   if (!base) throw new Refusal('cplat cannot tell which branch to land on from here.\nName it with --base <branch>.');
-  if (base === branch.name) throw new Refusal(`${base} is the run's own branch, so it cannot be the base.\nName another with --base <branch>.`);
+  if (base === branch.name)
+    throw new Refusal(`${base} is the run's own branch, so it cannot be the base.\nName another with --base <branch>.`);
   const baseTip = await objects.commit(`refs/heads/${base}`);
   if (!baseTip) {
     throw new Refusal(
@@ -104,13 +125,19 @@ export async function surveyOutset(repository: Repository, branch: Branch, reque
   }
 
   const tip = (await branch.tip())?.id;
-  const holder = tip && (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
+  const holder =
+    tip &&
+    (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
   const fork = tip && (await tryGit(root, ['merge-base', baseTip.id, tip])).stdout.trim();
-  const leftByCplat = options.earlier && (!options.earlier.adopted || fork === tip) && [undefined, options.earlier.worktree].includes(holder);
+  const leftByCplat =
+    options.earlier &&
+    (!options.earlier.adopted || fork === tip) &&
+    [undefined, options.earlier.worktree].includes(holder);
   const adopted = tip && !leftByCplat && (fork !== tip || holder) ? tip : undefined;
   const from = adopted ?? baseTip.id;
 
-  const specFiles = adopted && (await objects.file(adopted, spec.path)) ? new Map() : await uncommittedSpec(branch, from, spec);
+  const specFiles =
+    adopted && (await objects.file(adopted, spec.path)) ? new Map() : await uncommittedSpec(branch, from, spec);
   const path = planPath(spec.dir);
   const planText = specFiles.get(path) ?? (await objects.file(from, path))?.bytes;
   const reading = planText && readPlan(path, decode(planText));
@@ -121,22 +148,39 @@ export async function surveyOutset(repository: Repository, branch: Branch, reque
     plan = undefined;
   }
   const origin = (adopted && fork) || baseTip.id;
-  return { base, origin, adopted, holder: adopted && holder, specFiles, plan, derived: deriveUnits(plan, shipState?.phase) };
+  return {
+    base,
+    origin,
+    adopted,
+    holder: adopted && holder,
+    specFiles,
+    plan,
+    derived: deriveUnits(plan, shipState?.phase),
+  };
 }
 
 /** A plan from an earlier run of a list that has since been given new work. Its ticks would claim that work as done. */
 function isSpent({ tasks }: Plan, { format, items }: Source): boolean {
   const open = new Set(items.filter(({ done }) => !done).map(({ id }) => id));
-  return format !== 'spec' && (tasks.every(({ done }) => done) || tasks.some(({ done, covers }) => done && covers.some((id) => open.has(id))));
+  return (
+    format !== 'spec' &&
+    (tasks.every(({ done }) => done) || tasks.some(({ done, covers }) => done && covers.some((id) => open.has(id))))
+  );
 }
 
-async function uncommittedSpec({ objects }: Branch, from: string, spec: SpecLocation): Promise<Map<string, Buffer | undefined>> {
+async function uncommittedSpec(
+  { objects }: Branch,
+  from: string,
+  spec: SpecLocation,
+): Promise<Map<string, Buffer | undefined>> {
   const files = new Map<string, Buffer | undefined>();
   for (const path of new Set([spec.path, ...spec.siblings, planPath(spec.dir)])) {
     const content = path === spec.path ? spec.content : ifPresent(() => readFileSync(join(objects.cwd, path)));
     if (!content || (await objects.file(from, path))?.bytes.equals(content)) continue;
     // An ignored file beside the spec is the operator's own business.
-    const ignored = path !== spec.path && (await tryGit(objects.cwd, ['check-ignore', '-q', '--', path], { env: { GIT_LITERAL_PATHSPECS: '0' } })).passed;
+    const ignored =
+      path !== spec.path &&
+      (await tryGit(objects.cwd, ['check-ignore', '-q', '--', path], { env: { GIT_LITERAL_PATHSPECS: '0' } })).passed;
     if (!ignored) files.set(path, content);
   }
   return files;

@@ -9,7 +9,15 @@ import { asRunEvent, type Live, type RunStore } from './run-store.js';
 /** Whoever shows a run to the operator. */
 export interface RunListener {
   /** The pre-flight's static checks have passed, and work begins. */
-  begin(history: History, facts: { account: string; logDir: string; rules: EventOf<'run.ready'>['rules']; budget: EventOf<'units'>['budget'] }): void;
+  begin(
+    history: History,
+    facts: {
+      account: string;
+      logDir: string;
+      rules: EventOf<'run.ready'>['rules'];
+      budget: EventOf<'units'>['budget'];
+    },
+  ): void;
   event(event: StampedEvent, history: History): void;
   activity(live: Live): void;
 }
@@ -43,7 +51,10 @@ export class Journal {
 
   /** Stores the event before anything can act on it. */
   record(event: RunEvent): void {
-    const { at } = this.store.ledger.append({ run: this.history.id, ...event }, { durable: !REPEATABLE.has(event.type) });
+    const { at } = this.store.ledger.append(
+      { run: this.history.id, ...event },
+      { durable: !REPEATABLE.has(event.type) },
+    );
     this.#apply({ ...event, at });
   }
 

@@ -46,7 +46,9 @@ export interface Idle {
 export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
   const lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
   if (lock.held) return work().finally(lock.release);
-  throw new Refusal(`Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`);
+  throw new Refusal(
+    `Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`,
+  );
 }
 
 export async function readingBranch<T>(root: string, name: string, work: (branch: Branch) => Promise<T>): Promise<T> {
@@ -77,7 +79,8 @@ export function launchSpec(launch: Launch & { command: RunCommand }, request: Re
     // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
     if (isInFlight(history)) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, history, readTo);
     return readingBranch(store.repository.root, request.branch, async (branch) => {
-      if (await hasLanded(history, branch, request)) return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
+      if (await hasLanded(history, branch, request))
+        return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
       if (isFinishedList(request.source)) return { idle: `Nothing to do: every item in ${path} is done.` };
       return startAfresh(launch, request, branch, history);
     });
@@ -98,7 +101,12 @@ function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions
   return { ...earlier, ...typed, budget: overrideBudget(earlier.budget, typed.budget ?? {}) };
 }
 
-async function startAfresh(launch: Launch & { command: RunCommand }, request: Request, branch: Branch, earlier: History | undefined): Promise<Outcome> {
+async function startAfresh(
+  launch: Launch & { command: RunCommand },
+  request: Request,
+  branch: Branch,
+  earlier: History | undefined,
+): Promise<Outcome> {
   const { store, secrets, listener, command, call, signal } = launch;
   const { spec, config, source, argument, typedIn } = request;
   const { root } = store.repository;
@@ -109,7 +117,9 @@ async function startAfresh(launch: Launch & { command: RunCommand }, request: Re
   ]);
   const units = outset.plan ? unitsOf(outset.plan) : ['plan'];
   if (call.unit !== undefined && !units.includes(call.unit)) {
-    throw new Refusal(`${call.unit} cannot run: the units so far are ${units.join(', ')}.\nType: cplat ${command} ${spec.id} --unit plan`);
+    throw new Refusal(
+      `${call.unit} cannot run: the units so far are ${units.join(', ')}.\nType: cplat ${command} ${spec.id} --unit plan`,
+    );
   }
 
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));
@@ -128,7 +138,12 @@ async function startAfresh(launch: Launch & { command: RunCommand }, request: Re
   });
   const journal = new Journal(store, history, secrets, listener, readTo);
   const rules = rulesOf(config);
-  listener.begin(history, { account, logDir: journal.dir, rules, budget: budgetFor(config, options.budget, outset.plan, source) });
+  listener.begin(history, {
+    account,
+    logDir: journal.dir,
+    rules,
+    budget: budgetFor(config, options.budget, outset.plan, source),
+  });
   return supervise({ journal, config, rules, manager, branch, call, signal, outset });
 }
 
@@ -136,7 +151,9 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   const { store, secrets, listener, call, signal, answer } = launch;
   const { started, id } = history;
   if (launch.options.base !== undefined && launch.options.base !== started.base) {
-    throw new Refusal(`${id} was started on ${started.base}, and a run keeps its base.\nLeave --base out: cplat resume ${id}`);
+    throw new Refusal(
+      `${id} was started on ${started.base}, and a run keeps its base.\nLeave --base out: cplat resume ${id}`,
+    );
   }
   const gitDir = gitDirsAt(started.worktree)?.gitDir;
   if (gitDir) refuseNewerUnitsFile(gitDir);
@@ -151,7 +168,11 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
 
   const lastSeen = store.readLive(id);
   const journal = new Journal(store, history, secrets, listener, readTo);
-  journal.record({ type: 'run.resumed', command: launch.command ?? history.command, options: optionsFor(history.options, launch.options) });
+  journal.record({
+    type: 'run.resumed',
+    command: launch.command ?? history.command,
+    options: optionsFor(history.options, launch.options),
+  });
   const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
   listener.begin(history, { account, logDir: journal.dir, rules, budget });
   if (answer) journal.record(answer);
@@ -162,7 +183,11 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
 
 /** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */
 function withSecretsRestored(recorded: RunRules, config: Config, secrets: Secrets): RunRules {
-  const restore = (kept: string | undefined, now: string | undefined): string | undefined => (now && secrets.redact(now) === kept ? now : kept);
-  const gates = Object.entries(recorded.gates).map(([name, kept]) => [name, restore(kept, config.gates[name as keyof Config['gates']])]);
+  const restore = (kept: string | undefined, now: string | undefined): string | undefined =>
+    now && secrets.redact(now) === kept ? now : kept;
+  const gates = Object.entries(recorded.gates).map(([name, kept]) => [
+    name,
+    restore(kept, config.gates[name as keyof Config['gates']]),
+  ]);
   return { ...recorded, setup: restore(recorded.setup, config.setup), gates: Object.fromEntries(gates) };
 }

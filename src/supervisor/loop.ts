@@ -37,7 +37,10 @@ export class Loop {
       this.run.signal.throwIfAborted();
       const observation = await this.#observe();
       const decision = decide(observation);
-      this.run.journal.log.info({ head: observation.head.id, open: observation.open?.unit, do: decision.do }, 'decided');
+      this.run.journal.log.info(
+        { head: observation.head.id, open: observation.open?.unit, do: decision.do },
+        'decided',
+      );
       const ended = await this.#act(decision, observation);
       if (ended) return ended;
     }
@@ -58,8 +61,13 @@ export class Loop {
     await this.#dropLostCheckpoints(head);
 
     const plan = await currentPlan(run, head);
-    const listing = { type: 'units', units: unitsOf(plan), budget: budgetFor(run.config, history.options.budget, plan, run.source) } as const;
-    if (!isDeepStrictEqual([listing.units, listing.budget], [history.listing?.units, history.listing?.budget])) journal.record(listing);
+    const listing = {
+      type: 'units',
+      units: unitsOf(plan),
+      budget: budgetFor(run.config, history.options.budget, plan, run.source),
+    } as const;
+    if (!isDeepStrictEqual([listing.units, listing.budget], [history.listing?.units, history.listing?.budget]))
+      journal.record(listing);
     this.unit = listing.units.find((unit) => !history.checkpoints.has(unit));
     if (await doChore(run, head, plan, this.unit)) return this.#observe();
 
@@ -108,12 +116,19 @@ export class Loop {
         await landing.catchUp(head);
         return undefined;
       case 'approve':
-        journal.record({ type: 'approval', verdict: 'allow', by: '--yes', commit: head.id, flags: flagsOf(history).map(({ message }) => message) });
+        journal.record({
+          type: 'approval',
+          verdict: 'allow',
+          by: '--yes',
+          commit: head.id,
+          flags: flagsOf(history).map(({ message }) => message),
+        });
         return undefined;
       case 'land': {
         journal.show({ unit: 'land', activity: `landing on ${history.started.base}` });
         const attempt = await landing.land(head);
-        if (attempt.kind === 'done') journal.record({ type: 'checkpoint', unit: 'land', commit: head.id, tree: head.tree, landed: true });
+        if (attempt.kind === 'done')
+          journal.record({ type: 'checkpoint', unit: 'land', commit: head.id, tree: head.tree, landed: true });
         return attempt.kind === 'obstructed' ? { state: 'waiting', detail: attempt.why } : undefined;
       }
       case 'stall':

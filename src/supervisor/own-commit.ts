@@ -14,12 +14,17 @@ export interface OwnCommit {
 }
 
 /** Commits some files, as the operator and with their hooks and signing. Any other uncommitted edit stays as it is. */
-export async function commitFiles(workplace: Workplace, { message, files, skipHooks }: OwnCommit, options: StepOptions): Promise<void> {
+export async function commitFiles(
+  workplace: Workplace,
+  { message, files, skipHooks }: OwnCommit,
+  options: StepOptions,
+): Promise<void> {
   const { worktree } = workplace;
   const paths = [...files.keys()];
   const literal = paths.map((path) => `:(literal)${path}`);
   workplace.touched();
-  if (await worktree.git(['status', '--porcelain', '--', ...paths])) await workplace.save(`edits to ${paths.join(', ')}`);
+  if (await worktree.git(['status', '--porcelain', '--', ...paths]))
+    await workplace.save(`edits to ${paths.join(', ')}`);
 
   for (const [path, content] of files) writeOrRemove(join(worktree.path, path), content);
   await worktree.git(['update-index', '--add', '--remove', '--', ...paths]);

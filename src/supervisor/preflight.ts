@@ -15,13 +15,20 @@ import { Escalation, type RunParts } from './run.js';
 const OLDEST_GIT = [2, 38] as const;
 
 export async function requireGit(root: string): Promise<string> {
-  const [version, identity] = await Promise.all([tryGit(root, ['version']), tryGit(root, ['var', 'GIT_COMMITTER_IDENT'])]);
+  const [version, identity] = await Promise.all([
+    tryGit(root, ['version']),
+    tryGit(root, ['var', 'GIT_COMMITTER_IDENT']),
+  ]);
   const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version.stdout)?.slice(1).map(Number) ?? [];
   if ((major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) < 0) {
-    throw new Refusal(`cplat needs git ${OLDEST_GIT.join('.')} or later, and found ${version.stdout.trim() || 'none'}.\nInstall a newer git.`);
+    throw new Refusal(
+      `cplat needs git ${OLDEST_GIT.join('.')} or later, and found ${version.stdout.trim() || 'none'}.\nInstall a newer git.`,
+    );
   }
   if (!identity.passed) {
-    throw new Refusal('git has no identity to commit with.\nType: git config --global user.name "Your Name" && git config --global user.email you@example.com');
+    throw new Refusal(
+      'git has no identity to commit with.\nType: git config --global user.name "Your Name" && git config --global user.email you@example.com',
+    );
   }
   return version.stdout.trim();
 }
@@ -55,10 +62,16 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
     workplace.touched();
   }
   if (specFiles.size > 0) {
-    const commit = { message: `docs: add the spec for ${history.id}`, files: specFiles, skipHooks: adopted !== undefined };
+    const commit = {
+      message: `docs: add the spec for ${history.id}`,
+      files: specFiles,
+      skipHooks: adopted !== undefined,
+    };
     await commitFiles(workplace, commit, benches.checkouts.stepOptions).catch((error: unknown) => {
       if (!(error instanceof Escalation)) throw error;
-      throw new Refusal(`${error.message}:\n${error.detail}\nMend that, or commit the spec yourself, then type the same command again.`);
+      throw new Refusal(
+        `${error.message}:\n${error.detail}\nMend that, or commit the spec yourself, then type the same command again.`,
+      );
     });
   }
   const { rules } = benches.checkouts;
@@ -68,12 +81,27 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
 /** Resolves to the gates that are red on the base, where `--allow-red` lets that pass. */
 async function checkBase({ journal, branch, benches }: RunParts, origin: string): Promise<string[]> {
   const { started, options } = journal.history;
-  const visit = { place: 'here', commit: origin, tree: (await branch.objects.commit(origin))?.tree ?? '', unit: undefined } as const;
+  const visit = {
+    place: 'here',
+    commit: origin,
+    tree: (await branch.objects.commit(origin))?.tree ?? '',
+    unit: undefined,
+  } as const;
   const refuse = (failures: StepResult[], advice: string): Refusal =>
-    new Refusal([`No session was started: this already fails on ${started.base}.`, ...failures.map((step) => describeFailure(step, 1500)), advice].join('\n'));
+    new Refusal(
+      [
+        `No session was started: this already fails on ${started.base}.`,
+        ...failures.map((step) => describeFailure(step, 1500)),
+        advice,
+      ].join('\n'),
+    );
 
   const setup = await benches.setUpWorktree(visit);
-  if (setup) throw refuse([setup], 'Mend it, or correct `setup` in cplat.yaml. If it needs an ignored file, list that under `copy`.');
+  if (setup)
+    throw refuse(
+      [setup],
+      'Mend it, or correct `setup` in cplat.yaml. If it needs an ignored file, list that under `copy`.',
+    );
   const failures = await benches.visit(visit, async (bench) => {
     const first = await bench.gates(GATE_NAMES, { rerun: true });
     if (!options.allowRed || first[0]?.name !== 'build') return first;
@@ -84,7 +112,10 @@ async function checkBase({ journal, branch, benches }: RunParts, origin: string)
     throw refuse(failures, 'Install the missing program, or correct `setup` or `gates` in cplat.yaml.');
   }
   if (failures.length > 0 && !options.allowRed) {
-    throw refuse(failures, 'Mend it and commit, or add --allow-red. If it needs an ignored file, list that under `copy` in cplat.yaml.');
+    throw refuse(
+      failures,
+      'Mend it and commit, or add --allow-red. If it needs an ignored file, list that under `copy` in cplat.yaml.',
+    );
   }
   return failures.map(({ name }) => name);
 }

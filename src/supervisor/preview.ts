@@ -31,15 +31,36 @@ export function preview(store: RunStore, request: Request, options: Partial<RunO
   return readingBranch(store.repository.root, inFlight?.started.branch ?? request.branch, async (branch) => {
     const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
     const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});
-    const shared = { run: spec.id, branch: branch.name, setup, gates, source: { path: spec.path, format: source.format, items: source.items } };
+    const shared = {
+      run: spec.id,
+      branch: branch.name,
+      setup,
+      gates,
+      source: { path: spec.path, format: source.format, items: source.items },
+    };
     if (inFlight) {
       const reading = await branch.planAt(`refs/heads/${branch.name}`, planPath(spec.dir));
       const plan = reading?.ok ? reading.plan : undefined;
       const done = [...inFlight.checkpoints.keys()];
-      return { ...shared, base: inFlight.started.base, units: unitsOf(plan), done, budget: budgetFor(config, asked, plan, source) };
+      return {
+        ...shared,
+        base: inFlight.started.base,
+        units: unitsOf(plan),
+        done,
+        budget: budgetFor(config, asked, plan, source),
+      };
     }
-    const { base, plan, derived } = await surveyOutset(store.repository, branch, request, { base: options.base, earlier: history?.started });
+    const { base, plan, derived } = await surveyOutset(store.repository, branch, request, {
+      base: options.base,
+      earlier: history?.started,
+    });
     const idle = isFinishedList(source) || (await hasLanded(history, branch, request));
-    return { ...shared, base, units: idle ? [] : unitsOf(plan), done: idle ? [] : derived, budget: budgetFor(config, asked, plan, source) };
+    return {
+      ...shared,
+      base,
+      units: idle ? [] : unitsOf(plan),
+      done: idle ? [] : derived,
+      budget: budgetFor(config, asked, plan, source),
+    };
   });
 }

@@ -32,24 +32,41 @@ function render(template: string, view: object): string {
 }
 
 function listed(names: string[]): string {
-  return names.slice(0, MOST_PATHS).join(', ') + (names.length > MOST_PATHS ? ` and ${names.length - MOST_PATHS} more` : '');
+  return (
+    names.slice(0, MOST_PATHS).join(', ') + (names.length > MOST_PATHS ? ` and ${names.length - MOST_PATHS} more` : '')
+  );
 }
 
 /** The appended system prompt. It must be the same for every session of a run, or it is not cached. */
 export function guidanceFor({ history: { started }, ready }: Run): string {
   const gates = Object.entries(ready.rules.gates).map(([name, command]) => `${name} \`${command}\``);
-  const view = { branch: started.branch, spec: started.spec.path, plan: planPath(started.spec.dir), gates: gates.join(', ') || 'none' };
+  const view = {
+    branch: started.branch,
+    spec: started.spec.path,
+    plan: planPath(started.spec.dir),
+    gates: gates.join(', ') || 'none',
+  };
   return render(guidance, view);
 }
 
-export async function promptFor(run: Run, head: Commit, unit: string, plan: Plan | undefined, shortfall: Unmet): Promise<string> {
+export async function promptFor(
+  run: Run,
+  head: Commit,
+  unit: string,
+  plan: Plan | undefined,
+  shortfall: Unmet,
+): Promise<string> {
   const { history, branch, workplace } = run;
   const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
   const near = (task ? [task] : (plan?.tasks ?? [])).flatMap(({ files, check = '' }) => [
     ...files,
     ...pathsNamedIn(check).filter((word) => word.includes('/')),
   ]);
-  const map = await buildRepoMap(workplace.worktree.path, { objects: branch.objects, commit: head.id, near: near.slice(0, 40) });
+  const map = await buildRepoMap(workplace.worktree.path, {
+    objects: branch.objects,
+    commit: head.id,
+    near: near.slice(0, 40),
+  });
   return render(frame, {
     command: history.command,
     run: history.id,
@@ -63,7 +80,13 @@ export async function promptFor(run: Run, head: Commit, unit: string, plan: Plan
   });
 }
 
-async function jobFor(run: Run, evidence: Evidence, unit: string, plan: Plan | undefined, task: Task | undefined): Promise<string> {
+async function jobFor(
+  run: Run,
+  evidence: Evidence,
+  unit: string,
+  plan: Plan | undefined,
+  task: Task | undefined,
+): Promise<string> {
   const { spec, base } = run.history.started;
   const { format, items } = run.source;
   const shared = {
@@ -77,19 +100,36 @@ async function jobFor(run: Run, evidence: Evidence, unit: string, plan: Plan | u
       const open = items.filter(({ done }) => !done);
       const text = (await evidence.objects.text(evidence.start, spec.path)) ?? '';
       const specText = text.length <= INLINE_SPEC_CHARS ? text.trim() : '';
-      const list = specText && format === 'spec' ? open.map(({ id }) => id).join(', ') : open.map(({ id, title }) => `${id}: ${oneLine(title, 160)}`).join('\n');
+      const list =
+        specText && format === 'spec'
+          ? open.map(({ id }) => id).join(', ')
+          : open.map(({ id, title }) => `${id}: ${oneLine(title, 160)}`).join('\n');
       const example = JSON.stringify(open[0]?.id) ?? '';
-      return render(planJob, { ...shared, list: format !== 'spec', items: inlineOrFile(run, 'items.txt', list), example, specText });
+      return render(planJob, {
+        ...shared,
+        list: format !== 'spec',
+        items: inlineOrFile(run, 'items.txt', list),
+        example,
+        specText,
+      });
     }
     case 'red-tests': {
       const list = tasks.filter(({ saysNone }) => !saysNone).map((each) => describeTask(run, each));
-      return render(redTests, { ...shared, tasks: inlineOrFile(run, 'tasks.txt', list.join('\n\n')), criteria: format === 'spec' && items.length > 0 });
+      return render(redTests, {
+        ...shared,
+        tasks: inlineOrFile(run, 'tasks.txt', list.join('\n\n')),
+        criteria: format === 'spec' && items.length > 0,
+      });
     }
     case 'task':
       return render(taskJob, { ...shared, ...taskView(run, evidence, plan, task) });
     case 'verification': {
       const skipped = listed([...run.history.skipped].flatMap((id) => taskIdOf(id) ?? []));
-      return render(evidence.review.wanted ? review : mend, { ...shared, skipped, fork: shortSha(await evidence.forkPoint()) });
+      return render(evidence.review.wanted ? review : mend, {
+        ...shared,
+        skipped,
+        fork: shortSha(await evidence.forkPoint()),
+      });
     }
     case 'land':
       return render(land, { base, merging: run.workplace.isMerging() });
@@ -99,7 +139,8 @@ async function jobFor(run: Run, evidence: Evidence, unit: string, plan: Plan | u
 function taskView(run: Run, evidence: Evidence, plan: Plan | undefined, task: Task | undefined): object {
   if (!plan || !task) return { rule: 'its rule holds' };
   const gates = gatesOwed(evidence, plan, task).map((gate) => `the ${gate} gate passes`);
-  const proof = task.check === undefined ? "your commits change something outside the spec's folder" : 'its check passes';
+  const proof =
+    task.check === undefined ? "your commits change something outside the spec's folder" : 'its check passes';
   const tasks = liveTasks(evidence, plan);
   return {
     task: describeTask(run, task),
@@ -127,14 +168,21 @@ function inlineOrFile({ journal }: Run, name: string, text: string): string {
 }
 
 function describeEarlier({ history }: Run, unit: string): string {
-  const last = history.sessionsOf(unit).findLast(({ ended }) => ended && ended.ending !== 'limit' && ended.ending !== 'outage');
+  const last = history
+    .sessionsOf(unit)
+    .findLast(({ ended }) => ended && ended.ending !== 'limit' && ended.ending !== 'outage');
   if (!last?.ended) return '';
   const { ending, message, deniedTools, progress, commit } = last.ended;
-  const how: Partial<Record<string, string>> = { overflow: 'ran out of context, so read less at a time', finished: 'stopped short' };
+  const how: Partial<Record<string, string>> = {
+    overflow: 'ran out of context, so read less at a time',
+    finished: 'stopped short',
+  };
   const stray = history.saved.filter(({ what }) => what.startsWith('commits')).at(-1);
   return [
     `The last session on this unit ${how[ending] ?? 'was cut off'}.`,
-    progress ? `Its work: \`git log ${shortSha(last.started.commit)}..${shortSha(commit)}\`.` : 'It committed nothing new on this branch.',
+    progress
+      ? `Its work: \`git log ${shortSha(last.started.commit)}..${shortSha(commit)}\`.`
+      : 'It committed nothing new on this branch.',
     stray && `There are ${stray.what} in ${stray.ref}; cherry-pick what is of use.`,
     deniedTools && `It was denied the use of: ${deniedTools.join(', ')}. Find another way.`,
     ending === 'finished' && message && `Its last words: ${oneLine(message, 600)}`,

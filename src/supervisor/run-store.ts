@@ -106,5 +106,9 @@ export class RunStore {
 function isShortFor(name: string, id: string): boolean {
   const [, number, slug = id] = /^(\d+)-(.+)$/.exec(id) ?? [];
   const typed = name.toLowerCase();
-  return typed === id.toLowerCase() || typed === slug.toLowerCase() || (/^\d+$/.test(name) && Number(name) === Number(number));
+  return (
+    typed === id.toLowerCase() ||
+    typed === slug.toLowerCase() ||
+    (/^\d+$/.test(name) && Number(name) === Number(number))
+  );
 }

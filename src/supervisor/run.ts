@@ -66,7 +66,8 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
   const { history, ready, branch, benches } = run;
   const { spec } = history.started;
   const derived = new Set(ready.derived);
-  const reviewWaived = history.skipped.has('verification') || (derived.has('verification') && history.reworks.length === 0);
+  const reviewWaived =
+    history.skipped.has('verification') || (derived.has('verification') && history.reworks.length === 0);
   const isTest = matchers.get(run) ?? testMatcher(ready.rules.tests);
   matchers.set(run, isTest);
   return {
@@ -82,13 +83,18 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
     skipped: history.skipped,
     gates: ready.rules.gates,
     excused: ready.excused,
-    review: { wanted: ready.rules.review && !reviewWaived, begun: history.reviewBegun && !history.skipped.has('verification') },
+    review: {
+      wanted: ready.rules.review && !reviewWaived,
+      begun: history.reviewBegun && !history.skipped.has('verification'),
+    },
     isTest,
     planAt: (commit) => branch.planAt(commit, planPath(spec.dir)),
     diff: (from, to) => branch.diff(from, to),
     forkPoint: () => branch.forkPoint(ready.origin, run.baseRef, head),
     commits: async () => [...(await branch.log(ready.origin, head)).keys()],
-    sessionsOf: (name) => history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
-    visit: (place, tree, work) => benches.visit({ place, tree, commit: tree === head.tree ? head.id : undefined, unit }, work),
+    sessionsOf: (name) =>
+      history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
+    visit: (place, tree, work) =>
+      benches.visit({ place, tree, commit: tree === head.tree ? head.id : undefined, unit }, work),
   };
 }

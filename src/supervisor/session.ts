@@ -34,7 +34,9 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
   const setupFailure = await benches.setUpWorktree({ place: 'here', tree: head.tree, commit: head.id, unit });
   const why = setupFailure && !shortfall.red ? `${shortfall.why}\n${describeFailure(setupFailure)}` : undefined;
   const prompt = await promptFor(run, head, unit, plan, why ? { kind: 'unmet', why } : shortfall);
-  const protectedPaths = config.agent.sandbox ? await prepareSandbox(manager.repository, worktree, history.started.base) : [];
+  const protectedPaths = config.agent.sandbox
+    ? await prepareSandbox(manager.repository, worktree, history.started.base)
+    : [];
   const model = history.options.model ?? config.agent.models[kindOf(unit)] ?? config.agent.model;
   const left = remaining(budget, history.spent, unit);
   const seenTrees = new Set([...history.seenTrees, ...(await run.branch.log(run.ready.origin, head)).values()]);
@@ -76,7 +78,10 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
 }
 
 /** Closes the books on a session whose supervisor was killed. */
-export async function endLostSession(run: Run, lastSeen: { session?: string; usd?: number; durationMs?: number } | undefined): Promise<void> {
+export async function endLostSession(
+  run: Run,
+  lastSeen: { session?: string; usd?: number; durationMs?: number } | undefined,
+): Promise<void> {
   const session = run.history.sessions.at(-1);
   if (!session || session.ended) return;
   const seen = lastSeen?.session === session.started.session ? lastSeen : undefined;
@@ -85,7 +90,12 @@ export async function endLostSession(run: Run, lastSeen: { session?: string; usd
   await endSession(run, session, { ending: 'killed', usd, durationMs }, run.history.seenTrees);
 }
 
-async function endSession(run: Run, { started }: Session, outcome: AgentOutcome & { durationMs: number }, seenTrees: ReadonlySet<string>): Promise<void> {
+async function endSession(
+  run: Run,
+  { started }: Session,
+  outcome: AgentOutcome & { durationMs: number },
+  seenTrees: ReadonlySet<string>,
+): Promise<void> {
   const { workplace, config, journal } = run;
   const head = (await run.branch.tip()) ?? { id: started.commit, tree: started.tree };
   const { unit, session } = started;

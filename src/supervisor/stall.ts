@@ -12,15 +12,25 @@ import { STALL_LIMIT } from './decide.js';
 import { evidenceFor, type Run } from './run.js';
 
 /** Says why a unit has stalled. The cause is the first that fits: environment, then code, then decision. */
-export async function explainStall(run: Run, head: Commit, plan: Plan | undefined, unit: string, shortfall: Unmet): Promise<EventOf<'escalated'>> {
-  const attempts = run.history.sessionsOf(unit).slice(-STALL_LIMIT).flatMap(({ ended }) => ended ?? []);
+export async function explainStall(
+  run: Run,
+  head: Commit,
+  plan: Plan | undefined,
+  unit: string,
+  shortfall: Unmet,
+): Promise<EventOf<'escalated'>> {
+  const attempts = run.history
+    .sessionsOf(unit)
+    .slice(-STALL_LIMIT)
+    .flatMap(({ ended }) => ended ?? []);
   const last = attempts.at(-1);
   const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
   const dirty = run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
   const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
 
   const troubles = [
-    denied.length > 0 && `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
+    denied.length > 0 &&
+      `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
     dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`,
     failing?.red === 'missing' && 'A program that the check or a gate needs is missing.',
     last?.ending === 'silent' && 'The agent fell silent, and was ended after agent.idleTimeout.',

@@ -52,7 +52,8 @@ export function statusFromLedger(store: RunStore, history: History, onBranch?: (
   const state = ended?.state ?? (pid ? 'running' : 'stopped');
   const live = ended ? undefined : store.readLive(id);
   const session = history.sessions.at(-1);
-  const unrecorded = session && !session.ended && live?.session === session.started.session ? (live.usd ?? 0) - session.usd : 0;
+  const unrecorded =
+    session && !session.ended && live?.session === session.started.session ? (live.usd ?? 0) - session.usd : 0;
   const spent = { ...history.spent, usd: history.spent.usd + Math.max(unrecorded, 0) };
   return {
     run: id,
@@ -67,7 +68,10 @@ export function statusFromLedger(store: RunStore, history: History, onBranch?: (
     spent,
     budget: history.listing?.budget ?? null,
     flags: flagsOf(history),
-    escalation: state === 'escalated' && escalation ? { unit: escalation.unit, reason: escalation.reason, cause: escalation.cause, detail: escalation.detail } : null,
+    escalation:
+      state === 'escalated' && escalation
+        ? { unit: escalation.unit, reason: escalation.reason, cause: escalation.cause, detail: escalation.detail }
+        : null,
     detail: ended?.detail ?? null,
     activity: (pid && live?.activity) || null,
     pid: pid ?? null,

@@ -28,7 +28,11 @@ async function forkOf({ branch, ready, baseRef }: Run, head: Commit): Promise<st
 
 /** `3 files, +40 -2`. */
 export async function shortDiffstat(run: Run, head: Commit): Promise<string> {
-  const stat = await git(run.branch.objects.cwd, ['diff-tree', '-r', '--shortstat', '-M', await forkOf(run, head), head.id], { env: { LC_ALL: 'C' } });
+  const stat = await git(
+    run.branch.objects.cwd,
+    ['diff-tree', '-r', '--shortstat', '-M', await forkOf(run, head), head.id],
+    { env: { LC_ALL: 'C' } },
+  );
   const count = (word: string): string => new RegExp(`(\\d+) ${word}`).exec(stat)?.[1] ?? '0';
   return `${count('file')} file${count('file') === '1' ? '' : 's'}, +${count('insertion')} -${count('deletion')}`;
 }
@@ -39,7 +43,8 @@ export async function summarize(run: Run, head: Commit): Promise<Summary> {
   const fork = await forkOf(run, head);
   const plan = await currentPlan(run, head);
   const log = await git(cwd, ['rev-list', '--reverse', '--no-commit-header', '--format=%h %s', `${fork}..${head.id}`]);
-  const titleOf = (id: string): string => `${id} ${run.source.items.find((item) => item.id === id)?.title ?? ''}`.trim();
+  const titleOf = (id: string): string =>
+    `${id} ${run.source.items.find((item) => item.id === id)?.title ?? ''}`.trim();
   return {
     commits: log.split('\n').filter(Boolean),
     diffstat: await git(cwd, ['diff-tree', '-r', '-M', '--stat=76', '--stat-count=30', fork, head.id]),

@@ -59,7 +59,10 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     loop = new Loop(run, localLanding(run), call);
     const ended = await loop.drive();
     const head = await run.branch.head();
-    const [diffstat, summary] = await Promise.all([shortDiffstat(run, head), ended.state === 'waiting' ? summarize(run, head) : undefined]);
+    const [diffstat, summary] = await Promise.all([
+      shortDiffstat(run, head),
+      ended.state === 'waiting' ? summarize(run, head) : undefined,
+    ]);
     loop.writeUnits(false);
     return { ...(await finish(supervision, { ...ended, commit: head.id, diffstat })), summary };
   } catch (error) {
@@ -119,10 +122,16 @@ function endInFailure(journal: Journal, failure: unknown, loop: Loop | undefined
   try {
     if (escalation) journal.record(escalation);
     loop?.writeUnits(false);
-    journal.record({ type: 'run.ended', state: stopped ? 'stopped' : 'escalated', detail: stopped ? failure.message : undefined });
+    journal.record({
+      type: 'run.ended',
+      state: stopped ? 'stopped' : 'escalated',
+      detail: stopped ? failure.message : undefined,
+    });
   } catch (error) {
     const { reason } = escalationFor(error, journal.dir, undefined);
-    throw new Error(`${reason}, so the run has stopped. Its commits are safe.\nMend that, then type: cplat resume ${history.id}`);
+    throw new Error(
+      `${reason}, so the run has stopped. Its commits are safe.\nMend that, then type: cplat resume ${history.id}`,
+    );
   }
   if (failure instanceof Refusal) throw failure;
   return { history, interrupted: failure instanceof Interrupted ? failure : undefined };
@@ -132,7 +141,10 @@ function escalationFor(failure: unknown, logDir: string, unit: string | undefine
   const event = { type: 'escalated', unit } as const;
   const message = messageOf(failure);
   if (failure instanceof Escalation) return { ...event, cause: failure.cause, reason: message, detail: failure.detail };
-  if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(failure) ?? '') || /No space left on device|Disk quota exceeded/.test(message)) {
+  if (
+    ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(failure) ?? '') ||
+    /No space left on device|Disk quota exceeded/.test(message)
+  ) {
     return { ...event, cause: 'environment', reason: 'the disk is full', detail: message };
   }
   const cause = failure instanceof GitFailure ? 'environment' : 'platform';

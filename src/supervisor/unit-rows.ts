@@ -19,6 +19,12 @@ export function unitRows(history: History, { alive, onBranch }: RowOptions): Uni
     const skipped = checkpoint?.skipped !== undefined || (history.skipped.has(id) && id !== 'verification');
     const status = skipped ? 'skipped' : checkpoint ? 'done' : working ? 'running' : 'open';
     if (status === 'running') working = false;
-    return { id, status, sessions: sessions.get(id) ?? 0, stalls: history.stalls.get(id) ?? 0, commit: checkpoint?.commit ?? null };
+    return {
+      id,
+      status,
+      sessions: sessions.get(id) ?? 0,
+      stalls: history.stalls.get(id) ?? 0,
+      commit: checkpoint?.commit ?? null,
+    };
   });
 }

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Refusal } from '../host/errors.js';
 import { ifPresent } from '../host/files.js';
 import { listCheckouts } from '../host/git/query.js';
 import { git, isAncestor } from '../host/git/run.js';
 import { dirtyPaths, keepCommit, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
-import { Refusal } from '../host/errors.js';
 import { refuseNewerUnitsFile } from '../units/units-file.js';
 import type { Branch } from './branch.js';
 import type { History } from './history.js';
@@ -49,9 +49,13 @@ export class Workplace {
     if (found) return new Workplace(found, journal, branch);
 
     const real = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), 'work');
-    const holder = (await listCheckouts(root)).find((other) => other.branch === branch.name && ![path, real].includes(other.path));
+    const holder = (await listCheckouts(root)).find(
+      (other) => other.branch === branch.name && ![path, real].includes(other.path),
+    );
     if (holder) {
-      throw new Refusal(`${branch.name} is checked out in ${holder.path}, so the run's worktree cannot have it.\nSwitch that checkout to another branch, then type: cplat resume ${history.id}`);
+      throw new Refusal(
+        `${branch.name} is checked out in ${holder.path}, so the run's worktree cannot have it.\nSwitch that checkout to another branch, then type: cplat resume ${history.id}`,
+      );
     }
     return new Workplace(await manager.create(path, { from: branch.name, branch: branch.name }), journal, branch);
   }
@@ -94,11 +98,16 @@ export class Workplace {
     const where = status.branch ?? 'a detached HEAD';
     if (dirtyPaths(status).length > 0) await this.save(`edits left on ${where}`);
     if (!(await isAncestor(worktree.path, status.head, `refs/heads/${branch.name}`))) {
-      journal.record({ type: 'saved', ref: await keepCommit(worktree.path, id, status.head), what: `commits made on ${where}` });
+      journal.record({
+        type: 'saved',
+        ref: await keepCommit(worktree.path, id, status.head),
+        what: `commits made on ${where}`,
+      });
     }
     await worktree.tryGit(['rebase', '--quit']);
     const carried = await worktree.tryGit(['checkout', '--quiet', branch.name, '--']);
-    if (!carried.passed) await worktree.git(['checkout', '--quiet', ...(this.owned ? ['--force'] : []), branch.name, '--']);
+    if (!carried.passed)
+      await worktree.git(['checkout', '--quiet', ...(this.owned ? ['--force'] : []), branch.name, '--']);
     this.touched();
   }
 }

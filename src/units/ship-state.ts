@@ -26,7 +26,8 @@ export function shipStatesInFlight({ gitDir, commonDir }: GitDirs): ShipState[] 
     const text = readText(path);
     if (text === undefined) return [];
     const { data } = shipStateSchema.safeParse(parseJson(text));
-    if (!data) throw new Refusal(`${path}:1: this 5.5 ship state has no readable \`spec\` and \`phase\`.\nMend or delete it.`);
+    if (!data)
+      throw new Refusal(`${path}:1: this 5.5 ship state has no readable \`spec\` and \`phase\`.\nMend or delete it.`);
     return data.phase === 'done' || data.escalated ? [] : [data];
   });
 }
@@ -36,5 +37,9 @@ export function deriveUnits(plan: Plan | undefined, phase: ShipState['phase'] | 
   if (!plan || phase === 'plan') return [];
   const built = phase !== undefined && phase !== 'build';
   const tasks = plan.tasks.filter(({ done }) => done || built).map(({ id }) => taskUnit(id));
-  return [...(phase ? ['plan'] : []), ...(tasks.length > 0 ? ['red-tests', ...tasks] : []), ...(built ? ['verification'] : [])];
+  return [
+    ...(phase ? ['plan'] : []),
+    ...(tasks.length > 0 ? ['red-tests', ...tasks] : []),
+    ...(built ? ['verification'] : []),
+  ];
 }

@@ -25,7 +25,14 @@ function sessionScript(sessions, agent) {
 }
 
 /** Call `close()` when finished; test/support/world.ts does that for vitest. */
-export async function openRig({ files, agent = () => undefined, base = 'main', folder = 'repo', env, cplat = cplatCommand() }) {
+export async function openRig({
+  files,
+  agent = () => undefined,
+  base = 'main',
+  folder = 'repo',
+  env,
+  cplat = cplatCommand(),
+}) {
   const sessions = [];
   const model = await startModel(sessionScript(sessions, agent));
   const machine = scratchMachine(model.url, env);
@@ -37,7 +44,12 @@ export async function openRig({ files, agent = () => undefined, base = 'main', f
 
   /** Resolves to `{ code, stdout, out }`. Meanwhile `.child` is the process, and `.sees(pattern)` waits for output. */
   function start([program, ...args], options = {}) {
-    const child = spawn(program, args, { cwd: repo, stdio: ['ignore', 'pipe', 'pipe'], ...options, env: { ...machine.env, ...options.env } });
+    const child = spawn(program, args, {
+      cwd: repo,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      ...options,
+      env: { ...machine.env, ...options.env },
+    });
     const output = { stdout: '', out: '' };
     children.add(child);
     for (const stream of [child.stdout, child.stderr]) {
@@ -53,7 +65,7 @@ export async function openRig({ files, agent = () => undefined, base = 'main', f
     });
     const sees = async (pattern) => {
       while (!pattern.test(output.out)) {
-        if (await Promise.race([once(child, 'output').then(() => false), done]) && !pattern.test(output.out)) {
+        if ((await Promise.race([once(child, 'output').then(() => false), done])) && !pattern.test(output.out)) {
           throw new Error(`ended without printing ${pattern}:\n${output.out}`);
         }
       }

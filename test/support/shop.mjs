@@ -19,7 +19,13 @@ const { test } = require('node:test');
 test('AC-012.${n} adds the fee', () => equal(require('../lib/fee${n}.js').fee(100), ${expected}));`;
 
 /** `checks: false` gives a spec with no criteria and tasks with no checks; `planned` commits the plan on the base. */
-export function shop({ tasks = 2, checks = true, planned = true, config = 'review: false\n', gates = 'test: node --test' } = {}) {
+export function shop({
+  tasks = 2,
+  checks = true,
+  planned = true,
+  config = 'review: false\n',
+  gates = 'test: node --test',
+} = {}) {
   const numbers = Array.from({ length: tasks }, (_, index) => index + 1);
   const entry = (n) => [
     `  - id: t${n}`,

@@ -11,7 +11,9 @@ export function approve(name: string | undefined, flags: Pick<RunFlags, 'json'>)
   const { state, next } = statusFromLedger(store, history);
   const approvedEarlier = history.approval?.verdict === 'allow' && state !== 'denied';
   if (state !== 'waiting' && state !== 'landed' && !approvedEarlier) {
-    throw new Refusal(`${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`);
+    throw new Refusal(
+      `${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`,
+    );
   }
   const answer = state === 'waiting' ? answerFor(history, 'allow') : undefined;
   return conduct(flags, (launch) => launchRun({ ...launch, answer }, history.id));

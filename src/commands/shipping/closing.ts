@@ -41,7 +41,8 @@ export function describeSummary(history: History, summary: Summary): string {
 }
 
 export function exitCodeOf({ ended, checkpoints }: History, { unit }: Call): number {
-  if (ended?.state === 'landed' || ended?.state === 'built' || (unit !== undefined && checkpoints.has(unit))) return EXIT.done;
+  if (ended?.state === 'landed' || ended?.state === 'built' || (unit !== undefined && checkpoints.has(unit)))
+    return EXIT.done;
   return ended?.state === 'waiting' ? EXIT.waiting : EXIT.failed;
 }
 
@@ -50,7 +51,10 @@ export function close(screen: Screen, history: History, elapsedMs: number): void
   const { id, ended, escalation, started, approval } = history;
   const state = ended?.state ?? 'stopped';
   const flags = history.checkpoints.get('verification')?.flags?.length ?? 0;
-  const awaited = approval?.verdict === 'allow' && ended?.detail ? 'is approved, but cannot land yet' : `waits for approval${flags > 0 ? `, with ${plural(flags, 'flag')}` : ''}`;
+  const awaited =
+    approval?.verdict === 'allow' && ended?.detail
+      ? 'is approved, but cannot land yet'
+      : `waits for approval${flags > 0 ? `, with ${plural(flags, 'flag')}` : ''}`;
   const headlines: Record<EndState, [Tone, string, string]> = {
     landed: ['green', 'Landed', `${id} on ${started.base}`],
     built: ['green', 'Built', `${id} on ${started.branch}`],
@@ -70,13 +74,29 @@ export function close(screen: Screen, history: History, elapsedMs: number): void
 function nextSteps(history: History, state: EndState): string[] {
   const { id, escalation, started, ready, options } = history;
   const next = `Next: ${nextCommand(history, state)}`;
-  if (state === 'landed') return [options.pr ? 'Next: git pull' : `Next: git log --stat ${ready?.origin.slice(0, 7)}..${shellQuote(started.base)}`];
+  if (state === 'landed')
+    return [
+      options.pr ? 'Next: git pull' : `Next: git log --stat ${ready?.origin.slice(0, 7)}..${shellQuote(started.base)}`,
+    ];
   if (state === 'waiting') return [`${next}\n  or: cplat deny ${id} [--reason "<what to change>"]`];
   if (state === 'built') return [`The branch is checked out in ${tildePath(started.worktree)}`, next];
-  if (state !== 'escalated' || !escalation?.unit || escalation.cause === 'platform' || escalation.reason.startsWith('budget')) return [next];
+  if (
+    state !== 'escalated' ||
+    !escalation?.unit ||
+    escalation.cause === 'platform' ||
+    escalation.reason.startsWith('budget')
+  )
+    return [next];
   const unit = shellQuote(escalation.unit);
-  const skip = escalation.unit.startsWith('task:') && escalation.cause !== 'environment' ? [`  or drop it:    cplat skip ${unit}`] : [];
-  return [next, `  first look:    cplat logs ${unit}`, '  or give a hint: cplat note "<text>"', '  or step in:    cplat open', ...skip].map((line) =>
-    line.replace(/^( {2}[^:]+:) +/, (_, label: string) => `${label.padEnd(18)}`),
-  );
+  const skip =
+    escalation.unit.startsWith('task:') && escalation.cause !== 'environment'
+      ? [`  or drop it:    cplat skip ${unit}`]
+      : [];
+  return [
+    next,
+    `  first look:    cplat logs ${unit}`,
+    '  or give a hint: cplat note "<text>"',
+    '  or step in:    cplat open',
+    ...skip,
+  ].map((line) => line.replace(/^( {2}[^:]+:) +/, (_, label: string) => `${label.padEnd(18)}`));
 }

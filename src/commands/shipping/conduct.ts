@@ -42,7 +42,14 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   }
 
   return interruptibly(async (signal) => {
-    const launch: Launch = { store, secrets, signal, call, listener: new Narrator(screen), options: typedOptions(flags) };
+    const launch: Launch = {
+      store,
+      secrets,
+      signal,
+      call,
+      listener: new Narrator(screen),
+      options: typedOptions(flags),
+    };
     let outcome = await timed(() => start(launch));
     // With a `detail`, the run is waiting for something other than an answer.
     while (!('idle' in outcome) && outcome.summary && !outcome.history.ended?.detail) {
@@ -52,12 +59,15 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
       const verdict = mayAsk ? await ask(summary, screen, signal) : 'quit';
       if (verdict instanceof Interrupted) outcome.interrupted = verdict;
       if (verdict instanceof Interrupted || verdict === 'quit') break;
-      outcome = await timed(() => launchRun({ ...launch, options: {}, answer: answerFor(history, verdict) }, history.id));
+      outcome = await timed(() =>
+        launchRun({ ...launch, options: {}, answer: answerFor(history, verdict) }, history.id),
+      );
     }
 
     if ('idle' in outcome) {
       screen.line(outcome.idle);
-      if (flags.json) printJson(outcome.history ? statusFromLedger(store, outcome.history) : { detail: outcome.idle, units: [] });
+      if (flags.json)
+        printJson(outcome.history ? statusFromLedger(store, outcome.history) : { detail: outcome.idle, units: [] });
       return EXIT.done;
     }
     close(screen, outcome.history, workedMs);
@@ -69,7 +79,8 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
 async function ask(summary: string, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
   const legend = 'allow lands it; deny ends the run; skip leaves the branch built; quit decides later.';
   try {
-    return (await humanInterruptGate(`${summary}\n${legend}`, { unattended: 'quit', output: screen.stream, signal })).verdict;
+    return (await humanInterruptGate(`${summary}\n${legend}`, { unattended: 'quit', output: screen.stream, signal }))
+      .verdict;
   } catch (error) {
     if (error instanceof Interrupted) return error;
     throw error;

@@ -18,5 +18,7 @@ export interface RunFlags {
 
 /** Only those that were typed, so that the rest keep the run's own values. */
 export function typedOptions({ yes, pr, allowRed, model, base, budget }: RunFlags): Partial<RunOptions> {
-  return Object.fromEntries(Object.entries({ yes, pr, allowRed, model, base, budget }).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(
+    Object.entries({ yes, pr, allowRed, model, base, budget }).filter(([, value]) => value !== undefined),
+  );
 }

@@ -11,10 +11,13 @@ const SIGNALLED = 128;
 
 /** `ship`, or the one-string form: `/component:ship 007 --yes`. */
 function readInvocation(text: string, commander: Command): { command: RunCommand; specs: string[] } {
-  const [, command, spec = '', options = ''] = /^\/?(?:component:)?(ship|build)(?:\s+(.*?))??(?:\s+(--.*))?$/s.exec(text.trim()) ?? [];
+  const [, command, spec = '', options = ''] =
+    /^\/?(?:component:)?(ship|build)(?:\s+(.*?))??(?:\s+(--.*))?$/s.exec(text.trim()) ?? [];
   const { unknown, operands } = commander.parseOptions(options.split(/\s+/).filter(Boolean));
   if (!command || unknown.length > 0) {
-    throw new Refusal(`headless cannot read "${unknown[0] ?? text}".\nType: cplat headless ship <spec>..., or cplat headless build <spec>...`);
+    throw new Refusal(
+      `headless cannot read "${unknown[0] ?? text}".\nType: cplat headless ship <spec>..., or cplat headless build <spec>...`,
+    );
   }
   const specs = /^[\d\s]+$/.test(spec) ? spec.split(/\s+/) : [spec.replace(/^(["'])(.*)\1$/s, '$2')];
   return { command: command as RunCommand, specs: [...specs, ...operands].filter(Boolean) };
@@ -28,8 +31,8 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
   if (specs.length === 1) return runSpec(command, specs[0] as string, flags);
 
   // A typo in the last name should show now, and not in the morning.
-  const { repository } = openStore();
-  for (const spec of specs) await readRequest(repository, spec, process.cwd());
+  const store = openStore();
+  for (const spec of specs) await readRequest(store, spec, process.cwd());
 
   const codes = new Set<number>();
   for (const spec of specs) {

@@ -13,7 +13,9 @@ export function describeGates(gates: Record<string, string | undefined>): string
 
 export function table(rows: [label: string, value: string | undefined][]): string {
   const shown = rows.filter(([, value]) => value !== undefined);
-  return shown.map(([label, value = '']) => `  ${label.padEnd(9)}${value.replaceAll('\n', `\n${' '.repeat(11)}`)}`).join('\n');
+  return shown
+    .map(([label, value = '']) => `  ${label.padEnd(9)}${value.replaceAll('\n', `\n${' '.repeat(11)}`)}`)
+    .join('\n');
 }
 
 const ENDINGS: Partial<Record<EventOf<'session.ended'>['ending'], string>> = {
@@ -38,7 +40,10 @@ export class Narrator implements RunListener {
     const { spec, branch, base } = history.started;
     const { usd } = history.spent;
     const done = history.checkpoints.size;
-    this.screen.line(`${history.id}${done > 0 ? `, continuing after ${plural(done, 'finished unit')}` : ''}`, ['bold', `cplat ${history.command}`]);
+    this.screen.line(`${history.id}${done > 0 ? `, continuing after ${plural(done, 'finished unit')}` : ''}`, [
+      'bold',
+      `cplat ${history.command}`,
+    ]);
     const rows = table([
       ['spec', spec.path],
       ['branch', `${branch} → ${base}${history.options.pr ? ', by pull request' : ''}`],
@@ -59,7 +64,10 @@ export class Narrator implements RunListener {
     const { screen } = this;
     switch (event.type) {
       case 'run.ready':
-        this.#finished('pre-flight', event.excused.length > 0 ? `red on the base, and excused: ${event.excused.join(', ')}` : 'the base is green');
+        this.#finished(
+          'pre-flight',
+          event.excused.length > 0 ? `red on the base, and excused: ${event.excused.join(', ')}` : 'the base is green',
+        );
         break;
       case 'session.started': {
         const attempt = history.sessionsOf(event.unit).length;
@@ -79,10 +87,14 @@ export class Narrator implements RunListener {
         if (event.flaky) screen.line(`flaky: \`${event.command}\` failed once, then passed`, ['yellow', '!']);
         break;
       case 'commit':
-        if (event.purpose === 'merge') screen.line(`${history.started.base} has moved, and was merged in`, ['yellow', '!']);
+        if (event.purpose === 'merge')
+          screen.line(`${history.started.base} has moved, and was merged in`, ['yellow', '!']);
         break;
       case 'saved':
-        screen.line(`saved ${event.what}\n  See it: git show ${event.ref}\n  Get it back: git restore --source ${event.ref} -- <path>`, ['yellow', '!']);
+        screen.line(
+          `saved ${event.what}\n  See it: git show ${event.ref}\n  Get it back: git restore --source ${event.ref} -- <path>`,
+          ['yellow', '!'],
+        );
         break;
       case 'wait':
         screen.line(`${event.reason}: waiting until ${new Date(event.until).toLocaleString()}`, ['yellow', '…']);
@@ -105,11 +117,17 @@ export class Narrator implements RunListener {
     }
     const sessions = history.sessionsOf(unit);
     const cost = `${plural(sessions.length, 'session')}, ${dollars(sessions.reduce((total, { usd }) => total + usd, 0))}`;
-    this.#finished(unit, `${shortSha(commit)}  ${derived ? 'done before this run' : sessions.length > 0 ? cost : 'no session needed'}`);
+    this.#finished(
+      unit,
+      `${shortSha(commit)}  ${derived ? 'done before this run' : sessions.length > 0 ? cost : 'no session needed'}`,
+    );
   }
 
   #finished(label: string, text: string): void {
-    this.screen.line(`${label.padEnd(16)} ${duration(performance.now() - this.#unitBegan).padStart(7)}  ${text}`, ['green', '✓']);
+    this.screen.line(`${label.padEnd(16)} ${duration(performance.now() - this.#unitBegan).padStart(7)}  ${text}`, [
+      'green',
+      '✓',
+    ]);
     this.#unitBegan = performance.now();
   }
 }

@@ -10,7 +10,8 @@ function count(text: string): number {
 function budget(text: string, earlier: RunFlags['budget']): RunFlags['budget'] {
   const limits = text.split(',').map((limit) => {
     const [, name, amount] = /^(usd|minutes|sessions)=\$?(\d*\.?\d+)$/.exec(limit.trim().toLowerCase()) ?? [];
-    if (!name || !Number(amount)) throw new InvalidArgumentError('It takes usd=N, minutes=N or sessions=N, with N above 0.');
+    if (!name || !Number(amount))
+      throw new InvalidArgumentError('It takes usd=N, minutes=N or sessions=N, with N above 0.');
     return [name, Number(amount)];
   });
   return { ...earlier, ...Object.fromEntries(limits) };
@@ -36,10 +37,20 @@ const RUN = 'the run (default: the latest)';
 export function registerShipping(program: Command): void {
   program.commandsGroup('Ship:');
   withRunOptions(program.command('ship').summary('run every open unit of a spec, and land it').argument('<spec>', SPEC))
-    .addHelpText('before', examples('cplat ship 007', 'cplat ship "add CSV export" --yes', 'cplat ship specs/004-x/tasks.md --pr', 'cplat ship 007 --dry-run'))
+    .addHelpText(
+      'before',
+      examples(
+        'cplat ship 007',
+        'cplat ship "add CSV export" --yes',
+        'cplat ship specs/004-x/tasks.md --pr',
+        'cplat ship 007 --dry-run',
+      ),
+    )
     .action(lazy(async () => (await import('./ship.js')).ship));
 
-  withRunOptions(program.command('build').summary('the same, but stop when the branch is ready').argument('<spec>', SPEC))
+  withRunOptions(
+    program.command('build').summary('the same, but stop when the branch is ready').argument('<spec>', SPEC),
+  )
     .addHelpText('before', examples('cplat build 007', 'cplat build 007 --pr'))
     .action(lazy(async () => (await import('./ship.js')).build));
 

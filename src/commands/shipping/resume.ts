@@ -14,7 +14,9 @@ export function resume(name: string | undefined, flags: RunFlags): Promise<numbe
 
   const { id, command, options, started, ready, ended } = store.find(name);
   if (ended?.state === 'denied') {
-    throw new Refusal(`${id} was denied, which ended it.\nSend it back: cplat deny ${id} --reason "<what to change>"\nOr be asked again: cplat ship ${id}`);
+    throw new Refusal(
+      `${id} was denied, which ended it.\nSend it back: cplat deny ${id} --reason "<what to change>"\nOr be asked again: cplat ship ${id}`,
+    );
   }
   if (ready && !flags.dryRun) return conduct(flags, (launch) => launchRun(launch, id));
   // It never got past its pre-flight, so it starts over, from what the operator's checkout holds now.

@@ -54,6 +54,8 @@ export class Screen {
     const head = `${oneLine(label, 30).padEnd(16)} ${duration(performance.now() - since).padStart(7)}`;
     const room = Math.max((this.stream.columns || 80) - head.length - 5, 1);
     // Wide characters can overrun the count, and a wrapped line could not be erased.
-    this.stream.write(`${ERASE_LINE}${NO_WRAP}${this.#paint('cyan', frame)} ${head}  ${this.#paint('dim', oneLine(text, room))}${WRAP}`);
+    this.stream.write(
+      `${ERASE_LINE}${NO_WRAP}${this.#paint('cyan', frame)} ${head}  ${this.#paint('dim', oneLine(text, room))}${WRAP}`,
+    );
   }
 }

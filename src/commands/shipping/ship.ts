@@ -11,9 +11,14 @@ import { conduct } from './conduct.js';
 import { type RunFlags, typedOptions } from './flags.js';
 import { describeGates, table } from './narrator.js';
 
-export async function runSpec(command: RunCommand, argument: string, flags: RunFlags, cwd = process.cwd()): Promise<number> {
+export async function runSpec(
+  command: RunCommand,
+  argument: string,
+  flags: RunFlags,
+  cwd = process.cwd(),
+): Promise<number> {
   const store = openStore();
-  const request = await readRequest(store.repository, argument, cwd);
+  const request = await readRequest(store, argument, cwd);
   if (!flags.dryRun) return conduct(flags, (launch) => launchSpec({ ...launch, command }, request));
   const plan = await preview(store, request, typedOptions(flags));
   if (flags.json) printJson(plan);
@@ -21,9 +26,15 @@ export async function runSpec(command: RunCommand, argument: string, flags: RunF
   return EXIT.done;
 }
 
-function describePreview(command: RunCommand, { run, branch, base, units, done, budget, setup, gates, source }: Preview): string {
+function describePreview(
+  command: RunCommand,
+  { run, branch, base, units, done, budget, setup, gates, source }: Preview,
+): string {
   const finished = source.items.filter((item) => item.done).length;
-  const noun = source.format === 'spec' ? plural(source.items.length, 'criterion', 'criteria') : `${plural(source.items.length, 'item')}, ${finished} done`;
+  const noun =
+    source.format === 'spec'
+      ? plural(source.items.length, 'criterion', 'criteria')
+      : `${plural(source.items.length, 'item')}, ${finished} done`;
   const unplanned = units.length > 0 && !units.some((unit) => unit.startsWith('task:'));
   const rows = table([
     ['spec', `${source.path} (${source.format}: ${noun})`],
@@ -31,8 +42,23 @@ function describePreview(command: RunCommand, { run, branch, base, units, done, 
     ['setup', setup],
     ['gates', describeGates(gates)],
     ['budget', describeBudget(budget)],
-    ['items', source.items.map((item) => `[${item.done ? 'x' : ' '}] ${oneLine(`${item.id} ${item.title}`, 64)}`).join('\n') || 'none: it needs planning'],
-    ['units', units.map((unit) => (done.includes(unit) ? `${unit} (done)` : unit === 'red-tests' && unplanned ? `${unit}\n(a unit for each task of the plan)` : unit)).join('\n') || 'none: there is nothing to do'],
+    [
+      'items',
+      source.items.map((item) => `[${item.done ? 'x' : ' '}] ${oneLine(`${item.id} ${item.title}`, 64)}`).join('\n') ||
+        'none: it needs planning',
+    ],
+    [
+      'units',
+      units
+        .map((unit) =>
+          done.includes(unit)
+            ? `${unit} (done)`
+            : unit === 'red-tests' && unplanned
+              ? `${unit}\n(a unit for each task of the plan)`
+              : unit,
+        )
+        .join('\n') || 'none: there is nothing to do',
+    ],
   ]);
   return `cplat ${command} ${run} (dry run: nothing was spent or changed)\n${rows}`;
 }

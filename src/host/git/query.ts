@@ -9,7 +9,8 @@ export async function queryGit(cwd: string, args: string[]): Promise<string> {
     baseDir: cwd,
     trimmed: true,
     // By default a failure that prints nothing on stderr counts as success.
-    errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`git ${args[0]} exited ${exitCode}`)),
+    errors: (error, { exitCode }) =>
+      error ?? (exitCode === 0 ? undefined : new Error(`git ${args[0]} exited ${exitCode}`)),
   });
   return client.raw(args);
 }
@@ -34,6 +35,14 @@ export async function listCheckouts(cwd: string): Promise<CheckoutOfBranch[]> {
 
 /** Commit → tree, for the commits of `head` from `origin` on. */
 export async function commitsSince(cwd: string, origin: string, head: string): Promise<Map<string, string>> {
-  const log = await queryGit(cwd, ['rev-list', '--no-commit-header', '--format=%H %T', head, '--not', `${origin}^@`, '--']);
+  const log = await queryGit(cwd, [
+    'rev-list',
+    '--no-commit-header',
+    '--format=%H %T',
+    head,
+    '--not',
+    `${origin}^@`,
+    '--',
+  ]);
   return new Map(log.split('\n').map((line) => line.split(' ') as [string, string]));
 }

@@ -9,6 +9,7 @@ export interface Repository extends GitDirs {
 
 export function openRepository(cwd: string): Repository {
   const dirs = findGitDirs(cwd);
-  if (!dirs) throw new Refusal(`${cwd} is not in a git repository.\nChange to your project's folder, or type: git init`);
+  if (!dirs)
+    throw new Refusal(`${cwd} is not in a git repository.\nChange to your project's folder, or type: git init`);
   return { ...dirs, stateDir: join(dirs.commonDir, 'cplat') };
 }

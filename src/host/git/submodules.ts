@@ -5,7 +5,10 @@ import { configEnv, git, tryGit } from './run.js';
 async function submodulesOf(checkout: string): Promise<{ name: string; path: string }[]> {
   if (!existsSync(join(checkout, '.gitmodules'))) return [];
   const { stdout } = await tryGit(checkout, ['config', '-z', '--file', '.gitmodules', '--get-regexp', '\\.path$']);
-  return [...stdout.matchAll(/submodule\.([^\0]+)\.path\n([^\0]+)/g)].map(([, name = '', path = '']) => ({ name, path }));
+  return [...stdout.matchAll(/submodule\.([^\0]+)\.path\n([^\0]+)/g)].map(([, name = '', path = '']) => ({
+    name,
+    path,
+  }));
 }
 
 /** Checks out the submodules that the operator has, cloned from their copies: that needs no network and no login. */

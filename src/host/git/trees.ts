@@ -72,7 +72,11 @@ export function scratchCommit(cwd: string, tree: string, message: string, parent
 }
 
 /** The tree that merging two commits would give, with conflict markers in the files where they clash. */
-export async function trialMerge(cwd: string, ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+export async function trialMerge(
+  cwd: string,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
   const args = ['merge-tree', '--write-tree', '--no-messages', '--name-only', '-z', ours, theirs];
   const result = await tryGit(cwd, args);
   const [tree, ...conflicts] = result.stdout.split('\0').filter(Boolean);

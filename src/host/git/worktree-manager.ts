@@ -55,7 +55,8 @@ export class WorktreeManager {
     // git reads every other worktree's files while it adds one, and fails on one that is half written.
     await withLock(stateDir, 'worktrees', async () => {
       this.#unregister(path);
-      if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git')) renameSync(path, `${path}.${Date.now()}`);
+      if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git'))
+        renameSync(path, `${path}.${Date.now()}`);
       rmSync(path, { recursive: true, force: true });
       await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from]);
     });

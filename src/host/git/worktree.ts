@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { readText, replaceFile } from '../files.js';
 import { activationEnv } from '../config/manifests.js';
+import { readText, replaceFile } from '../files.js';
 import type { CommandResult } from '../process/run.js';
 import { configEnv, type GitOptions, git, tryGit } from './run.js';
 import { scratchCommit, withScratchIndex } from './trees.js';
@@ -86,17 +86,22 @@ export class Worktree {
       const staged = (await this.tryGit(['write-tree'], { env })).stdout.trim();
       const added = await this.tryGit(['add', '--all', '--ignore-errors'], { env });
       // Exit 1 is for entries that git cannot hold, such as an empty nested repository; those are never removed.
-      if (!added.passed && added.exitCode !== 1) throw new Error(`could not save the work in ${this.path}: ${added.output}`);
+      if (!added.passed && added.exitCode !== 1)
+        throw new Error(`could not save the work in ${this.path}: ${added.output}`);
       const tree = await this.git(['write-tree'], { env });
       const stagedApart = staged && staged !== tree && staged !== headTree;
-      const parents = [head, ...(stagedApart ? [await scratchCommit(this.path, staged, 'Staged changes', [head])] : [])];
+      const parents = [
+        head,
+        ...(stagedApart ? [await scratchCommit(this.path, staged, 'Staged changes', [head])] : []),
+      ];
       return scratchCommit(this.path, tree, message, [...parents, ...alsoKeep]);
     });
   }
 
   /** Keeps what no branch holds, uncommitted work or a detached HEAD, in a new ref under `refs/cplat/<owner>/`. */
   async save(owner: string, status: WorktreeStatus): Promise<string> {
-    const commit = dirtyPaths(status).length > 0 ? await this.snapshot('Uncommitted work, saved by cplat') : status.head;
+    const commit =
+      dirtyPaths(status).length > 0 ? await this.snapshot('Uncommitted work, saved by cplat') : status.head;
     return keepCommit(this.path, owner, commit);
   }
 

@@ -46,10 +46,13 @@ export async function runCommand(command: Command, options: RunOptions): Promise
   job.stderr.on('data', keep);
 
   let timedOut = false;
-  const timer = setTimeout(() => {
-    timedOut = true;
-    void job.end();
-  }, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const timer = setTimeout(
+    () => {
+      timedOut = true;
+      void job.end();
+    },
+    Math.min(timeoutMs, LONGEST_TIMER_MS),
+  );
   signal?.addEventListener('abort', job.end);
   const { exitCode, startError } = await job.exit;
   clearTimeout(timer);

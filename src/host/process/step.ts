@@ -18,7 +18,12 @@ export type StepOptions = Pick<RunOptions, 'env' | 'signal' | 'timeoutMs'>;
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
-export async function runStep(cwd: string, name: string, command: Command, options: StepOptions = {}): Promise<StepResult> {
+export async function runStep(
+  cwd: string,
+  name: string,
+  command: Command,
+  options: StepOptions = {},
+): Promise<StepResult> {
   const { env, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const { passed, exitCode, timedOut, output, durationMs } = await runCommand(command, { cwd, env, signal, timeoutMs });
   const text = typeof command === 'string' ? command : command.map(shellQuote).join(' ');

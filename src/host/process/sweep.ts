@@ -63,5 +63,8 @@ export function endJob(owner: ProcessId, job: string, group: number | undefined)
 
 /** Ends everything that a dead cplat left running. */
 export async function endOrphansOf(owner: ProcessId): Promise<void> {
-  await Promise.all([sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST), sweep(owner, 'git' satisfies JobKind, LET_FINISH)]);
+  await Promise.all([
+    sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST),
+    sweep(owner, 'git' satisfies JobKind, LET_FINISH),
+  ]);
 }

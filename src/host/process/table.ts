@@ -79,12 +79,14 @@ export const psTable: ProcessTable = {
   },
   youngerThan() {
     const listing = ps('axeww', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'command=');
-    return [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map(([, pid, parent, group, rest = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      environment: rest,
-    }));
+    return [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map(
+      ([, pid, parent, group, rest = '']) => ({
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        environment: rest,
+      }),
+    );
   },
 };
 

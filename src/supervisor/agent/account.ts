@@ -26,13 +26,16 @@ export async function requireAgent({ agent }: Pick<Config, 'agent'>, root: strin
   if (agent.command !== undefined) {
     const program = /^[\w./-]+(?=\s|$)/.exec(agent.command.trim())?.[0];
     if (program && !(await isOnPath(program, root))) {
-      throw new Refusal(`agent.command starts with ${program}, which is not on PATH.\nInstall it, or correct cplat.yaml.`);
+      throw new Refusal(
+        `agent.command starts with ${program}, which is not on PATH.\nInstall it, or correct cplat.yaml.`,
+      );
     }
     return `whichever \`${agent.command}\` uses; cplat cannot count its dollars`;
   }
   if (agent.sandbox) await requireSandbox();
   const result = await runCommand(['claude', 'auth', 'status'], { ...PROBE, cwd: root, captureStdout: true });
-  if (couldNotRun(result)) throw new Refusal('claude is not on PATH.\nInstall it: npm install -g @anthropic-ai/claude-code');
+  if (couldNotRun(result))
+    throw new Refusal('claude is not on PATH.\nInstall it: npm install -g @anthropic-ai/claude-code');
   const status = authStatusSchema.safeParse(parseJson(result.stdout)).data;
   if (status ? !status.loggedIn : !result.passed) {
     throw new Refusal('claude is not logged in.\nType `claude auth login`, or set ANTHROPIC_API_KEY.');

@@ -12,7 +12,10 @@ const block = z.object({
   name: text,
   input: z.record(z.string(), z.unknown()).optional().catch(undefined),
   content: z
-    .union([z.string(), z.array(z.object({ text })).transform((parts) => parts.map((part) => part.text ?? '').join('\n'))])
+    .union([
+      z.string(),
+      z.array(z.object({ text })).transform((parts) => parts.map((part) => part.text ?? '').join('\n')),
+    ])
     .optional()
     .catch(undefined),
 });

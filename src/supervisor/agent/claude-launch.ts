@@ -21,7 +21,15 @@ export function claudeArguments(request: AgentRequest): string[] {
     ...(sandbox && { sandbox: sandboxSettings(request.protectedPaths) }),
   };
   return [
-    ...['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+    ...[
+      '-p',
+      '--input-format',
+      'stream-json',
+      '--output-format',
+      'stream-json',
+      '--verbose',
+      '--include-partial-messages',
+    ],
     ...['--session-id', request.session, '--permission-mode', 'acceptEdits', '--permission-prompts', 'none'],
     ...['--tools', [...allowed, ...FILE_TOOLS].join(','), '--allowedTools', allowed.join(',')],
     ...['--disallowedTools', 'Bash(git push),Bash(git push *)', '--settings', JSON.stringify(settings)],

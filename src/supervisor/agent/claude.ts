@@ -53,7 +53,9 @@ class ClaudeSession {
     this.#deadlines.clear();
     clearTimeout(this.#lastResort);
     await Promise.all(this.#hooksAtWork);
-    return this.#reading.outcome(startError ?? (complaint.text().trim() || `claude ended with ${exitCode ?? 'a signal'}.`));
+    return this.#reading.outcome(
+      startError ?? (complaint.text().trim() || `claude ended with ${exitCode ?? 'a signal'}.`),
+    );
   }
 
   #begin(): void {

@@ -16,7 +16,10 @@ export async function runAgent(request: AgentRequest): Promise<AgentOutcome> {
   const { command } = config.agent;
   const outcome = await (command === undefined ? runClaude(request) : runCommandAgent(command, request));
   transcript.add('notice', `The session ended: ${outcome.ending}.`);
-  return { ...outcome, message: outcome.message && lastChars(transcript.secrets.redact(outcome.message), LAST_WORDS_CHARS) };
+  return {
+    ...outcome,
+    message: outcome.message && lastChars(transcript.secrets.redact(outcome.message), LAST_WORDS_CHARS),
+  };
 }
 
 /** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
@@ -49,5 +52,9 @@ async function runCommandAgent(command: string, request: AgentRequest): Promise<
   job.stdin?.end(`${request.prompt}\n\n${request.guidance}\n`);
   const { exitCode } = await job.exit;
   deadlines.clear();
-  return { ending: cutShort ?? (exitCode === 0 ? 'finished' : 'failed'), usd: 0, message: tail.text().trim() || undefined };
+  return {
+    ending: cutShort ?? (exitCode === 0 ? 'finished' : 'failed'),
+    usd: 0,
+    message: tail.text().trim() || undefined,
+  };
 }

@@ -21,7 +21,11 @@ export function sandboxSettings(protectedPaths: string[]): object {
 }
 
 /** Readies a worktree for a sandboxed session, and returns the paths to protect from it. */
-export async function prepareSandbox(repository: Repository, worktree: Worktree, base: string | undefined): Promise<string[]> {
+export async function prepareSandbox(
+  repository: Repository,
+  worktree: Worktree,
+  base: string | undefined,
+): Promise<string[]> {
   const { commonDir, gitDir, stateDir } = repository;
   await worktree.exclude(PLACEHOLDERS);
   const ownRefs = join(commonDir, 'refs/cplat');
@@ -46,7 +50,8 @@ export async function prepareSandbox(repository: Repository, worktree: Worktree,
 
 /** A sandbox that was killed leaves its mount points behind as empty files. One of them blocks `git config`. */
 export async function clearSandboxRemains({ commonDir }: Repository, worktree: Worktree): Promise<void> {
-  const isEmpty = (path: string): boolean => ifPresent(() => lstatSync(path).isFile() && lstatSync(path).size === 0) ?? false;
+  const isEmpty = (path: string): boolean =>
+    ifPresent(() => lstatSync(path).isFile() && lstatSync(path).size === 0) ?? false;
   const configLock = join(commonDir, 'config.lock');
   if (isEmpty(configLock)) rmSync(configLock);
   const left = PLACEHOLDERS.filter((name) => isEmpty(join(worktree.path, name)));

@@ -20,7 +20,9 @@ export async function fastForward(run: Run, base: string, head: string): Promise
   const { cwd } = branch.objects;
   const late = new AbortController();
   signal.throwIfAborted();
-  signal.addEventListener('abort', () => setTimeout(() => late.abort(signal.reason), FINISH_MS).unref(), { once: true });
+  signal.addEventListener('abort', () => setTimeout(() => late.abort(signal.reason), FINISH_MS).unref(), {
+    once: true,
+  });
   const options = { signal: late.signal, timeoutMs: config.gateTimeoutMs };
 
   const holder = (await listCheckouts(cwd)).find((checkout) => checkout.branch === history.started.base);
@@ -37,16 +39,25 @@ export async function fastForward(run: Run, base: string, head: string): Promise
   return now === base ? { kind: 'obstructed', why: failureOf(['merge'], result).message } : { kind: 'moved' };
 }
 
-async function updateCheckout(run: Run, checkout: Worktree, base: string, head: string, options: GitOptions): Promise<CommandResult | LandAttempt> {
+async function updateCheckout(
+  run: Run,
+  checkout: Worktree,
+  base: string,
+  head: string,
+  options: GitOptions,
+): Promise<CommandResult | LandAttempt> {
   const { branch, ready } = run;
   const incoming = await branch.diff(base, head);
   const copiedIn = new Map((await branch.diff(ready.origin, ready.commit)).map(({ path, after }) => [path, after?.id]));
   const dirty = new Set(dirtyPaths(await checkout.status('all')));
   // git does not list an ignored spec, and would refuse to overwrite it.
-  const isIgnoredCopy = ({ path, before }: Change): boolean => !before && copiedIn.has(path) && existsSync(join(checkout.path, path));
+  const isIgnoredCopy = ({ path, before }: Change): boolean =>
+    !before && copiedIn.has(path) && existsSync(join(checkout.path, path));
   const contested = incoming.filter((change) => dirty.has(change.path) || isIgnoredCopy(change));
 
-  const inTheWay = incoming.filter(({ path, oldPath }) => path !== oldPath && dirty.has(oldPath) && existsSync(join(checkout.path, oldPath))).map(({ oldPath }) => oldPath);
+  const inTheWay = incoming
+    .filter(({ path, oldPath }) => path !== oldPath && dirty.has(oldPath) && existsSync(join(checkout.path, oldPath)))
+    .map(({ oldPath }) => oldPath);
   const copies: Copy[] = [];
   for (const change of contested) {
     const copy = await harmlessCopy(checkout, change, copiedIn.get(change.path));
@@ -59,10 +70,14 @@ async function updateCheckout(run: Run, checkout: Worktree, base: string, head: 
   }
 
   const paths = copies.map(({ path }) => path);
-  const staged = paths.length > 0 ? await checkout.tryGit(['restore', `--source=${head}`, '--staged', '--worktree', '--', ...paths]) : undefined;
+  const staged =
+    paths.length > 0
+      ? await checkout.tryGit(['restore', `--source=${head}`, '--staged', '--worktree', '--', ...paths])
+      : undefined;
   const merge = ['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', head];
   const result = staged?.passed === false ? staged : await checkout.tryGit(merge, options);
-  if (!result.passed && (await branch.objects.commit(run.baseRef))?.id === base) await putBack(checkout, head, base, copies);
+  if (!result.passed && (await branch.objects.commit(run.baseRef))?.id === base)
+    await putBack(checkout, head, base, copies);
   return result;
 }
 
@@ -75,7 +90,11 @@ interface Copy {
 }
 
 /** The spec that was copied in, or a file that an interrupted landing had already written. */
-async function harmlessCopy(checkout: Worktree, { path, before, after }: Change, copiedIn: string | undefined): Promise<Copy | undefined> {
+async function harmlessCopy(
+  checkout: Worktree,
+  { path, before, after }: Change,
+  copiedIn: string | undefined,
+): Promise<Copy | undefined> {
   const file = join(checkout.path, path);
   const stats = ifPresent(() => lstatSync(file));
   if (stats && !stats.isFile()) return undefined;
@@ -92,7 +111,9 @@ async function putBack(checkout: Worktree, head: string, base: string, copies: C
   await checkout.tryGit(['read-tree', '-m', '-u', head, base]);
   for (const { path, bytes, indexed } of copies) {
     const file = join(checkout.path, path);
-    await checkout.tryGit(['update-index', '-z', '--index-info'], { input: indexed || `0 ${'0'.repeat(head.length)}\t${path}\0` });
+    await checkout.tryGit(['update-index', '-z', '--index-info'], {
+      input: indexed || `0 ${'0'.repeat(head.length)}\t${path}\0`,
+    });
     writeOrRemove(file, bytes);
   }
 }

@@ -14,7 +14,11 @@ export function localLanding(run: Run): Landing {
     const base = await branch.objects.commit(run.baseRef);
     if (base) return base.id;
     const name = history.started.base;
-    throw new Escalation('environment', `the base branch ${name} no longer exists`, `Make it again: git branch ${name} ${ready.origin}`);
+    throw new Escalation(
+      'environment',
+      `the base branch ${name} no longer exists`,
+      `Make it again: git branch ${name} ${ready.origin}`,
+    );
   }
 
   return {

@@ -13,15 +13,28 @@ export async function compareWithBase(run: Run, head: Commit, base: string): Pro
   const name = run.history.started.base;
   if (base === run.ready.origin || (await isAncestor(cwd, base, head.id))) {
     const marked = run.history.sessionsOf('land').length > 0 ? await filesWithConflictMarkers(cwd, base, head.id) : [];
-    return marked.length > 0 ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` } : { kind: 'ready' };
+    return marked.length > 0
+      ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` }
+      : { kind: 'ready' };
   }
   const { conflicts } = await trialMerge(cwd, head.id, base);
   if (conflicts.length === 0) return { kind: 'behind' };
-  return { kind: 'unmet', why: `${name} has moved, and merging it conflicts in: ${oneLine(conflicts.join(', '), 1000)}` };
+  return {
+    kind: 'unmet',
+    why: `${name} has moved, and merging it conflicts in: ${oneLine(conflicts.join(', '), 1000)}`,
+  };
 }
 
 async function filesWithConflictMarkers(cwd: string, base: string, head: string): Promise<string[]> {
-  const { stdout } = await tryGit(cwd, ['diff-tree', '-r', '--name-only', '-G^(<{7}|>{7}) ', '--diff-filter=AM', base, head]);
+  const { stdout } = await tryGit(cwd, [
+    'diff-tree',
+    '-r',
+    '--name-only',
+    '-G^(<{7}|>{7}) ',
+    '--diff-filter=AM',
+    base,
+    head,
+  ]);
   return stdout.split('\n').filter(Boolean);
 }
 
@@ -30,7 +43,9 @@ async function startMerge(run: Run, base: string, extra: string[]): ReturnType<t
   await workplace.setAside(`uncommitted edits, before merging ${history.started.base}`);
   const message = `Merge branch '${history.started.base}' into ${branch.name}`;
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
-  return workplace.worktree.tryGit(args, benches.checkouts.stepOptions).finally(() => benches.checkouts.forgetWorktree());
+  return workplace.worktree
+    .tryGit(args, benches.checkouts.stepOptions)
+    .finally(() => benches.checkouts.forgetWorktree());
 }
 
 /** cplat's own clean merge, which keeps an approval. */
@@ -44,10 +59,15 @@ export async function mergeBase(run: Run, head: Commit, base: string): Promise<v
   const result = await startMerge(run, base, ['--commit']);
   if (!result.passed) {
     await workplace.worktree.tryGit(['merge', '--abort']);
-    throw new Escalation('environment', `git refused to merge ${history.started.base} into ${branch.name}`, failureOf(['merge'], result).message);
+    throw new Escalation(
+      'environment',
+      `git refused to merge ${history.started.base} into ${branch.name}`,
+      failureOf(['merge'], result).message,
+    );
   }
   const merged = await branch.head();
-  if (merged.parents[0] === head.id) journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: merged.id });
+  if (merged.parents[0] === head.id)
+    journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: merged.id });
 }
 
 /** Leaves the conflicts in the worktree, for a session to resolve. */

@@ -41,7 +41,11 @@ export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Flag[]
   for (const { kind, message, since, paths = [] } of findings) {
     const wanted = since && flags.length < MOST_DIFFS;
     const diff = wanted ? await patchBetween(evidence.objects.cwd, since, evidence.head.tree, paths.slice(0, 200)) : '';
-    flags.push({ kind, message, diff: diff.length > DIFF_CHARS ? `${diff.slice(0, diff.lastIndexOf('\n', DIFF_CHARS))}\n…` : diff });
+    flags.push({
+      kind,
+      message,
+      diff: diff.length > DIFF_CHARS ? `${diff.slice(0, diff.lastIndexOf('\n', DIFF_CHARS))}\n…` : diff,
+    });
   }
   return flags;
 }
@@ -74,7 +78,10 @@ async function weakenedTests(evidence: Evidence, frozen: Frozen): Promise<Findin
   const base = await evidence.forkPoint();
   const findings = new Map<string, Finding>();
   const sinceBase = await testChanges(evidence, base, evidence.head.tree);
-  for (const [since, changes] of [[base, sinceBase], [frozen.tree, frozen.changes]] as const) {
+  for (const [since, changes] of [
+    [base, sinceBase],
+    [frozen.tree, frozen.changes],
+  ] as const) {
     for (const change of changes) {
       const message = await weakening(evidence, change);
       if (message) findings.set(message.message, { ...message, since, paths: pathsOf([change]) });
@@ -87,10 +94,14 @@ async function weakening(evidence: Evidence, change: TestChange): Promise<Findin
   const { path, oldPath, inline } = change;
   const isCases = (file: string): boolean => evidence.isTest(file) && holdsTestCases(file);
   const [before, after] = [await blobText(evidence, change.before), await blobText(evidence, change.after)];
-  const removed = inline ? inlineTests(after) === '' : change.before && isCases(oldPath) && !(change.after && isCases(path));
+  const removed = inline
+    ? inlineTests(after) === ''
+    : change.before && isCases(oldPath) && !(change.after && isCases(path));
   if (removed) return { kind: 'removed-test', message: `removed the tests in ${oldPath}` };
   const [marker] = change.after ? addedSkipMarkers(path, before, after) : [];
-  return marker === undefined ? undefined : { kind: 'skipped-test', message: `added a skip marker to ${path}: ${marker.trim()}` };
+  return marker === undefined
+    ? undefined
+    : { kind: 'skipped-test', message: `added a skip marker to ${path}: ${marker.trim()}` };
 }
 
 async function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Promise<Finding[]> {
@@ -113,7 +124,8 @@ async function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Pro
 }
 
 function changedCheck(evidence: Evidence, was: Task, { id, check }: Task, frozen: Frozen): string[] {
-  if (check === undefined) return was.check !== undefined || evidence.everProven.has(id) ? [`dropped the check of ${id}`] : [];
+  if (check === undefined)
+    return was.check !== undefined || evidence.everProven.has(id) ? [`dropped the check of ${id}`] : [];
   const same = was.check === undefined || check === was.check || check === followRenames(was.check, frozen);
   return same ? [] : [`changed the check of ${id} from \`${was.check}\` to \`${check}\``];
 }
@@ -137,10 +149,17 @@ async function editedSpec(evidence: Evidence, plan: Plan, start: string): Promis
 async function changedGates(evidence: Evidence, plan: Plan, start: string, frozen: Frozen): Promise<Finding[]> {
   const changed = async (what: string, commands: string[], since: string): Promise<Finding[]> => {
     const changes = await evidence.diff(since, evidence.head.tree);
-    const paths = await changedGateDefinitions(commands, [...new Set(changes.flatMap((c) => [c.oldPath, c.path]))], (side, path) =>
-      evidence.objects.text(side === 'before' ? since : evidence.head.tree, path),
+    const paths = await changedGateDefinitions(
+      commands,
+      [...new Set(changes.flatMap((c) => [c.oldPath, c.path]))],
+      (side, path) => evidence.objects.text(side === 'before' ? since : evidence.head.tree, path),
     );
-    return paths.map((path) => ({ kind: 'changed-gate', message: `changed what ${what} runs: ${path}`, since, paths: [path] }));
+    return paths.map((path) => ({
+      kind: 'changed-gate',
+      message: `changed what ${what} runs: ${path}`,
+      since,
+      paths: [path],
+    }));
   };
   const gates = Object.values(evidence.gates);
   const findings = await changed('a gate', gates, start);
@@ -150,6 +169,7 @@ async function changedGates(evidence: Evidence, plan: Plan, start: string, froze
   const behindChecks = (await changed('a check', checks, frozen.tree)).filter(
     ({ paths: [path = ''] = [] }) => !named.has(path) && /(^|\/)(package\.json|Makefile)$/.test(path),
   );
-  const ungated: Finding[] = gates.length > 0 ? [] : [{ kind: 'no-gates', message: 'the run has no gates (`gates: {}`)' }];
+  const ungated: Finding[] =
+    gates.length > 0 ? [] : [{ kind: 'no-gates', message: 'the run has no gates (`gates: {}`)' }];
   return [...findings, ...behindChecks, ...ungated];
 }

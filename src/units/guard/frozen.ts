@@ -50,5 +50,8 @@ export async function readFrozen(evidence: Evidence): Promise<Frozen> {
 
 /** A frozen check, with the names that its test files have now. */
 export function followRenames(check: string | undefined, { changes }: Frozen): string | undefined {
-  return changes.reduce((text, { oldPath, path }) => (oldPath === path ? text : text?.replaceAll(oldPath, () => path)), check);
+  return changes.reduce(
+    (text, { oldPath, path }) => (oldPath === path ? text : text?.replaceAll(oldPath, () => path)),
+    check,
+  );
 }

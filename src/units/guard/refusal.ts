@@ -17,11 +17,17 @@ function provenTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Suspect[] 
   const proven = new Set(evidence.freeze?.proven);
   const frozenChecks = new Map(frozen.tasks.map(({ id, check }) => [id, check]));
   return plan.tasks.flatMap(({ id, check }) =>
-    check !== undefined && proven.has(id) && frozenChecks.has(id) ? [{ id, check, frozenCheck: frozenChecks.get(id) }] : [],
+    check !== undefined && proven.has(id) && frozenChecks.has(id)
+      ? [{ id, check, frozenCheck: frozenChecks.get(id) }]
+      : [],
   );
 }
 
-async function firstToPass<T extends { check: string }>(evidence: Evidence, frozen: Frozen, suspects: T[]): Promise<T | undefined> {
+async function firstToPass<T extends { check: string }>(
+  evidence: Evidence,
+  frozen: Frozen,
+  suspects: T[],
+): Promise<T | undefined> {
   if (suspects.length === 0) return undefined;
   return evidence.visit('probe', await withTestsOf(evidence, frozen.tree, frozen.changes), async (bench) => {
     for (const suspect of suspects) if ((await bench.check(suspect.check)).passed) return suspect;
@@ -39,7 +45,11 @@ async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): 
   const { id, check, frozenCheck } = hollow;
   const edited = frozen.changes.filter(({ before }) => before);
   const [files, inline] = [edited.filter((change) => !change.inline), edited.filter((change) => change.inline)];
-  const named = (changes: typeof edited): string => changes.slice(0, 20).map(({ oldPath }) => shellQuote(oldPath)).join(' ');
+  const named = (changes: typeof edited): string =>
+    changes
+      .slice(0, 20)
+      .map(({ oldPath }) => shellQuote(oldPath))
+      .join(' ');
   const freeze = shortSha(evidence.freeze?.commit ?? evidence.start);
   const added = frozen.changes.filter(({ before }) => !before);
   const lines = [
@@ -62,7 +72,8 @@ export async function refusalAtTask(evidence: Evidence, plan: Plan, task: Task):
   const touched = new Set(recent.map(({ path }) => path));
   const suspects = provenTasks(evidence, plan, frozen).filter(
     ({ id, check, frozenCheck }) =>
-      check !== frozenCheck || (testsEdited && (id === task.id || pathsNamedIn(check).some((path) => touched.has(path)))),
+      check !== frozenCheck ||
+      (testsEdited && (id === task.id || pathsNamedIn(check).some((path) => touched.has(path)))),
   );
   return refuse(evidence, frozen, suspects);
 }

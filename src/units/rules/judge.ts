@@ -11,7 +11,8 @@ const MOST_LISTED = 40;
 /** Applies a unit's checkpoint rule to the committed tree. `land` is not judged here: its rule is about the base. */
 export async function judge(evidence: Evidence, unit: string): Promise<Verdict> {
   const reading = await evidence.planAt(evidence.head.id);
-  if (!reading) return { kind: 'unmet', why: `${planPath(evidence.spec.dir)} is not committed.`, untouched: unit === 'plan' };
+  if (!reading)
+    return { kind: 'unmet', why: `${planPath(evidence.spec.dir)} is not committed.`, untouched: unit === 'plan' };
   if (!reading.ok) return { kind: 'unmet', why: reading.problem };
   const { plan } = reading;
 
@@ -23,5 +24,8 @@ export async function judge(evidence: Evidence, unit: string): Promise<Verdict> 
   const left = evidence.derived.has('plan') ? [] : uncovered(plan, evidence.spec.source.items).map(({ id }) => id);
   if (left.length === 0) return { kind: 'met' };
   const more = left.length > MOST_LISTED ? ` and ${left.length - MOST_LISTED} more` : '';
-  return { kind: 'unmet', why: `No task lists these under \`covers\`: ${left.slice(0, MOST_LISTED).join(', ')}${more}.` };
+  return {
+    kind: 'unmet',
+    why: `No task lists these under \`covers\`: ${left.slice(0, MOST_LISTED).join(', ')}${more}.`,
+  };
 }

@@ -22,7 +22,9 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
   // A task counts as open here whatever its `done` says: ticking it early must not get it out of failing first.
   const tasks = liveTasks(evidence, plan);
   const items = new Set(evidence.spec.source.items.map(({ id }) => id));
-  const undecided = tasks.filter((task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(id)));
+  const undecided = tasks.filter(
+    (task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(id)),
+  );
   if (undecided.length > 0) {
     const why = `In ${planPath(evidence.spec.dir)}, these tasks need a \`check\`, or \`check: none\`: ${idsOf(undecided)}.`;
     return { kind: 'unmet', why };
@@ -50,7 +52,12 @@ async function frozenTestsRemain(evidence: Evidence): Promise<boolean> {
 }
 
 /** A check that fails only because nobody wrote its test proves nothing. */
-async function lackingTests(evidence: Evidence, tasks: CheckedTask[], written: string[], untouched: boolean): Promise<string | undefined> {
+async function lackingTests(
+  evidence: Evidence,
+  tasks: CheckedTask[],
+  written: string[],
+  untouched: boolean,
+): Promise<string | undefined> {
   const { objects, head, spec } = evidence;
   const named = new Set<string>();
   for (const task of tasks) {
@@ -89,7 +96,10 @@ async function committedSomewhere({ objects, head }: Evidence, name: string): Pr
 
 async function filesThatNameCriteria({ objects, head }: Evidence): Promise<string[]> {
   const { stdout } = await tryGit(objects.cwd, ['grep', '-lzIiE', 'AC[-_]?[0-9]', head.id]);
-  return stdout.split('\0').filter(Boolean).map((hit) => hit.slice(head.id.length + 1));
+  return stdout
+    .split('\0')
+    .filter(Boolean)
+    .map((hit) => hit.slice(head.id.length + 1));
 }
 
 function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
@@ -97,8 +107,10 @@ function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
     const green: Task[] = [];
     for (const task of tasks) {
       const result = await bench.check(task.check);
-      if (result.name !== 'check') return red([result], 'The project must still build: add stubs for what the tests call.');
-      if (couldNotRun(result) || result.timedOut) return red([result], `The check of ${task.id} must run, and then fail.`);
+      if (result.name !== 'check')
+        return red([result], 'The project must still build: add stubs for what the tests call.');
+      if (couldNotRun(result) || result.timedOut)
+        return red([result], `The check of ${task.id} must run, and then fail.`);
       if (result.passed) green.push(task);
     }
     if (green.length === 0) return { kind: 'met', proven: tasks.map(({ id }) => id) };

@@ -14,7 +14,9 @@ export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string):
   if (!task) return { kind: 'unmet', why: `Task ${taskId} is gone from ${planPath(evidence.spec.dir)}. Put it back.` };
 
   const verdict = await judgeClaim(evidence, plan, task);
-  return verdict.kind !== 'met' && task.blocked ? { kind: 'blocked', why: `${unit} is blocked: ${task.blocked}` } : verdict;
+  return verdict.kind !== 'met' && task.blocked
+    ? { kind: 'blocked', why: `${unit} is blocked: ${task.blocked}` }
+    : verdict;
 }
 
 async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<Verdict> {

@@ -25,12 +25,19 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
   const result = reviewResult(text);
   if (result === 'fail') return { kind: 'blocked', why: `the review failed; ${path} says: ${oneLine(text, 400)}` };
   if (review.wanted && !result) {
-    return { kind: 'unmet', why: `${path} with the line \`**Result:** pass\` is not committed.`, untouched: !review.begun };
+    return {
+      kind: 'unmet',
+      why: `${path} with the line \`**Result:** pass\` is not committed.`,
+      untouched: !review.begun,
+    };
   }
 
   const proof = await proveInFreshCheckout(evidence, plan);
   if (proof.failures.length > 0) {
-    return red(proof.failures, 'This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.');
+    return red(
+      proof.failures,
+      'This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.',
+    );
   }
   const refusal = await refusalAtVerification(evidence, plan);
   if (refusal) return refusal;
@@ -44,14 +51,23 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
   return { kind: 'met', flags: [...(await raiseFlags(evidence, plan)), ...stillRed] };
 }
 
-export function proveInFreshCheckout(evidence: Evidence, plan: Plan): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
+export function proveInFreshCheckout(
+  evidence: Evidence,
+  plan: Plan,
+): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
   const isExcused = (gate: Gate): boolean => evidence.excused.includes(gate);
   return evidence.visit('fresh', evidence.head.tree, async (bench) => {
-    const failures = await bench.gates(GATES.filter((gate) => !isExcused(gate)), { rerun: true });
+    const failures = await bench.gates(
+      GATES.filter((gate) => !isExcused(gate)),
+      { rerun: true },
+    );
     for (const { check } of liveTasks(evidence, plan).filter(hasCheck)) {
       const result = failures.length > 0 ? undefined : await bench.check(check);
       if (result && !result.passed) failures.push(result);
     }
-    return { failures, excused: failures.length > 0 ? [] : await bench.gates(GATES.filter(isExcused), { rerun: true }) };
+    return {
+      failures,
+      excused: failures.length > 0 ? [] : await bench.gates(GATES.filter(isExcused), { rerun: true }),
+    };
   });
 }

@@ -25,11 +25,13 @@ export function readGoal(typed: string): Goal {
   const lossless = slug.replaceAll('-', ' ') === line.charAt(0).toLowerCase() + line.slice(1);
   // In a code block, the goal's own lists and headings cannot be read as criteria.
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  const criterion = `- **AC-1** ${line.replace(/^[^\p{L}\p{N}]*~/u, 'Goal: $&')}`;
-  const sections = [`# ${oneLine(line, 72)}`, '## Goal', `${fence}text\n${text}\n${fence}`, '## Acceptance criteria'];
   return {
     ids: [...(lossless ? [slug] : []), hashed, `${hashed}-2`],
-    spec: `${[...sections, criterion].join('\n\n')}\n`,
-    isStatedIn: (spec) => spec.toLowerCase().split(/\r?\n/).includes(criterion.toLowerCase()),
+    spec: `# ${oneLine(line, 72)}\n\n## Goal\n\n${fence}text\n${text}\n${fence}\n`,
+    isStatedIn: (spec) => flattened(spec).includes(flattened(`${fence}text ${line} ${fence}`)),
   };
+}
+
+function flattened(text: string): string {
+  return text.replace(/\s+/g, ' ').normalize().toLowerCase();
 }

@@ -133,9 +133,11 @@ describe('a goal', () => {
     const { root, locate } = project();
     const { id, path, content } = locate('Count the cracked pots');
     expect([id, path]).toEqual(['count-the-cracked-pots', 'docs/specs/count-the-cracked-pots/spec.md']);
-    expect(readSource(path, content.toString()).items).toEqual([
-      { id: 'AC-1', title: 'Count the cracked pots', done: false },
-    ]);
+    expect(readSource(path, content.toString())).toEqual({
+      format: 'spec',
+      title: 'Count the cracked pots',
+      items: [],
+    });
     expect(readdirSync(join(root, 'docs/specs'))).not.toContain(id);
   });
 
@@ -165,7 +167,7 @@ describe('a goal', () => {
     expect(new Set(goals.map((goal) => locate(goal).id)).size).toBe(goals.length);
   });
 
-  test('of any text is one criterion under a safe id', () => {
+  test('of any text stays text, under a safe id', () => {
     const { locate } = project();
     const scrap = fc.constantFrom(
       '\n- AC-1 x\n',
@@ -184,7 +186,7 @@ describe('a goal', () => {
       (parts) => {
         const { id, path, content } = locate(`${parts.join('')} - and four more words`);
         expect(id).toMatch(/^[a-z0-9][a-z0-9-]{0,60}$/);
-        expect(readSource(path, content.toString()).items.map((item) => item.id)).toEqual(['AC-1']);
+        expect(readSource(path, content.toString())).toMatchObject({ format: 'spec', items: [] });
       },
     );
     fc.assert(property, { seed: 7, numRuns: 200 });
