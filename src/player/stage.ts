@@ -18,6 +18,7 @@ import type { Scratch } from './scratch.js';
 import type { Stopper } from './stopper.js';
 
 const SHOWN_ERROR = 2000;
+const MOST_DEPTH = 200;
 
 export type Outcome = { exitCode: 0; output: unknown } | { exitCode: number | null; error: string; breach?: string };
 
@@ -39,6 +40,11 @@ export interface StageSetting {
 export function keyFor(route: Route, credentials: Map<string, string>): string | undefined {
   if (route.credential) return credentials.get(route.credential);
   return route.url ? 'none' : process.env.ANTHROPIC_API_KEY || undefined;
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part));
 }
 
 /** Where one job's blocks run. Whatever leaves it fits the block's schema and holds no credential. */
@@ -65,6 +71,8 @@ export class Stage {
     const outcome = await (step.block.id === MODEL_CALL ? this.#broker(input) : this.#spawn(step, input, next));
     if ('error' in outcome)
       return { ...outcome, error: lastChars(this.#redaction.text(outcome.error).trim(), SHOWN_ERROR) };
+    if (isDeeperThan(MOST_DEPTH, outcome.output))
+      return { exitCode: 0, error: `its output is nested over ${MOST_DEPTH} deep` };
     const output = this.#redaction.value(outcome.output);
     const wrong = misfit(output, step.block.output);
     return wrong

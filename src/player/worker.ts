@@ -64,14 +64,16 @@ class Delivery {
 
   async #play(): Promise<void> {
     const { job, stopper, worker } = this;
+    // Saved before anything can go wrong, so that a job that kills its players is counted and given up.
+    Object.assign(job, { status: 'running', error: undefined });
+    if (!(await this.#save())) return;
     // A new shelf for each job, so that the pins are compared with the files as they are now.
     const plan = planOf(job.source, new BlockShelf(worker.blocksDir), job.pins);
     const { heartbeat, retries } = plan.definition.contract;
     this.#retries = retries;
     this.#leaseMs = Math.max(heartbeat * BEATS_PER_LEASE, SHORTEST_LEASE_MS);
     this.#heartbeat = setInterval(() => this.#renew().catch(() => {}), heartbeat);
-    Object.assign(job, { status: 'running', error: undefined });
-    if (!(await this.#save())) return;
+    if (!(await this.#renew())) return;
     await play(
       {
         plan,

@@ -41,6 +41,14 @@ describe.skipIf(missing('bwrap'))('block test', () => {
   });
 });
 
+test.skipIf(missing('bwrap'))('what a reference brings into a template stays text', async () => {
+  const steps = [step('file-template', { template: '{{a}} costs $${{ inputs.text }}', values: { a: 'tea' } })];
+  const p = project({ 'job.yaml': definition(steps, { inputs: { text: { schema: {} } } }) });
+  expect((await p.run('--input', 'text={{a}} {{#b}}')).json.outputs.result).toEqual({
+    text: 'tea costs ${{a}} {{#b}}',
+  });
+});
+
 describe.skipIf(missing('bwrap'))('the broker', () => {
   const asking = (privacy, input = {}, contract = {}) =>
     definition([step('model-call', { prompt: 'question', ...input })], { scope: { privacy }, contract });

@@ -51,6 +51,7 @@ describe('pre-flight names file, line and cause', () => {
     ['a misspelt type', 'type: string', 'type: strnig', /p.yaml:4: .*Did you mean "string"/],
     ['a broken pattern', 'type: string', 'pattern: "("', /p.yaml:4: .*regular expression/],
     ['a dangling $ref', 'type: string', '$ref: "#/$defs/a"', /p.yaml:4: .*points to nothing/],
+    ['an endless $ref', 'type: string }', '$ref: "#" }, default: 1', /p.yaml:4: .*cannot be applied/],
     ['an unfit default', 'type: string }', 'type: string }, default: 1', /p.yaml:4: inputs.name.default/],
     ['an unknown input', 'inputs.name', 'inputs.nmae', /p.yaml:14: .*names no input. Did you mean "name"/],
     ['a later step', 'inputs.name', 'steps.count.words', /p.yaml:14: .*no earlier step/],

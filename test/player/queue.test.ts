@@ -200,6 +200,25 @@ describe.skipIf(missing('bwrap'))('a worker', () => {
   });
 });
 
+test.skipIf(missing('bwrap', 'redis-server'))(
+  'a player that loses Redis stops its block when the lease lapses, and ends',
+  async () => {
+    const redis = await startRedis();
+    onTestFinished(redis.stop);
+    const p = project(
+      { ...block('slow', 'sleep 60'), 'job.yaml': definition([step('slow')], { contract: { heartbeat: '100ms' } }) },
+      { CPLAT_QUEUE: redis.url },
+    );
+    await p.submit();
+    const { done } = p.start('player');
+    await until(() => p.ledger('job.heartbeat').length > 0);
+    await redis.stop();
+    expect(await done).toMatchObject({ stderr: expect.stringContaining('cannot be reached') });
+    expect(p.ledger().slice(-2)).toMatchObject([{ type: 'lease.lost' }, { type: 'block.ended', exitCode: 137 }]);
+  },
+  20_000,
+);
+
 test('a queue that cannot be reached is refused, without its password', async () => {
   const p = project({ 'job.yaml': HELLO });
   const { code, stderr } = await p.cplat(

@@ -132,6 +132,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     ['time', 'sleep 60', { limits: { timeout: '100ms' } }, 'timeout of 0.1s'],
     ['processes', 'for i in $(seq 270); do sleep 60 & done; wait', {}, 'more than 256 processes'],
     ['JSON', 'echo hello', {}, 'one JSON value on stdout, and printed: hello'],
+    ['depth', `printf '[%.0s' $(seq 300); printf ']%.0s' $(seq 300)`, {}, 'nested over 200 deep'],
     ['output schema', 'echo []', {}, "output does not fit the block's schema"],
   ])('is held to its bound: %s', async (_, script, manifest, message) => {
     const p = project({

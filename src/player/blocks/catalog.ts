@@ -1,6 +1,6 @@
 // What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
 import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.js';
-import { hasReference } from '../definition/references.js';
+import { hasReference, REFERENCE, soleExpression } from '../definition/references.js';
 import { NO_SCOPE, WORKSPACE } from '../definition/scope.js';
 import { hostOf } from '../sandbox/hosts.js';
 import { GITHUB, GITHUB_API } from './context.js';
@@ -14,6 +14,8 @@ export interface BuiltIn {
   program?: string;
   /** The input that makes a second run give what the first gave. */
   pin?(output: JsonObject): JsonObject;
+  /** Rewrites a step's `with` before its references are expanded. */
+  quote?(input: JsonObject): JsonObject;
   scopeFor(input: JsonObject, pipeline: Scope): Scope | Problem;
 }
 
@@ -41,13 +43,30 @@ function service(input: JsonObject, pipeline: Scope, defaults: { url?: string; c
   return { ...NO_SCOPE, network: [hostOf(url)], credentials: credential ? [String(credential)] : [] };
 }
 
+/**
+ * What a reference brings into a template is text, and braces in it are no tags. So each moves to `quoted`, and a tag
+ * takes its place. The exception is a whole template that comes from elsewhere to be filled with `values`.
+ */
+function quoteReferences(input: JsonObject): JsonObject {
+  const template = String(input.template);
+  if (soleExpression(template)) return input.values === undefined ? { ...input, quoted: true } : input;
+  const quoted: string[] = [];
+  // With any dollar sign before it, or that and the tag would read as a new reference.
+  const tagged = template.replace(new RegExp(`\\$*${REFERENCE.source}`, 'g'), (it) => `{{$${quoted.push(it) - 1}}}`);
+  return quoted.length > 0 ? { ...input, template: tagged, quoted } : input;
+}
+
 export const MODEL_CALL = 'model-call';
 
 export const BUILT_INS: Record<string, BuiltIn> = {
   'file-template': {
-    input: object({ template: text, values: { type: 'object' }, path: filled }, ['template']),
+    input: object(
+      { template: text, values: { type: 'object' }, path: filled, quoted: { type: ['array', 'boolean'] } },
+      ['template'],
+    ),
     output: object({ text }, ['text']),
     repeatable: true,
+    quote: quoteReferences,
     scopeFor: ({ path }) => (path === undefined ? NO_SCOPE : { ...NO_SCOPE, filesystem: WRITES_WORKSPACE }),
   },
   [MODEL_CALL]: {

@@ -50,8 +50,18 @@ function render(parts: Part[], scopes: unknown[]): string {
   return pieces.join('');
 }
 
-export function run({ input }: Call<{ template: string; values?: object; path?: string }>): { text: string } {
-  const text = render(parse(input.template), [input.values ?? {}]);
+interface Input {
+  template: string;
+  values?: object;
+  /** Set by the player: the texts of {{$0}}, {{$1}} and so on, or true if the whole template is text. */
+  quoted?: unknown[] | boolean;
+  path?: string;
+}
+
+export function run({ input }: Call<Input>): { text: string } {
+  const { template, values, quoted } = input;
+  const texts = Object.fromEntries(Object.entries(quoted ?? []).map(([index, value]) => [`$${index}`, asText(value)]));
+  const text = quoted === true ? template : render(parse(template), [{ ...values, ...texts }]);
   if (input.path !== undefined) {
     const file = inWorkspace(input.path);
     mkdirSync(dirname(file), { recursive: true });

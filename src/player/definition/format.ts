@@ -73,7 +73,7 @@ export const limitsFormat = orEmpty(
 
 /** Its keywords are checked in json-schema.ts. */
 const jsonSchema = z.record(z.string(), z.unknown());
-const description = z.string().optional();
+const description = z.string().nullish();
 
 /** The key must be written, so that a reviewer sees it, but may be left empty. */
 function declared<T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> {

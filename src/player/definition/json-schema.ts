@@ -1,4 +1,5 @@
-import { dereference, format, type Schema, Validator } from '@cfworker/json-schema';
+import { dereference, format, type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
+import { messageOf } from '../../host/errors.js';
 import { didYouMean } from '../../host/suggest.js';
 import { oneLine } from '../../host/text.js';
 import type { JsonObject, Problem } from './format.js';
@@ -83,16 +84,25 @@ export function schemaProblems(schema: unknown, at: PropertyKey[], root = schema
 
 const validators = new WeakMap<JsonObject, Validator>();
 
+function errorsOf(value: unknown, schema: JsonObject): Omit<OutputUnit, 'keywordLocation'>[] {
+  try {
+    // The validator writes into the schema that it is given, and YAML anchors share parts between schemas.
+    const validator = validators.get(schema) ?? new Validator(JSON.parse(JSON.stringify(schema)), '2020-12');
+    validators.set(schema, validator);
+    return validator.validate(value).errors;
+  } catch (error) {
+    // Such as a $ref that leads back to itself.
+    return [{ keyword: '', instanceLocation: '#', error: `the schema cannot be applied (${messageOf(error)})` }];
+  }
+}
+
 /** Why `value` does not fit, or undefined if it does. */
 export function misfit(value: unknown, schema: JsonObject): string | undefined {
-  // The validator writes into the schema that it is given, and YAML anchors share parts between schemas.
-  const validator = validators.get(schema) ?? new Validator(JSON.parse(JSON.stringify(schema)), '2020-12');
-  validators.set(schema, validator);
+  const errors = errorsOf(value, schema);
   // Errors run from the outside in, and `false` only repeats what its parent said.
-  const { errors } = validator.validate(value);
   const error = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0];
   if (!error) return undefined;
-  const place = decodeURIComponent(error.instanceLocation).slice(2).replaceAll('/', '.');
+  const place = decodeURI(error.instanceLocation).slice(2).replaceAll('/', '.');
   return oneLine(`${place && `${place}: `}${error.error}`, 300);
 }
 

@@ -79,7 +79,7 @@ export function planOf(source: Source, shelf: BlockShelf, pins: Pins = {}): Plan
             `${block.name} needs "${value}", which exceeds the pipeline's scope. Add it to scope.${list.join('.')} if it is meant to have it.`,
           );
         }
-        steps.push({ id: step.id, block, with: step.with, scope });
+        steps.push({ id: step.id, block, with: block.quote?.(step.with) ?? step.with, scope });
       }
     }
     sources.steps.set(step.id, block?.output ?? {});

@@ -1,6 +1,6 @@
 import type { JsonObject } from './format.js';
 
-const REFERENCE = /\$\{\{([^{}]*)\}\}/g;
+export const REFERENCE = /\$\{\{([^{}]*)\}\}/g;
 const PATH = /^[\w-]+(?:\.[\w-]+|\[\d+\])*$/;
 
 /** What a reference can point into. */

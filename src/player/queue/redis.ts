@@ -2,54 +2,69 @@ import { randomUUID } from 'node:crypto';
 import { Queue as BullQueue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { messageOf, Refusal } from '../../host/errors.js';
+import { duration } from '../../host/text.js';
 import { FIRST_LEASE_MS } from './folder.js';
 import type { Lease, Queue } from './queue.js';
 
 const NAME = 'cplat';
 const [RECORDS, CANCELLED, EXPIRIES] = ['cplat:records', 'cplat:cancelled', 'cplat:expiries'];
-const CONNECT_TIMEOUT_MS = 5000;
-const COMMAND_TIMEOUT_MS = 30_000;
+const PATIENCE_MS = 5000;
 const LAPSE_CHECK_MS = 250;
 
-async function connect(address: string): Promise<Redis> {
-  if (!URL.canParse(address))
-    throw new Refusal('The address of the queue is not a valid URL. Write it as redis://host:port.');
-  const redis = new Redis(address, {
-    lazyConnect: true,
-    connectTimeout: CONNECT_TIMEOUT_MS,
-    commandTimeout: COMMAND_TIMEOUT_MS,
-    // BullMQ insists on this; the command timeout bounds the wait instead.
-    maxRetriesPerRequest: null,
-  });
-  let cause: unknown;
-  redis.on('error', (error) => {
-    cause = error;
-  });
-  try {
-    await redis.connect();
-    return redis;
-  } catch (error) {
-    redis.disconnect();
+/** Redis over one connection that outlives short outages. Both libraries would wait for ever on a long one. */
+class Link {
+  readonly redis: Redis;
+  readonly #host: string;
+  #lastFault: unknown;
+
+  constructor(address: string) {
+    if (!URL.canParse(address))
+      throw new Refusal('The address of the queue is not a valid URL. Write it as redis://host:port.');
     // The host alone: the address may hold a password.
-    throw new Refusal(
-      `The queue at ${new URL(address).host} cannot be reached (${messageOf(cause ?? error)}). Check --queue.`,
-    );
+    this.#host = new URL(address).host;
+    this.redis = new Redis(address, { lazyConnect: true, maxRetriesPerRequest: null, disconnectTimeout: 0 });
+    this.redis.on('error', (error) => {
+      this.#lastFault = error;
+    });
+  }
+
+  async open(): Promise<void> {
+    await this.answer(this.redis.connect()).catch((error) => {
+      this.redis.disconnect();
+      throw new Refusal(this.#unreachable(this.#lastFault ?? error.cause ?? error));
+    });
+  }
+
+  answer<T>(request: Promise<T>): Promise<T> {
+    let timer: NodeJS.Timeout;
+    const silence = new Promise<never>((_, reject) => {
+      const cause = `no answer in ${duration(PATIENCE_MS)}`;
+      timer = setTimeout(() => reject(new Error(this.#unreachable(cause), { cause })), PATIENCE_MS);
+    });
+    return Promise.race([request, silence]).finally(() => clearTimeout(timer));
+  }
+
+  #unreachable(cause: unknown): string {
+    return `The queue at ${this.#host} cannot be reached (${messageOf(cause)}). Check the server and --queue.`;
   }
 }
 
 /** BullMQ delivers the ids and holds the leases. Records live beside it, so that retention can edit them. */
 export async function openRedisQueue(address: string): Promise<Queue> {
-  const connection = await connect(address);
-  // A broken connection also fails the command that needed it, which is where it is reported.
+  const link = new Link(address);
+  await link.open();
+  const { redis } = link;
+  const done = async (request: Promise<unknown>): Promise<void> => void (await link.answer(request));
+  // A broken connection also fails the request that needed it, which is where it is reported.
   const ignore = (): void => {};
-  const queue = new BullQueue(NAME, { connection }).on('error', ignore);
+  const queue = new BullQueue(NAME, { connection: redis }).on('error', ignore);
   let worker: Worker | undefined;
 
   async function claim(): Promise<Lease | undefined> {
     if (!worker) {
       // The player counts crashes itself, so that both queues give up at the same point.
       const options = { lockDuration: FIRST_LEASE_MS, stalledInterval: LAPSE_CHECK_MS, maxStalledCount: 2 ** 31 };
-      worker = new Worker(NAME, null, { connection, autorun: false, ...options }).on('error', ignore);
+      worker = new Worker(NAME, null, { connection: redis, autorun: false, ...options }).on('error', ignore);
       await worker.startStalledCheckTimer();
     }
     const token = randomUUID();
@@ -57,32 +72,32 @@ export async function openRedisQueue(address: string): Promise<Queue> {
     if (!job?.id) return undefined;
     return {
       id: job.id,
-      renew: async (ms) => (await job.extendLock(token, ms)) === 1,
-      finish: async () => void (await job.moveToCompleted(null, token, false)),
-      giveBack: (delayMs) => job.moveToDelayed(Date.now() + delayMs, token),
+      renew: async (ms) => (await link.answer(job.extendLock(token, ms))) === 1,
+      finish: () => done(job.moveToCompleted(null, token, false)),
+      giveBack: (delayMs) => done(job.moveToDelayed(Date.now() + delayMs, token)),
     };
   }
 
   return {
-    claim,
-    write: async (id, record) => void (await connection.hset(RECORDS, id, record)),
-    read: async (id) => (await connection.hget(RECORDS, id)) ?? undefined,
-    ids: () => connection.hkeys(RECORDS),
-    enqueue: async (id) => void (await queue.add('job', {}, { jobId: id, removeOnComplete: true })),
-    hasWork: async () => (await queue.getJobCountByTypes('waiting', 'active', 'delayed')) > 0,
-    requestCancel: async (id) => void (await connection.sadd(CANCELLED, id)),
-    isCancelRequested: async (id) => (await connection.sismember(CANCELLED, id)) === 1,
-    markExpiry: async (id, at) => void (await connection.zadd(EXPIRIES, at, `${id}.${at}`)),
+    claim: () => link.answer(claim()),
+    write: (id, record) => done(redis.hset(RECORDS, id, record)),
+    read: async (id) => (await link.answer(redis.hget(RECORDS, id))) ?? undefined,
+    ids: () => link.answer(redis.hkeys(RECORDS)),
+    enqueue: (id) => done(queue.add('job', {}, { jobId: id, removeOnComplete: true })),
+    hasWork: async () => (await link.answer(queue.getJobCountByTypes('waiting', 'active', 'delayed'))) > 0,
+    requestCancel: (id) => done(redis.sadd(CANCELLED, id)),
+    isCancelRequested: async (id) => (await link.answer(redis.sismember(CANCELLED, id))) === 1,
+    markExpiry: (id, at) => done(redis.zadd(EXPIRIES, at, `${id}.${at}`)),
     async sweep(now, expire) {
-      for (const mark of await connection.zrangebyscore(EXPIRIES, 0, now)) {
+      for (const mark of await link.answer(redis.zrangebyscore(EXPIRIES, 0, now))) {
         await expire(mark.split('.')[0] ?? '');
-        await connection.zrem(EXPIRIES, mark);
+        await done(redis.zrem(EXPIRIES, mark));
       }
     },
     async close() {
-      await worker?.close(true);
-      await queue.close();
-      connection.disconnect();
+      const closing = Promise.all([worker?.close(true), queue.close()]).catch(ignore);
+      if (redis.status === 'ready') await done(closing).catch(ignore);
+      redis.disconnect();
     },
   };
 }

@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
 import { PROJECT, scratchMachine } from '../support/machine.mjs';
 import { startModel, textIn } from '../support/model.mjs';
-import { missing, project, service, startRedis } from './rig.js';
+import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.js';
 
 const example = (path) => join(PROJECT, 'examples', path);
 
@@ -55,6 +57,42 @@ async function playDigest(command?, queue?) {
   });
   expect(p.stored()).not.toContain('made-up');
 }
+
+/** A built-in block leaves TLS to the proxy, and a user's block tunnels through it. Both must check the certificate. */
+async function speakTls(command?) {
+  const p = project({}, {}, command);
+  const [key, cert] = [join(p.shared, 'key.pem'), join(p.shared, 'cert.pem')];
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'pipe' });
+  const big = 'é'.repeat(500_000);
+  const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, response) =>
+    response.end(`["${big}"]`),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const [name, address] = ['localhost', '127.0.0.1'].map((host) => `${host}:${server.address().port}`);
+  const tunnel = `const[http,tls,{once},{text}]=await Promise.all(['http','tls','events','stream/consumers'].map((m)=>import(m)));
+      const[,socket]=await once(http.request(process.env.HTTPS_PROXY,{method:'CONNECT',path:'${name}'}).end(),'connect');
+      const secure=tls.connect({socket,servername:'localhost',ca:input.ca});secure.write('GET / HTTP/1.0\\r\\n\\r\\n');
+      return{same:(await text(secure)).endsWith(JSON.stringify(input.items))}`;
+  const job = (host) =>
+    definition(
+      [
+        step('gh-query', { url: `https://${host}`, path: '/' }),
+        step('tunnel', { ca: readFileSync(cert, 'utf8'), items: '${{ steps.gh-query.items }}' }),
+      ],
+      { scope: { network: [name, address] } },
+    );
+  p.policy({ network: [name, address], privateHosts: [name] });
+  p.write({ ...nodeBlock('tunnel', tunnel, { scope: { network: [name] } }), 'job.yaml': job(address) });
+  p.env.NODE_EXTRA_CA_CERTS = cert;
+  expect((await p.run()).json.error).toMatch(/Step gh-query .*(altname|certificate)/i);
+  p.write({ 'job.yaml': job(name) });
+  expect((await p.run()).json).toMatchObject({ outputs: { result: { same: true } } });
+}
+
+test.skipIf(missing('bwrap'))('blocks speak TLS through the proxy', () => speakTls());
 
 describe.skipIf(missing('bwrap'))('the examples', () => {
   test('run offline with one command', async () => {
@@ -110,6 +148,8 @@ describe.skipIf(missing('bwrap', 'redis-server'))('the compiled binary', () => {
     onTestFinished(redis.stop);
     await playDigest((scratch) => [bwrap, ...root, '--bind', scratch, scratch, '/usr/bin/cplat'], redis.url);
   });
+
+  test('speaks TLS through the proxy', () => speakTls(() => [binary]));
 
   test('carries the corpus of the built-in blocks', async () => {
     const { json } = await project({}, {}, () => [binary]).cplat('block', 'test', '--json');
