@@ -23,6 +23,8 @@ const options = z.object({
 const rules = z.object({
   gates: z.object({ build: text.optional(), lint: text.optional(), test: text.optional() }),
   setup: text.optional(),
+  /** There was nothing to install at the start, so `setup` is detected if a task adds the first dependency. */
+  setupPending: z.boolean().optional(),
   copy: texts,
   tests: texts.optional(),
   review: z.boolean(),
@@ -83,6 +85,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   event('units', { units: texts, budget: budget.required() }),
   event('session.started', { unit: text, session: text, commit: text, tree: text, model: text.optional() }),
+  /** The Stop hook did not let the session go. */
+  event('session.held', { unit: text, why: text }),
   event('session.spend', { unit: text, session: text, usd: amount, durationMs: amount }),
   event('session.ended', {
     unit: text,

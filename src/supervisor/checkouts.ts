@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { detectSetup } from '../host/config/config.js';
 import { isManifest } from '../host/config/manifests.js';
 import { readText, replaceFile } from '../host/files.js';
 import { copySubmodules } from '../host/git/submodules.js';
@@ -107,7 +108,8 @@ export class Checkouts {
   async setUp(worktree: Worktree, tree: string, onStart: (command: string) => void): Promise<StepResult | undefined> {
     if (!(await this.#needsSetup(worktree, tree))) return undefined;
     const { root } = this.manager.repository;
-    const { setup, copy } = this.rules;
+    const { copy, setupPending } = this.rules;
+    const setup = setupPending ? detectSetup(worktree.path) : this.rules.setup;
     await copyInto(worktree, root, pathsToCopy(root, copy));
     if (setup !== undefined) onStart(setup);
     const result = setup === undefined ? undefined : await runSetup(worktree, setup, this.stepOptions);
@@ -118,7 +120,7 @@ export class Checkouts {
   async #needsSetup(worktree: Worktree, tree: string): Promise<boolean> {
     const stamped = readText(stampPath(worktree));
     if (!stamped) return true;
-    if (stamped === tree || this.rules.setup === undefined) return false;
+    if (stamped === tree || (this.rules.setup === undefined && !this.rules.setupPending)) return false;
     const changes = await this.workplace.branch.diff(stamped, tree).catch(() => undefined);
     if (!changes || changes.some(({ path }) => isManifest(path))) return true;
     replaceFile(stampPath(worktree), tree);

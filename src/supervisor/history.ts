@@ -152,6 +152,7 @@ export class History {
         if (this.stop === 'no') this.stop = 'asked';
         break;
       case 'run.started':
+      case 'session.held':
         break;
       default:
         event satisfies never;

@@ -1,4 +1,5 @@
 import type { Commit } from '../host/git/objects.js';
+import { oneLine } from '../host/text.js';
 import { kindOf } from '../units/unit.js';
 import type { AgentHooks } from './agent/agent.js';
 import type { Finding } from './decide.js';
@@ -63,9 +64,9 @@ export function sessionHooks(run: Run, { unit, head: start, seenTrees, judge }: 
       if (stoppedAt.has(head.tree)) return undefined;
       stoppedAt.add(head.tree);
       const verdict = (head.id === lookedAt && finding) || (await look(head));
-      return verdict?.kind === 'unmet'
-        ? `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.`
-        : undefined;
+      if (verdict?.kind !== 'unmet') return undefined;
+      journal.record({ type: 'session.held', unit, why: oneLine(verdict.why.split('\n', 2).join(' '), 300) });
+      return `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.`;
     }, undefined),
   };
 }

@@ -42,8 +42,8 @@ export async function requireMachine(config: Config, root: string): Promise<stri
   return agent.value;
 }
 
-export function rulesOf({ gates, setup, copy, tests, review }: Config): RunRules {
-  return { gates, setup, copy, tests, review };
+export function rulesOf({ gates, setup, setupPending, copy, tests, review }: Config): RunRules {
+  return { gates, setup, setupPending, copy, tests, review };
 }
 
 /** Runs `setup` and the gates on the base, commits the spec, and records that the run may spend money. */

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PLAN, shop } from '../support/shop.mjs';
+import { commit, feeCode, PLAN, shop, tick, write } from '../support/shop.mjs';
 import { exits, world } from '../support/world.js';
 
 const everything = (w) =>
@@ -79,4 +79,18 @@ test('a run that failed its pre-flight starts over from the mended base', async 
   w.sh('touch mended; git add -A; git commit -qm Mend');
   await exits(0, w.cplat('resume'));
   expect((await w.status()).state).toBe('landed');
+});
+
+test('a project with nothing to install gets a setup when a task adds its first dependency', async () => {
+  const { files, agentWith } = shop({ tasks: 1 });
+  const manifest = JSON.stringify({ ...JSON.parse(files['package.json']), dependencies: { one: 'file:vendor/one' } });
+  const task = [
+    write('vendor/one/package.json', '{ "name": "one", "version": "1.0.0" }'),
+    write('vendor/one/index.js', 'module.exports = 1;'),
+    write('package.json', manifest),
+    feeCode(1, "require('one')"),
+  ];
+  const w = await world({ files, agent: agentWith({ 'task:t1': task.join('') + tick('t1') + commit('Fee') }) });
+  await exits(0, w.cplat('ship', '012', '--yes'));
+  expect(w.sh('git ls-files')).not.toContain('node_modules');
 });

@@ -53,7 +53,7 @@ export async function openRig({
     const output = { stdout: '', out: '' };
     children.add(child);
     for (const stream of [child.stdout, child.stderr]) {
-      stream.setEncoding('utf8').on('data', (text) => {
+      stream?.setEncoding('utf8').on('data', (text) => {
         if (stream === child.stdout) output.stdout += text;
         output.out += text;
         child.emit('output');

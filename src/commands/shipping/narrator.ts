@@ -74,6 +74,9 @@ export class Narrator implements RunListener {
         if (!screen.animated) screen.line(`${event.unit.padEnd(16)} session ${attempt} started`, ['dim', '·']);
         break;
       }
+      case 'session.held':
+        screen.line(`${event.unit} was held: ${event.why}`, ['yellow', '!']);
+        break;
       case 'session.ended':
         if (ENDINGS[event.ending]) screen.line(`${event.unit}: ${ENDINGS[event.ending]}`, ['yellow', '!']);
         break;

@@ -13,6 +13,8 @@ export type { GateCommands };
 export interface Config {
   base?: string;
   setup?: string;
+  /** `setup` was left to detection, which found nothing to install so far. */
+  setupPending?: true;
   /** Paths or globs, from the repository's root. */
   copy: string[];
   gates: GateCommands;
@@ -73,7 +75,7 @@ function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine:
   });
 }
 
-function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 'gates' | 'detected'> {
+function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 'setupPending' | 'gates' | 'detected'> {
   const ownSetup = file.setup != null;
   if (file.gates && ownSetup) return { setup: file.setup || undefined, gates: file.gates, detected: false };
   const found = detect(project, { ownSetup });
@@ -90,6 +92,7 @@ function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 
   }
   return {
     setup: (ownSetup ? file.setup : found.setup) || undefined,
+    setupPending: ownSetup || found.setup ? undefined : true,
     gates: file.gates ?? found.gates,
     detected: !file.gates,
   };
@@ -114,4 +117,14 @@ export function loadConfig(root: string): Config {
     budget: withoutEmpty(file.budget ?? {}),
     notify: file.notify === true ? undefined : file.notify,
   });
+}
+
+/** What would install a checkout's dependencies. A manifest that cannot be read is left for the gates to report. */
+export function detectSetup(root: string): string | undefined {
+  try {
+    return detect(openProject(root)).setup;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
 }

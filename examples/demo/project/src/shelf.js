@@ -1,0 +1,3 @@
+export function runningLow(items) {
+  return items.filter(({ count }) => count < 2);
+}

@@ -1,0 +1,40 @@
+// Ships the example project's spec in a scratch repository. Only the model is scripted.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { openRig } from '../../test/support/rig.mjs';
+import { script } from './script.mjs';
+
+const project = fileURLToPath(new URL('project', import.meta.url));
+const paths = readdirSync(project, { recursive: true, withFileTypes: true })
+  .filter((entry) => entry.isFile())
+  .map((entry) => join(entry.parentPath, entry.name));
+const files = Object.fromEntries(paths.map((path) => [relative(project, path), readFileSync(path)]));
+
+async function agent({ unit, turn }) {
+  // Slow enough on a terminal for the live line to be read.
+  if (process.stdout.isTTY) await sleep(350);
+  return script[unit]?.[turn];
+}
+
+console.log(`This is the real cplat, the real claude CLI, real git and real tests, in a scratch repository.
+The model is scripted and answers on loopback: no login is needed, and the dollars shown are not spent.
+One task will claim to be done while its test still fails.
+
+$ cplat ship 001 --yes
+`);
+
+const rig = await openRig({
+  files,
+  agent,
+  folder: 'pantry',
+  env: { TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR },
+});
+try {
+  const { code } = await rig.start([...rig.argv, 'ship', '001', '--yes'], { stdio: 'inherit' });
+  console.log(`\n$ git log --oneline\n${rig.sh('git log --oneline')}`);
+  process.exitCode = code ?? 1;
+} finally {
+  await rig.close();
+}
