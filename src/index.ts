@@ -1,2 +1,14 @@
+export type { InterruptOptions, InterruptResult, InterruptVerdict } from './gates/interrupt.js';
+export { humanInterruptGate, requireApproval } from './gates/interrupt.js';
+export type { VerifyAndCleanResult, VerifyCommands, VerifyGateResult } from './gates/verify.js';
+export { runVerifyGate, verifyAndClean } from './gates/verify.js';
+export { Refusal } from './host/errors.js';
+export type { TaskWorktree } from './host/git/task-worktree.js';
+export type { Worktree } from './host/git/worktree.js';
+export { type Removal, WorktreeManager } from './host/git/worktree-manager.js';
+export type { StepOptions, StepResult } from './host/process/step.js';
+export { buildRepoMap, minifiedTree, type RepoMap, type RepoMapOptions } from './host/repo-map.js';
+export { Interrupted } from './host/signals.js';
 export type { LedgerEntry } from './ledger/entry.js';
-export { FlatLedger } from './ledger/flat-ledger.js';
+export { FlatLedger, type LedgerFilter, type LedgerOptions } from './ledger/flat-ledger.js';
+export { type PipelineResult, type PipelineSpec, runPipeline } from './pipeline/execution-pipeline.js';

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
-import type { Readable, Writable } from 'node:stream';
+import type { Readable } from 'node:stream';
+import { unlessAborted } from '../host/signals.js';
 import { printable } from '../host/text.js';
 
 const VERDICTS = ['allow', 'deny', 'skip', 'quit'] as const;
@@ -12,10 +13,12 @@ export interface InterruptResult {
 }
 
 export interface InterruptOptions {
-  /** The verdict when there is no terminal to ask on. */
+  /** The verdict when there is no terminal to ask on; `allow` by default. */
   unattended?: InterruptVerdict;
+  /** @internal */
   input?: Readable & { isTTY?: boolean };
-  output?: Writable;
+  /** Where the question goes; stderr by default. */
+  output?: { write(text: string): unknown };
   /** Stops asking, and rejects with the signal's reason. */
   signal?: AbortSignal;
 }
@@ -28,11 +31,26 @@ function verdictFor(answer: string): InterruptVerdict | undefined {
   return VERDICTS.find((verdict) => verdict === word || verdict[0] === word || verdict === SYNONYMS[word]);
 }
 
-/** Shows `summary` and asks until it gets a verdict. An empty answer is never one, and the end of input is `quit`. */
+/** Settles when every question so far has had its turn. An answer must never count for two of them. */
+let terminalFree: Promise<unknown> = Promise.resolve();
+
+/**
+ * Shows `summary` and asks until it gets a verdict. An empty answer is never one, and the end of input is `quit`.
+ * Calls made at the same time ask one after the other.
+ */
 export async function humanInterruptGate(summary: string, options: InterruptOptions = {}): Promise<InterruptResult> {
-  const { input = process.stdin, output = process.stderr, unattended = 'allow', signal } = options;
+  const { input = process.stdin, unattended = 'allow', signal } = options;
   signal?.throwIfAborted();
   if (!input.isTTY) return { verdict: unattended, answered: false };
+  const asking = terminalFree.then(() => ask(summary, input, options));
+  terminalFree = asking.catch(() => {});
+  return unlessAborted(asking, signal);
+}
+
+async function ask(summary: string, input: Readable, options: InterruptOptions): Promise<InterruptResult> {
+  const { output = process.stderr, signal } = options;
+  signal?.throwIfAborted();
+  if (!input.readable) return { verdict: 'quit', answered: false };
   // The terminal stays in its usual mode, so that Ctrl-C is a signal here as everywhere else.
   const answers = createInterface({ input, terminal: false, signal });
   try {
@@ -50,6 +68,7 @@ export async function humanInterruptGate(summary: string, options: InterruptOpti
   return { verdict: 'quit', answered: false };
 }
 
+/** The same question, for a caller to whom everything but `allow` is a no. */
 export async function requireApproval(summary: string, options?: InterruptOptions): Promise<boolean> {
   return (await humanInterruptGate(summary, options)).verdict === 'allow';
 }

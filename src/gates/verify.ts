@@ -1,4 +1,5 @@
-import type { Worktree } from '../host/git/worktree.js';
+import { Refusal } from '../host/errors.js';
+import type { CommittedWork, TaskWorktree } from '../host/git/task-worktree.js';
 import type { Removal, WorktreeManager } from '../host/git/worktree-manager.js';
 import type { Command } from '../host/process/run.js';
 import { runStep, type StepOptions, type StepResult } from '../host/process/step.js';
@@ -13,35 +14,46 @@ export interface VerifyGateResult {
   steps: StepResult[];
 }
 
-export interface VerifyOptions extends StepOptions {
-  /** Replaces the running of one step, for a caller that records or remembers results. */
-  step?: (name: GateName, command: Command) => Promise<StepResult>;
+export interface VerifyAndCleanResult extends VerifyGateResult, CommittedWork {
+  /** Undefined when it passed. */
+  removal: Removal | undefined;
 }
 
-/** Build, lint, test. Nothing runs after a failed build; a failed lint still lets the tests speak. */
-export async function runVerifyGate(
-  cwd: string,
-  commands: VerifyCommands,
-  options: VerifyOptions = {},
+/** @internal The gate itself, for a caller that runs, records or remembers each step in its own way. */
+export async function runInGateOrder<C>(
+  commands: Partial<Record<GateName, C>>,
+  run: (name: GateName, command: C) => Promise<StepResult>,
 ): Promise<VerifyGateResult> {
+  // A misspelt name would otherwise be a pass with nothing run.
+  const stray = Object.keys(commands).find((key) => !GATE_NAMES.some((name) => name === key));
+  if (stray) throw new Refusal(`There is no gate called "${stray}". The gates are ${GATE_NAMES.join(', ')}.`);
   const steps: StepResult[] = [];
   for (const name of GATE_NAMES) {
     const command = commands[name];
     if (command === undefined) continue;
-    const step = await (options.step?.(name, command) ?? runStep(cwd, name, command, options));
+    const step = await run(name, command);
     steps.push(step);
     if (name === 'build' && !step.passed) break;
   }
   return { passed: steps.every((step) => step.passed), steps };
 }
 
-/** Runs the gate, and on failure removes the worktree, with its uncommitted work saved under `refs/cplat/<owner>/`. */
+/** Build, lint, test, in `cwd`. Nothing runs after a failed build; a failed lint still lets the tests speak. */
+export function runVerifyGate(cwd: string, commands: VerifyCommands, options?: StepOptions): Promise<VerifyGateResult> {
+  return runInGateOrder(commands, (name, command) => runStep(cwd, name, command, options));
+}
+
+/** Commits what the worktree holds, and runs the gate on that commit. On failure the work is saved and the worktree wiped. */
 export async function verifyAndClean(
-  target: { manager: WorktreeManager; worktree: Worktree; owner: string },
+  manager: WorktreeManager,
+  worktree: TaskWorktree,
   commands: VerifyCommands,
-  options?: VerifyOptions,
-): Promise<VerifyGateResult & { removal: Removal | undefined }> {
-  const { manager, worktree, owner } = target;
-  const result = await runVerifyGate(worktree.path, commands, { env: worktree.env(), ...options });
-  return { ...result, removal: result.passed ? undefined : await manager.remove(worktree, owner) };
+  options: StepOptions = {},
+): Promise<VerifyAndCleanResult> {
+  const work = await worktree.commitAll();
+  const env = { ...worktree.env(), ...options.env };
+  const result = await runVerifyGate(worktree.path, commands, { ...options, env }).finally(() =>
+    worktree.clearLeftovers(work.commit),
+  );
+  return { ...result, ...work, removal: result.passed ? undefined : await manager.wipe(worktree) };
 }

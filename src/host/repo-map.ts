@@ -15,8 +15,9 @@ export interface RepoMapOptions {
   near?: string[];
   /** The cap on `minifiedTree`'s result. */
   maxBytes?: number;
+  /** HEAD by default. */
   commit?: string;
-  /** A reader that is already open. */
+  /** @internal A reader that is already open. */
   objects?: GitObjects;
 }
 
@@ -25,6 +26,7 @@ const DEFAULT_BYTES = 1600;
 const FOLDER_SHARE = 1 / 3;
 /** Room for a line's `(+99999 more)`. */
 const LINE_RESERVE = 18;
+const FILE_MODES = ['100644', '100755', '120000', '160000'];
 
 /** Names in a raw git tree: `<mode> <name>\0<hash>`, repeated. Folders first, and dot files last. */
 function namesIn(tree: Buffer, hashBytes: number, wanted: string[]): { names: string[]; total: number } {
@@ -39,7 +41,13 @@ function namesIn(tree: Buffer, hashBytes: number, wanted: string[]): { names: st
     }
     at = end + 1 + hashBytes;
   }
-  const present = wanted.filter((name) => tree.includes(` ${name.replace(/\/$/, '')}\0`));
+  const present = wanted.flatMap((name) =>
+    tree.includes(`40000 ${name}\0`)
+      ? `${name}/`
+      : FILE_MODES.some((mode) => tree.includes(`${mode} ${name}\0`))
+        ? name
+        : [],
+  );
   return { names: [...new Set([...present, ...folders, ...files, ...hidden])], total };
 }
 

@@ -11,7 +11,7 @@ const SHORTEST_SECRET = 6;
 export class Secrets {
   #values: string[] = [];
 
-  constructor(env: NodeJS.ProcessEnv = process.env) {
+  constructor(env: Record<string, string | undefined> = process.env) {
     for (const [name, value] of Object.entries(env)) {
       if (value && SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY')) this.#addSetting(value);
     }

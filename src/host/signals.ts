@@ -1,12 +1,13 @@
 import { constants } from 'node:os';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+export type SignalName = (typeof SIGNALS)[number];
 
 export class Interrupted extends Error {
   override readonly name = 'Interrupted';
   readonly exitCode: number;
 
-  constructor(readonly signal: NodeJS.Signals) {
+  constructor(readonly signal: SignalName) {
     super(`interrupted by ${signal}`);
     this.exitCode = 128 + constants.signals[signal];
   }
@@ -15,11 +16,21 @@ export class Interrupted extends Error {
 /** While `work` runs, a signal aborts it with `Interrupted` instead of ending the process, so that it can tidy up. */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
-  const abort = (signal: NodeJS.Signals): void => controller.abort(new Interrupted(signal));
+  const abort = (signal: SignalName): void => controller.abort(new Interrupted(signal));
   for (const signal of SIGNALS) process.on(signal, abort);
   try {
     return await work(controller.signal);
   } finally {
     for (const signal of SIGNALS) process.off(signal, abort);
   }
+}
+
+/** Stops waiting when `signal` aborts, and rejects with its reason. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
 }

@@ -1,9 +1,11 @@
 import { appendFileSync, closeSync, fdatasyncSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { Refusal } from '../host/errors.js';
 import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
 import { Secrets } from '../host/secrets.js';
 import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
 import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
+import { ledgerPathIn, stateDirFor } from './location.js';
 
 /** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */
 const IDENTIFIERS = new Set([
@@ -23,10 +25,12 @@ const IDENTIFIERS = new Set([
   'derived',
   'proven',
   'session',
+  'origin',
 ]);
 const MOST_DAMAGE_REPORTS = 5;
 
 export interface LedgerOptions {
+  /** @internal */
   secrets?: Secrets;
   /** Told of lines that cannot be read. They stay in the file. */
   onDamage?: (message: string) => void;
@@ -50,11 +54,18 @@ export class FlatLedger {
     this.#options = { ...options };
   }
 
+  /** The ledger that cplat keeps for the repository at `repoRoot`. */
+  static of(repoRoot: string, options?: LedgerOptions): FlatLedger {
+    return new FlatLedger(ledgerPathIn(stateDirFor(repoRoot)), options);
+  }
+
   /** Returns the entry as stored. Unless `durable` is false, it is on disk by then. */
   append<T extends NewEntry>(entry: T, { durable = true } = {}): T & Stamp {
     this.#options.secrets ??= new Secrets();
     const { secrets } = this.#options;
     const { run, type, ...rest } = entry;
+    if (typeof run !== 'string' || typeof type !== 'string' || 'v' in rest || 'at' in rest)
+      throw new Refusal('A ledger entry needs "run" and "type" as text. Leave "v" and "at" out: the ledger sets them.');
     const line = JSON.stringify(
       { v: LEDGER_VERSION, at: new Date().toISOString(), run, type, ...rest },
       (key, value: unknown) => (typeof value === 'string' && !IDENTIFIERS.has(key) ? secrets.redact(value) : value),

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runVerifyGate } from '../gates/verify.js';
+import { runInGateOrder } from '../gates/verify.js';
 import { replaceFile } from '../host/files.js';
 import type { Worktree } from '../host/git/worktree.js';
 import { describeFailure, runStep, type StepResult } from '../host/process/step.js';
@@ -56,9 +56,10 @@ class Sitting implements Bench {
 
   async gates(names: readonly Gate[], { rerun = false } = {}): Promise<StepResult[]> {
     const { gates } = this.#checkouts.rules;
-    const { steps } = await runVerifyGate('', Object.fromEntries(names.map((name) => [name, gates[name]])), {
-      step: (name, command) => this.#step(name, command as string, rerun && name === 'test'),
-    });
+    const { steps } = await runInGateOrder<string>(
+      Object.fromEntries(names.map((name) => [name, gates[name]])),
+      (name, command) => this.#step(name, command, rerun && name === 'test'),
+    );
     return [...new Set(steps.filter(({ passed }) => !passed))];
   }
 

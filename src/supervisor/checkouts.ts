@@ -77,7 +77,7 @@ export class Checkouts {
     } else {
       const path = manager.pathFor(join(this.journal.history.id, name));
       await manager.discard(path);
-      worktree = await manager.create(path, { from });
+      worktree = await manager.createAt(path, { from });
       this.#scratch.set(name, worktree);
     }
     this.#built.delete(name);

@@ -84,7 +84,7 @@ async function assemble({ journal, config, rules, manager, branch, signal, outse
     const earlier = manager.open(path);
     earlier?.removeStaleLocks();
     if (earlier) await manager.remove(earlier, history.id);
-    workplace = new Workplace(await manager.create(path, { from: outset.origin }), journal, branch);
+    workplace = new Workplace(await manager.createAt(path, { from: outset.origin }), journal, branch);
   } else {
     workplace = await Workplace.reopen(manager, journal, branch);
   }

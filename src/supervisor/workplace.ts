@@ -57,7 +57,7 @@ export class Workplace {
         `${branch.name} is checked out in ${holder.path}, so the run's worktree cannot have it.\nSwitch that checkout to another branch, then type: cplat resume ${history.id}`,
       );
     }
-    return new Workplace(await manager.create(path, { from: branch.name, branch: branch.name }), journal, branch);
+    return new Workplace(await manager.createAt(path, { from: branch.name, branch: branch.name }), journal, branch);
   }
 
   /** Remembered until `touched`: on a large repository this is the costliest question that a unit asks. */

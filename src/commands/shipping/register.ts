@@ -64,6 +64,21 @@ export function registerShipping(program: Command): void {
     .addHelpText('before', examples('cplat resume', 'cplat resume 007 --budget usd=60'))
     .action(lazy(async () => (await import('./resume.js')).resume));
 
+  program
+    .command('run')
+    .summary('do one small task in one session, verify it, and leave it ready to merge')
+    .argument('<task>', 'what to do, in quotes')
+    .option('-y, --yes', 'keep verified work without asking')
+    .option('--budget <limit>', 'usd=N or minutes=N (repeatable)', budget)
+    .option('--model <model>', 'the model for the session')
+    .option('--base <branch>', 'the branch to start from (default: the one checked out)')
+    .option('--json', 'print only the result, as JSON')
+    .addHelpText(
+      'before',
+      examples('cplat run "rename getUser to findUser"', 'cplat run "fix the date test" --yes --budget usd=2'),
+    )
+    .action(lazy(async () => (await import('../run.js')).run));
+
   program.commandsGroup('Decide and steer:');
   program
     .command('approve')

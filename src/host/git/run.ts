@@ -46,6 +46,14 @@ export async function isAncestor(cwd: string, ancestor: string, descendant: stri
   return (await tryGit(cwd, ['merge-base', '--is-ancestor', ancestor, descendant])).passed;
 }
 
+/** Undefined when `name` names no commit. */
+export async function resolveCommit(cwd: string, name: string): Promise<string | undefined> {
+  const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`];
+  const result = await tryGit(cwd, args);
+  if (!result.passed && result.exitCode !== 1) throw failureOf(args, result);
+  return result.stdout.trim() || undefined;
+}
+
 /** Settings for git commands that another program runs, after any that the environment already carries. */
 export function configEnv(settings: Record<string, string>): Record<string, string> {
   let count = Number(process.env.GIT_CONFIG_COUNT ?? 0);

@@ -1,16 +1,19 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { Refusal } from '../errors.js';
 import { ifPresent, makePrivateDir, readText, stateHome } from '../files.js';
 import { gitDirsAt } from '../git-dirs.js';
 import { withLock } from '../lock.js';
 import { runCommand } from '../process/run.js';
-import { slugify } from '../text.js';
+import { oneLine, slugify } from '../text.js';
 import { openRepository, type Repository } from './repository.js';
-import { git } from './run.js';
+import { git, resolveCommit } from './run.js';
 import { copySubmodules, keepSubmoduleCommits } from './submodules.js';
-import { dirtyPaths, Worktree } from './worktree.js';
+import { type TaskPlace, TaskWorktree } from './task-worktree.js';
+import { dirtyPaths, keepCommit, Worktree } from './worktree.js';
 
+/** @internal */
 export interface CreateOptions {
   /** Where it starts; HEAD by default. */
   from?: string;
@@ -19,7 +22,7 @@ export interface CreateOptions {
 }
 
 export type Removal =
-  /** `savedRef` holds what was uncommitted, if anything was. */
+  /** `savedRef` holds the work that no branch does, if there is any. */
   | { removed: true; savedRef: string | undefined }
   /** It holds a nested repository or submodule with work that no ref here can keep. */
   | { removed: false; savedRef: string | undefined; holds: string };
@@ -36,6 +39,39 @@ export class WorktreeManager {
     this.#home = join(stateHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
   }
 
+  /** A new worktree on a new branch. Any text will do as `name`, and the same one any number of times. */
+  async create(name: string, { from }: { from?: string } = {}): Promise<TaskWorktree> {
+    return this.createTask(await this.placeFor(name, from));
+  }
+
+  /** @internal Creates nothing, so that a caller can record the place first. */
+  async placeFor(name: string, from = 'HEAD'): Promise<TaskPlace> {
+    const { root } = this.repository;
+    const origin = await resolveCommit(root, from);
+    if (!origin) {
+      throw new Refusal(
+        from === 'HEAD'
+          ? `${root} has no commit to start from.\nType: git add -A && git commit -m "Start"`
+          : `There is no branch or commit called "${oneLine(from)}".\nList the branches: git branch`,
+      );
+    }
+    const id = `${slugify(name, 40) || 'task'}-${randomBytes(4).toString('hex')}`;
+    return { id, name, path: this.pathFor(id), branch: `cplat-run/${id}`, origin };
+  }
+
+  /** @internal */
+  async createTask(place: TaskPlace): Promise<TaskWorktree> {
+    const { path, branch, origin } = place;
+    try {
+      return new TaskWorktree(place, (await this.createAt(path, { from: origin, branch })).gitDir);
+    } catch (error) {
+      await this.discard(path);
+      await this.#deleteBranch(branch);
+      throw error;
+    }
+  }
+
+  /** @internal */
   pathFor(name: string): string {
     return join(this.#home, name);
   }
@@ -47,8 +83,8 @@ export class WorktreeManager {
     return whole ? new Worktree(path, dirs.gitDir) : undefined;
   }
 
-  /** `path` comes from `pathFor`. Whatever a crash left there is moved aside, not deleted. */
-  async create(path: string, { from = 'HEAD', branch }: CreateOptions = {}): Promise<Worktree> {
+  /** @internal `path` comes from `pathFor`. Whatever a crash left there is moved aside, not deleted. */
+  async createAt(path: string, { from = 'HEAD', branch }: CreateOptions = {}): Promise<Worktree> {
     const { root, stateDir } = this.repository;
     const head = branch === undefined ? ['--detach'] : branch === from ? [] : ['--no-track', '-b', branch];
     makePrivateDir(dirname(path));
@@ -67,18 +103,36 @@ export class WorktreeManager {
   }
 
   /** Saves what no branch holds under `refs/cplat/<owner>/`, then removes the worktree. Its branch stays. */
-  async remove(worktree: Worktree, owner: string): Promise<Removal> {
-    const status = await worktree.status('all');
+  async remove(worktree: Worktree, owner = basename(worktree.path)): Promise<Removal> {
+    const [status, nested] = await Promise.all([worktree.status('all'), worktree.nestedRepositories()]);
     const dirty = dirtyPaths(status);
     const savedRef = dirty.length > 0 || !status.branch ? await worktree.save(owner, status) : undefined;
-    const holds = dirty.find((path) => existsSync(join(worktree.path, path, '.git')));
+    const holds = [...dirty, ...nested].find((path) => existsSync(join(worktree.path, path, '.git')));
     if (holds) return { removed: false, savedRef, holds };
     await keepSubmoduleCommits(worktree.path, this.repository.root, owner);
     await this.discard(worktree.path);
     return { removed: true, savedRef };
   }
 
-  /** Removes a worktree in which nobody has worked, saving nothing. */
+  /** Saves all of the task's work, committed or not, under `refs/cplat/<id>/`, then removes its worktree and branch. */
+  async wipe(worktree: TaskWorktree): Promise<Removal> {
+    const { root } = this.repository;
+    const { id, path, branch, origin } = worktree;
+    if (existsSync(path)) worktree.requireWhole();
+    const tip = await resolveCommit(root, `refs/heads/${branch}`);
+    const head = existsSync(path) ? await resolveCommit(path, 'HEAD') : undefined;
+    // They differ when the agent has left its branch.
+    const committed = new Set([tip, head]);
+    let savedRef: string | undefined;
+    for (const commit of committed) if (commit && commit !== origin) savedRef = await keepCommit(root, id, commit);
+    const removal: Removal = existsSync(path)
+      ? await this.remove(worktree, id)
+      : await this.discard(path).then(() => ({ removed: true, savedRef }));
+    if (removal.removed) await this.#deleteBranch(branch);
+    return { ...removal, savedRef: removal.savedRef ?? savedRef };
+  }
+
+  /** @internal Removes a worktree in which nobody has worked, saving nothing. */
   async discard(path: string): Promise<void> {
     if (existsSync(path)) {
       // Renamed first, so that a crash cannot leave something that looks like a checkout with files deleted by hand.
@@ -90,6 +144,13 @@ export class WorktreeManager {
     await withLock(this.repository.stateDir, 'worktrees', async () => this.#unregister(path));
     const parent = dirname(path);
     if (parent !== this.#home && ifPresent(() => readdirSync(parent))?.length === 0) rmdirSync(parent);
+  }
+
+  /** `git branch -D` would read the other worktrees' files, and rewrite the shared config. */
+  async #deleteBranch(branch: string): Promise<void> {
+    const { root, stateDir } = this.repository;
+    // Each deletion takes git's one lock on packed-refs, which gives up after a second.
+    await withLock(stateDir, 'worktrees', () => git(root, ['update-ref', '-d', `refs/heads/${branch}`]));
   }
 
   /** Unlike `git worktree prune`, this leaves the operator's own worktrees alone, such as one on an unmounted disk. */

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.js';
-import { readText, replaceFile } from '../files.js';
+import { ifPresent, readText, replaceFile } from '../files.js';
 import type { CommandResult } from '../process/run.js';
 import { configEnv, type GitOptions, git, tryGit } from './run.js';
 import { scratchCommit, withScratchIndex } from './trees.js';
@@ -40,10 +40,12 @@ export class Worktree {
     return { ...activationEnv(this.path), ...this.#excludeEnv() };
   }
 
+  /** Runs git here, and resolves to what it printed. */
   git(args: readonly string[], options: GitOptions = {}): Promise<string> {
     return git(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
   }
 
+  /** @internal */
   tryGit(args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
     return tryGit(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
   }
@@ -61,6 +63,18 @@ export class Worktree {
       else if (header === 'branch.head' && value !== '(detached)') status.branch = value;
     }
     return status;
+  }
+
+  /** @internal Repositories that were added as if they were files. A commit names their HEAD, but holds none of it. */
+  async nestedRepositories(): Promise<string[]> {
+    const entries = await this.git(['ls-files', '--stage', '-z']);
+    const links = entries.split('\0').flatMap((entry) => /^160000 \w+ \d\t(.+)/s.exec(entry)?.[1] ?? []);
+    return links.filter((path) => this.holdsRepository(path));
+  }
+
+  /** @internal A submodule does not count: its `.git` is a file. */
+  holdsRepository(path: string): boolean {
+    return ifPresent(() => statSync(join(this.path, path, '.git')).isDirectory()) ?? false;
   }
 
   /**
@@ -111,12 +125,12 @@ export class Worktree {
     await this.git(['clean', '--quiet', '--force', '-d']);
   }
 
-  /** Writes the files of a worktree that was added empty. */
+  /** @internal Writes the files of a worktree that was added empty. */
   async populate(): Promise<void> {
     await git(this.path, ['reset', '--quiet', '--hard', '--no-recurse-submodules'], { env: PARALLEL_CHECKOUT });
   }
 
-  /** Only for when no process can be using the checkout: git leaves these behind when it is killed. */
+  /** @internal Only for when no process can be using the checkout: git leaves these behind when it is killed. */
   removeStaleLocks(): void {
     for (const name of ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock']) rmSync(join(this.gitDir, name), { force: true });
   }

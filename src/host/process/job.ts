@@ -23,7 +23,7 @@ export interface Exit {
   startError?: string;
 }
 
-/** A child process and everything that it starts. None of it outlives the child, or cplat. */
+/** @internal A child process and everything that it starts. None of it outlives the child, or cplat. */
 export interface Job {
   stdin: Writable | null;
   stdout: Readable;
@@ -40,6 +40,7 @@ const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined
 /** How long a process that escaped the sweep may keep the output pipes open. */
 const PIPE_GRACE_MS = 500;
 
+/** @internal */
 export function startJob([program = '', ...args]: readonly string[], options: JobOptions): Job {
   const owner = ownId();
   const name = `${options.kind ?? 'work'}-${randomUUID()}`;

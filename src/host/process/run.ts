@@ -11,7 +11,7 @@ export interface RunOptions extends Omit<JobOptions, 'stdin'> {
   signal?: AbortSignal;
   /** Keeps the whole of stdout, apart from `output`. */
   captureStdout?: boolean;
-  onOutput?: (chunk: Buffer) => void;
+  onOutput?: (chunk: Uint8Array) => void;
 }
 
 export interface CommandResult {

@@ -30,6 +30,7 @@ function withDescendants(rows: ProcessRow[], isRoot: (row: ProcessRow) => boolea
   return found;
 }
 
+/** @internal */
 export function signalProcess(pid: number, signal: NodeJS.Signals | 0): void {
   try {
     process.kill(pid, signal);

@@ -1,0 +1,49 @@
+import type { CommittedWork } from '../../host/git/task-worktree.js';
+import { dollars, duration, indent, plural, shellQuote } from '../../host/text.js';
+import type { PipelineEnded } from '../../pipeline/record.js';
+import type { Screen } from '../shipping/screen.js';
+
+const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved'>, string> = {
+  failed: 'Failed its gates',
+  denied: 'Denied',
+  skipped: 'Skipped',
+  quit: 'Not approved',
+  error: 'Stopped',
+  interrupted: 'Interrupted',
+};
+
+/** Undefined when there is nothing to merge. `switchTo` is the base, where that is not the branch checked out. */
+export function mergeCommand(
+  entry: PipelineEnded,
+  work: CommittedWork | undefined,
+  switchTo: string | undefined,
+): string | undefined {
+  if (entry.outcome !== 'approved' || !work?.changed.length) return undefined;
+  return `${switchTo ? `git switch ${shellQuote(switchTo)} && ` : ''}git merge --no-edit ${entry.branch}`;
+}
+
+export function report(
+  screen: Screen,
+  entry: PipelineEnded,
+  work: CommittedWork | undefined,
+  merge: string | undefined,
+): void {
+  const { outcome, worktree, branch, ref, reason, message, usd = 0 } = entry;
+  const cost = `${duration(entry.durationMs)}, ${dollars(usd)}`;
+  if (message) screen.line(`${indent(message)}\n`);
+  if (outcome !== 'approved') screen.line(`${HEADLINES[outcome]} (${cost}).`, ['red', '✗']);
+  else if (!merge) screen.line(`The session changed nothing, so there is nothing to merge (${cost}).`, ['yellow', '!']);
+  else {
+    const proof = entry.gates?.length ? `${entry.gates.map(({ name }) => name).join(', ')} passed` : 'no gates to run';
+    screen.line(`Ready to merge: ${plural(work?.changed.length ?? 0, 'file')} changed, ${proof} (${cost}).`, [
+      'green',
+      '✓',
+    ]);
+  }
+  if (reason && outcome !== 'interrupted') screen.line(indent(reason));
+  if (worktree) screen.line(`Worktree: ${worktree}`);
+  if (merge) screen.line(`Merge it:\n  ${merge}`);
+  if (worktree && outcome === 'approved')
+    screen.line(`Remove it afterwards:\n  git worktree remove ${shellQuote(worktree)} && git branch -d ${branch}`);
+  if (ref) screen.line(`The work is saved. Get it back:\n  git branch ${entry.run} ${ref}`);
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import type { Config } from '../../host/config/config.js';
+import { isManifest } from '../../host/config/manifests.js';
+import { Refusal } from '../../host/errors.js';
+import type { TaskWorktree } from '../../host/git/task-worktree.js';
+import { describeFailure } from '../../host/process/step.js';
+import { copyInto, pathsToCopy, runSetup } from '../../host/provision.js';
+import { dollars } from '../../host/text.js';
+import type { Budget, Ending } from '../../ledger/run-events.js';
+import { runAgent } from '../../supervisor/agent/run-agent.js';
+import { clearSandboxRemains, prepareSandbox } from '../../supervisor/agent/sandbox.js';
+import { Transcript } from '../../supervisor/agent/transcript.js';
+import type { RunStore } from '../../supervisor/run-store.js';
+import { describeGates } from '../shipping/narrator.js';
+import type { Screen } from '../shipping/screen.js';
+
+export interface SessionSettings {
+  store: RunStore;
+  config: Config;
+  base: string | undefined;
+  model: string | undefined;
+  budget: Budget;
+  screen: Screen;
+  signal: AbortSignal;
+}
+
+const CUT_SHORT: Partial<Record<Ending, string>> = {
+  budget: 'The session reached its budget. Raise it with --budget usd=N or --budget minutes=N.',
+  overflow: 'The session ran out of context. For a task of this size, type: cplat ship "<task>"',
+  silent: 'The session fell silent, and was ended.',
+  limit: 'The account has reached its usage limit. Try again when that has lifted.',
+  outage: "The model's service is not answering. Try again later.",
+  login: 'claude could not log in. Type: claude auth login',
+  billing: 'The account cannot pay for the session.',
+  model: 'There is no such model. Name another with --model.',
+};
+
+function guidanceFor({ gates }: Config): string {
+  return [
+    'You are working unattended on one task, in a git worktree of its own. Nobody will answer a question: decide for yourself, and go on.',
+    '- Stay in this worktree and on its branch. Do not push. Whatever you leave here is committed for you, so remove scratch files.',
+    '- There is one attempt: if a gate fails when you stop, the work is set aside. Run the gates first, and never weaken a test to pass them.',
+    `The project's gates:\n${describeGates({ ...gates })}`,
+  ].join('\n');
+}
+
+/** The agent of `cplat run`: the project's `copy` and `setup`, then one session. */
+export class OneSession {
+  usd = 0;
+
+  constructor(readonly settings: SessionSettings) {}
+
+  /** Resolves to the agent's last words. Throws unless it finished by itself. */
+  async work(worktree: TaskWorktree, prompt: string): Promise<string> {
+    const { store, config, screen } = this.settings;
+    const { root } = store.repository;
+    await copyInto(worktree, root, pathsToCopy(root, config.copy));
+    const unready = await this.#setUp(worktree, worktree.origin);
+    if (unready) {
+      throw new Refusal(
+        `No session was started. ${unready}\nMend it, or correct \`setup\` in cplat.yaml. If it needs an ignored file, list that under \`copy\`.`,
+      );
+    }
+    const reply = await this.#converse(worktree, prompt);
+    if (config.setup !== undefined) {
+      const { commit, changed } = await worktree.commitAll();
+      const broken = changed.some(isManifest) && (await this.#setUp(worktree, commit));
+      if (broken) throw new Error(`The session changed a manifest, and now this fails. ${broken}`);
+    }
+    screen.live('verify', Object.keys(config.gates).join(', '));
+    return reply;
+  }
+
+  /** Resolves to the failure, if there is one. */
+  async #setUp(worktree: TaskWorktree, commit: string): Promise<string | undefined> {
+    const { config, screen, signal } = this.settings;
+    if (config.setup === undefined) return undefined;
+    screen.live('setup', config.setup);
+    const step = await runSetup(worktree, config.setup, { signal, timeoutMs: config.gateTimeoutMs }).finally(() =>
+      worktree.clearLeftovers(commit),
+    );
+    return step.passed ? undefined : describeFailure({ ...step, output: screen.secrets.redact(step.output) }, 1500);
+  }
+
+  async #converse(worktree: TaskWorktree, prompt: string): Promise<string> {
+    const { store, config, base, model, budget, screen, signal } = this.settings;
+    const { repository } = store;
+    const session = randomUUID();
+    const live = { activity: 'starting', usd: 0 };
+    const onProgress = (progress: Partial<typeof live>): void => {
+      Object.assign(live, progress);
+      screen.live('agent', `${dollars(live.usd)}  ${screen.secrets.redact(live.activity)}`);
+    };
+    const protectedPaths = config.agent.sandbox ? await prepareSandbox(repository, worktree, base) : [];
+    signal.throwIfAborted();
+    onProgress({});
+    const outcome = await runAgent({
+      ...{ config, worktree, session, prompt, model, protectedPaths, signal, onProgress },
+      root: repository.root,
+      guidance: guidanceFor(config),
+      limits: { usd: budget.usd, ms: budget.minutes * 60_000 },
+      transcript: new Transcript(store.transcriptPath(worktree.id, session), screen.secrets),
+    });
+    const { ending, usd, message = '', deniedTools = [] } = outcome;
+    this.usd = usd;
+    if (config.agent.sandbox) await clearSandboxRemains(repository, worktree);
+    signal.throwIfAborted();
+    if (deniedTools.length > 0) screen.line(`The session was denied: ${deniedTools.join(', ')}`, ['yellow', '!']);
+    if (ending === 'finished') return message;
+    throw new Error(`${CUT_SHORT[ending] ?? 'The session ended with an error.'}\n${message}`.trim());
+  }
+}

@@ -1,0 +1,26 @@
+import type { VerifyAndCleanResult } from '../gates/verify.js';
+import type { TaskPlace } from '../host/git/task-worktree.js';
+import { buildRepoMap, minifiedTree } from '../host/repo-map.js';
+import { oneLine, plural, shellQuote, shortSha } from '../host/text.js';
+
+const MOST_PATHS = 10;
+
+/** The map is of the worktree: given the repository's own path, an agent would edit the operator's checkout. */
+export async function withRepoMap(cwd: string, prompt: string): Promise<string> {
+  const words = prompt.match(/[\w@./-]+/g) ?? [];
+  const near = words.filter((word) => word.includes('/')).slice(0, MOST_PATHS);
+  return `Repository map:\n${minifiedTree(await buildRepoMap(cwd, { near }))}\n\n${prompt}`;
+}
+
+export function approvalSummary({ name, path, origin }: TaskPlace, verify: VerifyAndCleanResult): string {
+  const { changed, steps, commit } = verify;
+  return [
+    `\n${oneLine(name)}`,
+    `  passed: ${steps.map((step) => step.name).join(', ') || 'there are no gates'}`,
+    `  ${plural(changed.length, 'file')} changed`,
+    ...changed.slice(0, MOST_PATHS).map((file) => `    ${oneLine(file)}`),
+    ...(changed.length > MOST_PATHS ? [`    and ${changed.length - MOST_PATHS} more`] : []),
+    `  read it: git -C ${shellQuote(path)} diff ${shortSha(origin)} ${shortSha(commit)}`,
+    'allow keeps the worktree, and merges nothing; any other answer saves the work and wipes it.',
+  ].join('\n');
+}
