@@ -2,4 +2,3 @@
 credentials: [GITHUB_TOKEN, WARP_TOKEN]
 network: [api.github.com, warp.example.com]
 limits: { timeout: 30m }
-blocks: blocks

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { Refusal } from '../host/errors.js';
 import type { FlatLedger } from '../ledger/flat-ledger.js';
 import type { Plan } from './definition/plan.js';
@@ -36,7 +37,10 @@ export async function playDirectly(plan: Plan, job: Job, jobs: Jobs, player: Pla
         job,
         stopper,
         onStart: () =>
-          jobs.save({ ...job, status: 'running', pid: process.pid, recording: undefined }, { durable: false }),
+          jobs.save(
+            { ...job, status: 'running', player: { host: hostname(), pid: process.pid }, recording: undefined },
+            { durable: false },
+          ),
         afterStep: async () => true,
         async report({ status, error, outputs = {} }) {
           Object.assign(job, {

@@ -32,7 +32,7 @@ export interface Ending {
   outputs?: JsonObject;
 }
 
-export interface Playing {
+interface Playing {
   plan: Plan;
   /** Its `steps` and `recording` are brought up to date as the steps end. */
   job: Job;

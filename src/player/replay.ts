@@ -6,7 +6,7 @@ import { type Player, play } from './play.js';
 import { isOutside } from './recorded.js';
 import type { Stopper } from './stopper.js';
 
-export interface Difference {
+interface Difference {
   step: string;
   block: string;
   hash: 'input' | 'output';

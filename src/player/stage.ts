@@ -22,7 +22,7 @@ const MOST_DEPTH = 200;
 
 export type Outcome = { exitCode: 0; output: unknown } | { exitCode: number | null; error: string; breach?: string };
 
-export interface StageSetting {
+interface StageSetting {
   job: string;
   /** Undefined runs blocks with no sandbox. */
   bwrap: string | undefined;

@@ -1,4 +1,4 @@
-export type StopReason = 'cancelled' | 'timeout' | 'shutdown' | 'lease lost';
+type StopReason = 'cancelled' | 'timeout' | 'shutdown' | 'lease lost';
 
 interface Watcher {
   /** The job is to stop, and the work under way has its grace period to finish. */

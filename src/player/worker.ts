@@ -144,7 +144,7 @@ class Delivery {
   }
 }
 
-export interface Shift {
+interface Shift {
   /** Stay for new jobs when the queue is empty. */
   wait: boolean;
   /** Stops the job at hand, which goes back to the queue. */

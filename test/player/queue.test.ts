@@ -164,7 +164,8 @@ describe.skipIf(missing('bwrap'))('a worker', () => {
       code: 2,
       json: { status: 'refused', steps: [], error: expect.stringContaining(text) },
     });
-    expect(await p.cplat('player', '--json', '--blocks', 'none')).toMatchObject(refusal('not installed'));
+    expect(await p.cplat('player', '--blocks', 'misspelt')).toMatchObject({ code: 2, stdout: '' });
+    expect(await p.cplat('player', '--json', '--blocks', p.shared)).toMatchObject(refusal('not installed'));
     expect(await p.cplat('player', '--json', '--blocks', 'theirs')).toMatchObject(refusal('hash mismatch'));
   });
 

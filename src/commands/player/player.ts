@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { EXIT, Refusal } from '../../host/errors.js';
 import { loadPolicy } from '../../player/policy.js';
 import { Stopper } from '../../player/stopper.js';
@@ -11,10 +12,14 @@ export async function player(options: Options & { jobs: string; wait?: boolean }
     throw new Refusal(`--jobs takes a count from 1, or "all", and not "${options.jobs}".`);
   let left = options.jobs === 'all' ? Infinity : Number(options.jobs);
   const policy = loadPolicy('worker', options.policy);
+  const named = options.blocks ?? policy.blocks;
+  // Otherwise one typing mistake would have this worker refuse every job in the queue.
+  if (named && !existsSync(named))
+    throw new Refusal(`${named}: no such folder of blocks. Create it, or name another with --blocks.`);
   const setting = {
     policy,
     ledger: openLedger(),
-    blocksDir: options.blocks ?? policy.blocks ?? 'blocks',
+    blocksDir: named ?? 'blocks',
     bwrap: await findSandbox({})(),
   };
   const shutdown = new Stopper();

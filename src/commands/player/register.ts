@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { lazy } from '../lazy.js';
+import { examples, lazy } from '../lazy.js';
 
 const QUEUE = [
   '--queue <address>',
@@ -14,9 +14,11 @@ const SHA256 = ['--sha256 <hash>', 'refuse unless the file has this SHA-256'] as
 const NO_SANDBOX = ['--no-sandbox', 'run blocks unconfined, to try them where there is no sandbox'] as const;
 const JSON_ONLY = ['--json', 'print only JSON'] as const;
 
-function command(parent: Command, usage: string, description: string, examples: string[]): Command {
-  const lines = examples.map((example) => `  cplat ${example}\n`).join('');
-  return parent.command(usage).description(description).addHelpText('before', `Examples:\n${lines}`);
+function command(parent: Command, usage: string, description: string, samples: string[]): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .addHelpText('before', examples(...samples.map((it) => `cplat ${it}`)));
 }
 
 function withInputs(parent: Command): Command {
@@ -79,9 +81,9 @@ function registerPipeline(program: Command): void {
 export function registerPlayer(program: Command): void {
   registerPipeline(program);
 
-  const examples = ['block test', 'block test count'];
-  const block = command(program, 'block', 'Test the blocks that pipelines are made of', examples);
-  command(block, 'test [block]', "Run a block's regression corpus, or that of every block", examples)
+  const samples = ['block test', 'block test count'];
+  const block = command(program, 'block', 'Test the blocks that pipelines are made of', samples);
+  command(block, 'test [block]', "Run a block's regression corpus, or that of every block", samples)
     .option(...BLOCKS)
     .option(...NO_SANDBOX)
     .option(...JSON_ONLY)

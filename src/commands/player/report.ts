@@ -14,7 +14,7 @@ export function table(rows: string[][]): string[] {
   );
 }
 
-export function stepLines(steps: StepResult[]): string[] {
+function stepLines(steps: StepResult[]): string[] {
   const verdict = ({ outputHash, exitCode }: StepResult): string =>
     outputHash ? 'ok' : `failed${exitCode ? ` (exit ${exitCode})` : ''}`;
   return table(steps.map((step) => ['', step.id, step.block, verdict(step), `${step.durationMs} ms`]));

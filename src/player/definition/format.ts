@@ -16,7 +16,7 @@ export function variableFor(credential: string): string {
 }
 
 /** YAML reads a key with nothing after it as null. */
-export function orEmpty<T extends z.ZodType>(schema: T, empty: object): z.ZodType<z.output<T>> {
+function orEmpty<T extends z.ZodType>(schema: T, empty: object): z.ZodType<z.output<T>> {
   return z.preprocess((value) => value ?? empty, schema);
 }
 
@@ -124,7 +124,6 @@ export const manifestFormat = z.strictObject({
 });
 
 export type Definition = z.output<typeof definitionFormat>;
-export type Contract = Definition['contract'];
 export type Scope = z.output<typeof manifestFormat>['scope'];
 export type Privacy = (typeof PRIVACY_CLASSES)[number];
 export type Limits = { timeout: number; memory: number; output: number };

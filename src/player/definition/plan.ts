@@ -26,7 +26,7 @@ export interface Plan extends Pick<Parsed<Definition>, 'refuseIfAny'> {
 }
 
 /** The hashes that a caller or a job insists on. */
-export interface Pins {
+interface Pins {
   sha256?: string;
   blocks?: Record<string, string>;
 }

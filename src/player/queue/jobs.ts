@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { Refusal } from '../../host/errors.js';
 import { oneLine } from '../../host/text.js';
 import { type Job, nextExpiry, parseJob, withoutExpired } from '../job.js';
@@ -26,7 +27,9 @@ export class Jobs {
       throw new Refusal(`There is no job "${oneLine(id, 60)}" in this queue. To list them: cplat pipeline jobs`);
     const job = parseJob(text, id);
     const now = Date.now();
-    if (job.status === 'running' && job.pid && !signalIfAlive(job.pid, 0) && text === (await this.queue.read(id))) {
+    const isOrphan = job.player?.host === hostname() && !signalIfAlive(job.player.pid, 0);
+    // Read again, since its player may have just ended it properly.
+    if (job.status === 'running' && isOrphan && text === (await this.queue.read(id))) {
       return this.#replace({
         ...job,
         status: 'failed',

@@ -1,6 +1,8 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Refusal } from '../../host/errors.js';
+import { ifPresent } from '../../host/files.js';
 import { FolderQueue } from './folder.js';
 
 /** One player's exclusive hold on a job. Unless it is renewed, the job is delivered again. */
@@ -35,7 +37,7 @@ export async function openQueue(stateDir: string, address = process.env.CPLAT_QU
   const scheme = /^([a-z][a-z0-9+.-]*):\/\//i.exec(address)?.[1]?.toLowerCase();
   if (scheme === 'redis' || scheme === 'rediss') return (await import('./redis.js')).openRedisQueue(address);
   if (scheme === 'file') return new FolderQueue(fileURLToPath(address));
-  if (scheme || /^[^/]+:\d+$/.test(address)) {
+  if (scheme || ifPresent(() => statSync(address))?.isFile() || /^[^/]+:\d+$/.test(address)) {
     throw new Refusal('That is not the address of a queue. Give a folder, redis://host:port or rediss://host:port.');
   }
   return new FolderQueue(address);

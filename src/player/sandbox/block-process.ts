@@ -22,7 +22,7 @@ export interface Launch {
   beforeStart?(): void;
 }
 
-export interface Answer {
+interface Answer {
   exitCode: number;
   stdout: string;
   stderr: string;

@@ -20,7 +20,7 @@ export interface Mount {
 }
 
 /** Everything that exists in one sandbox. */
-export interface View {
+interface View {
   /** The real paths of the programs that must start. */
   programs: string[];
   /** Whether the system's other programs are there too. */

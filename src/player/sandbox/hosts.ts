@@ -1,4 +1,4 @@
-export interface Host {
+interface Host {
   name: string;
   port?: number;
 }

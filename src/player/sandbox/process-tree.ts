@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { codeOf } from '../../host/errors.js';
 
 function readProc(pid: number | string, file: string): string {
   try {
@@ -31,7 +32,7 @@ export function memoryOf(pid: number): number {
 export function signalIfAlive(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
-  } catch {
-    return false;
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
   }
 }

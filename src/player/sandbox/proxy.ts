@@ -11,7 +11,7 @@ import { messageOf } from '../../host/errors.js';
 import { addressKind } from './addresses.js';
 import { allowsHost, hostOf, parseHost } from './hosts.js';
 
-export interface Egress {
+interface Egress {
   hosts: string[];
   /** Names that may lead to a private address. */
   privateHosts: string[];
