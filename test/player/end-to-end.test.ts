@@ -76,20 +76,19 @@ async function speakTls(command?) {
       const[,socket]=await once(http.request(process.env.HTTPS_PROXY,{method:'CONNECT',path:'${name}'}).end(),'connect');
       const secure=tls.connect({socket,servername:'localhost',ca:input.ca});secure.write('GET / HTTP/1.0\\r\\n\\r\\n');
       return{same:(await text(secure)).endsWith(JSON.stringify(input.items))}`;
-  const job = (host) =>
-    definition(
-      [
-        step('gh-query', { url: `https://${host}`, path: '/' }),
-        step('tunnel', { ca: readFileSync(cert, 'utf8'), items: '${{ steps.gh-query.items }}' }),
-      ],
-      { scope: { network: [name, address] } },
-    );
-  p.policy({ network: [name, address], privateHosts: [name] });
-  p.write({ ...nodeBlock('tunnel', tunnel, { scope: { network: [name] } }), 'job.yaml': job(address) });
+  const scope = { network: [name, address], credentials: ['WARP_TOKEN'] };
+  p.policy({ ...scope, privateHosts: [name] });
+  p.vault({ WARP_TOKEN: 'made-up-warp' });
   p.env.NODE_EXTRA_CA_CERTS = cert;
-  expect((await p.run()).json.error).toMatch(/Step gh-query .*(altname|certificate)/i);
-  p.write({ 'job.yaml': job(name) });
-  expect((await p.run()).json).toMatchObject({ outputs: { result: { same: true } } });
+  p.write({ 'job.yaml': definition([step('warp-add', { url: `https://${address}`, title: 'a' })], { scope }) });
+  expect((await p.run()).json.error).toMatch(/altname|certificate/i);
+
+  const steps = [
+    step('gh-query', { url: `https://${name}`, path: '/' }),
+    step('tunnel', { ca: readFileSync(cert, 'utf8'), items: '${{ steps.gh-query.items }}' }),
+  ];
+  p.write({ ...nodeBlock('tunnel', tunnel, { scope: { network: [name] } }), 'job.yaml': definition(steps, { scope }) });
+  expect(await p.run()).toMatchObject({ stderr: '', json: { outputs: { result: { same: true } } } });
 }
 
 test.skipIf(missing('bwrap'))('blocks speak TLS through the proxy', () => speakTls());

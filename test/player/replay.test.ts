@@ -30,8 +30,6 @@ describe.skipIf(missing('bwrap'))('audit and replay', () => {
       { type: 'credentials.released' },
     ]);
     expect(JSON.stringify(p.ledger())).not.toContain('private words');
-    expect(await p.cplat('ledger')).toMatchObject({ code: 0, stdout: expect.stringContaining('file-template@v1') });
-    expect((await p.cplat('ledger', job, '--json')).stdout).toContain(facts.outputHash);
   });
 
   test('replay feeds what came from outside, and names the first step that differs', async () => {

@@ -1,4 +1,4 @@
-import { readSync, writeFileSync } from 'node:fs';
+import { readSync } from 'node:fs';
 import { messageOf } from '../../host/errors.js';
 import type { Call } from './context.js';
 
@@ -29,7 +29,8 @@ export async function serve(id: string): Promise<number> {
     const block = await CODE[id]?.();
     if (!block) throw new Error(`${id} is not a built-in block`);
     for (let line = readLine(); line; line = readLine()) {
-      writeFileSync(1, `${JSON.stringify(await block.run(JSON.parse(line)))}\n`);
+      const answer = `${JSON.stringify(await block.run(JSON.parse(line)))}\n`;
+      await new Promise((written) => process.stdout.write(answer, written));
     }
     return 0;
   } catch (error) {
