@@ -5,6 +5,7 @@ import { examples, lazy } from './commands/lazy.js';
 import { warn } from './commands/output.js';
 import { registerPlayer } from './commands/player/register.js';
 import { registerShipping } from './commands/shipping/register.js';
+import { registerSteering } from './commands/steering/register.js';
 import { EXIT, messageOf, Refusal } from './host/errors.js';
 
 const program = new Command('cplat')
@@ -22,6 +23,7 @@ const program = new Command('cplat')
   .exitOverride();
 
 registerShipping(program);
+registerSteering(program);
 registerInspecting(program);
 
 program.commandsGroup('Set up:');

@@ -13,3 +13,5 @@ export function lazy(load: () => Promise<Handler>): (...args: unknown[]) => Prom
 export function examples(...lines: string[]): string {
   return `Examples:\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }
+
+export const RUN_HELP = 'the run: its id, number or slug (default: the latest)';

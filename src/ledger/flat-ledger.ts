@@ -4,7 +4,7 @@ import { Refusal } from '../host/errors.js';
 import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
 import { Secrets } from '../host/secrets.js';
 import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
-import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
+import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf, type Stretch } from './lines.js';
 import { ledgerPathIn, stateDirFor } from './location.js';
 
 /** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */
@@ -94,9 +94,9 @@ export class FlatLedger {
   }
 
   /** Newest first, so the cost depends on how far back the caller reads and not on the ledger's size. */
-  *readBackward(filter: LedgerFilter = {}): Generator<LedgerEntry> {
+  *readBackward(filter: LedgerFilter = {}, stretch?: Stretch): Generator<LedgerEntry> {
     let newest = true;
-    for (const block of blocksBackward(this.path)) {
+    for (const block of blocksBackward(this.path, stretch)) {
       // The newest lines are looked over whatever the filter, so that damage or a newer format is noticed.
       if (newest) for (const line of linesOf(block)) if (!/^\{"v":1,"at":.*\}$/.test(line.text)) this.#parse(line);
       newest = false;

@@ -29,26 +29,41 @@ export function* blocksForward(path: string, offset: number): Generator<Block> {
   }
 }
 
-export function* blocksBackward(path: string): Generator<Block> {
+/** A part of a file, from the start of one line to the end of another. */
+export interface Stretch {
+  start: number;
+  end: number;
+  /** Counted up as it is read. */
+  bytesRead: number;
+}
+
+export function* blocksBackward(path: string, stretch?: Stretch): Generator<Block> {
   const file = ifPresent(() => openSync(path, 'r'));
   if (file === undefined) return;
   try {
     let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
-    for (let end = fstatSync(file).size; end > 0; ) {
-      const start = Math.max(0, end - buffer.length);
+    const floor = stretch?.start ?? 0;
+    for (let end = stretch?.end ?? fstatSync(file).size; end > floor; ) {
+      const start = Math.max(floor, end - buffer.length);
       const bytes = buffer.subarray(0, readSync(file, buffer, 0, end - start, start));
-      const first = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1;
+      const first = start === floor ? 0 : bytes.indexOf(NEWLINE) + 1;
       const last = bytes.lastIndexOf(NEWLINE) + 1;
-      if (start > 0 && first === last) {
+      if (start > floor && first === last) {
         buffer = Buffer.allocUnsafe(buffer.length * 2);
         continue;
       }
+      if (stretch) stretch.bytesRead += last - first;
       yield { bytes: bytes.subarray(first, last), offset: start + first };
       end = start + first;
     }
   } finally {
     closeSync(file);
   }
+}
+
+export function endOfWholeLines(path: string): number {
+  for (const { offset, bytes } of blocksBackward(path)) return offset + bytes.length;
+  return 0;
 }
 
 export interface Line {

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Refusal } from '../host/errors.js';
 import { parseJson, readText, replaceFile } from '../host/files.js';
 import type { Repository } from '../host/git/repository.js';
 import { lockHolder } from '../host/lock.js';
@@ -9,6 +8,7 @@ import { FlatLedger, type LedgerOptions } from '../ledger/flat-ledger.js';
 import { ledgerPathIn } from '../ledger/location.js';
 import { runEventSchema, type StampedEvent } from '../ledger/run-events.js';
 import { History } from './history.js';
+import { noSuchRun, runCalled } from './run-names.js';
 
 export const SUPERVISOR_LOCK = 'supervisor';
 
@@ -23,8 +23,8 @@ const liveSchema = z.object({
 export type Live = z.infer<typeof liveSchema>;
 
 export function asRunEvent(entry: LedgerEntry): StampedEvent | undefined {
-  const { data } = runEventSchema.safeParse(entry);
-  return data && { ...data, at: entry.at };
+  // Listing what is wrong with an entry costs many times more than seeing that it is.
+  return z.validate(runEventSchema, entry) ? { ...runEventSchema.parse(entry), at: entry.at } : undefined;
 }
 
 /** Where a repository's runs are kept: the ledger, and a folder of locks and logs for each run. */
@@ -60,55 +60,37 @@ export class RunStore {
 
   /** The run's history since it was last started afresh. */
   load(id: string): History | undefined {
-    const later: StampedEvent[] = [];
-    for (const entry of this.ledger.readBackward({ run: id })) {
-      const event = asRunEvent(entry);
-      if (event?.type === 'run.started') {
-        const history = new History(id, event, event.at);
-        for (const next of later.reverse()) history.apply(next);
-        return history;
-      }
-      if (event) later.push(event);
-    }
-    return undefined;
+    return historyOf(id, eventsSinceStart(this.ledger.readBackward({ run: id })));
   }
 
-  /** Run ids, the one most recently started or resumed first. */
-  *ids(): Generator<string> {
-    const seen = new Set<string>();
-    for (const entry of this.ledger.readBackward({ typePrefix: 'run.' })) {
-      if (seen.has(entry.run) || entry.type === 'run.ended' || !asRunEvent(entry)) continue;
-      seen.add(entry.run);
-      yield entry.run;
-    }
+  /** The id that `name` means: a run's id, its number or its slug; the latest run when left out. */
+  resolve(name?: string): string {
+    const id = runCalled(this.ledger, name);
+    if (id === undefined) throw noSuchRun(name);
+    return id;
   }
 
-  /** The run that `name` means: its id, its number or its slug; the latest when left out. */
   find(name?: string): History {
-    const exact = name === undefined ? undefined : this.load(name);
-    if (exact) return exact;
-    const matches: string[] = [];
-    for (const id of this.ids()) {
-      if (name === undefined || isShortFor(name, id)) matches.push(id);
-      if (name === undefined) break;
-    }
-    if (matches.length > 1) throw new Refusal(`"${name}" could mean ${matches.join(' or ')}. Type the whole id.`);
-    const history = matches[0] === undefined ? undefined : this.load(matches[0]);
-    if (history) return history;
-    throw new Refusal(
-      name === undefined
-        ? 'There is no run in this repository yet.\nStart one: cplat ship <spec>'
-        : `There is no run called "${name}".\nList them: cplat status --all`,
-    );
+    const history = this.load(this.resolve(name));
+    if (!history) throw noSuchRun(name);
+    return history;
   }
 }
 
-function isShortFor(name: string, id: string): boolean {
-  const [, number, slug = id] = /^(\d+)-(.+)$/.exec(id) ?? [];
-  const typed = name.toLowerCase();
-  return (
-    typed === id.toLowerCase() ||
-    typed === slug.toLowerCase() ||
-    (/^\d+$/.test(name) && Number(name) === Number(number))
-  );
+/** One run's events, oldest first, back to its latest start. `earlier` are those before the entries given. */
+export function eventsSinceStart(newestFirst: Iterable<LedgerEntry>, earlier: StampedEvent[] = []): StampedEvent[] {
+  const events: StampedEvent[] = [];
+  for (const entry of newestFirst) {
+    const event = asRunEvent(entry);
+    if (event) events.push(event);
+    if (event?.type === 'run.started') return events.reverse();
+  }
+  return earlier.concat(events.reverse());
+}
+
+export function historyOf(id: string, [started, ...later]: StampedEvent[]): History | undefined {
+  if (started?.type !== 'run.started') return undefined;
+  const history = new History(id, started, started.at);
+  for (const event of later) history.apply(event);
+  return history;
 }

@@ -1,11 +1,11 @@
-import { commitsSince } from '../host/git/query.js';
+import { recall } from '../ledger/recall.js';
 import type { Budget, Cause, EndState, RunCommand } from '../ledger/run-events.js';
 import type { UnitRow } from '../units/units-file.js';
 import type { Flag } from '../units/verdict.js';
 import { flagsOf } from './decide.js';
 import type { History } from './history.js';
-import type { RunStore } from './run-store.js';
-import { unitRows } from './unit-rows.js';
+import { asRunEvent, eventsSinceStart, historyOf, type RunStore } from './run-store.js';
+import { unitRows, withRunningUnit } from './unit-rows.js';
 
 /** What `status --json` prints. */
 export interface RunStatus {
@@ -32,9 +32,22 @@ export interface RunStatus {
   next: string | null;
 }
 
-export function nextCommand({ id, ready }: History, state: RunStatus['state']): string | null {
-  const commands: Record<RunStatus['state'], string | null> = {
-    running: `cplat status ${id} --watch`,
+/** What the ledger alone says of a run. Plain data, so that the index can keep it. */
+export interface Standing {
+  /** As it would be with no supervisor alive and every checkpoint still on the branch. */
+  status: RunStatus;
+  ended: boolean;
+  ready: boolean;
+  /** Where the branch left the base, until the run has landed. */
+  origin?: string;
+  /** A session whose end is not recorded, with its recorded spend. */
+  openSession?: { id: string; usd: number };
+  /** Units that the operator skipped, which stay so whatever becomes of the branch. */
+  dropped: string[];
+}
+
+export function nextCommand({ id, ready }: History, state: EndState): string | null {
+  const commands: Record<EndState, string | null> = {
     stopped: `cplat resume ${id}`,
     escalated: `cplat resume ${id}`,
     waiting: `cplat approve ${id}`,
@@ -45,17 +58,11 @@ export function nextCommand({ id, ready }: History, state: RunStatus['state']): 
   return commands[state];
 }
 
-/** From the ledger alone, for a list of many runs or for the supervisor that has just finished. */
-export function statusFromLedger(store: RunStore, history: History, onBranch?: (commit: string) => boolean): RunStatus {
-  const { id, started, ended, escalation } = history;
-  const pid = ended ? undefined : store.supervisorPid(id);
-  const state = ended?.state ?? (pid ? 'running' : 'stopped');
-  const live = ended ? undefined : store.readLive(id);
+export function standingOf(history: History): Standing {
+  const { id, started, ready, ended, escalation, spent } = history;
+  const state = ended?.state ?? 'stopped';
   const session = history.sessions.at(-1);
-  const unrecorded =
-    session && !session.ended && live?.session === session.started.session ? (live.usd ?? 0) - session.usd : 0;
-  const spent = { ...history.spent, usd: history.spent.usd + Math.max(unrecorded, 0) };
-  return {
+  const status: RunStatus = {
     run: id,
     command: history.command,
     state,
@@ -73,19 +80,85 @@ export function statusFromLedger(store: RunStore, history: History, onBranch?: (
         ? { unit: escalation.unit, reason: escalation.reason, cause: escalation.cause, detail: escalation.detail }
         : null,
     detail: ended?.detail ?? null,
-    activity: (pid && live?.activity) || null,
-    pid: pid ?? null,
-    units: unitRows(history, { alive: pid !== undefined, onBranch }),
+    activity: null,
+    pid: null,
+    units: unitRows(history, { alive: false }),
     next: nextCommand(history, state),
+  };
+  return {
+    status,
+    ended: ended !== undefined,
+    ready: ready !== undefined,
+    origin: history.checkpoints.get('land')?.landed ? undefined : ready?.origin,
+    openSession: session && !session.ended ? { id: session.started.session, usd: session.usd } : undefined,
+    dropped: [...history.skipped].filter((unit) => unit !== 'verification'),
   };
 }
 
+/** Quick however long the ledger is, and however much of it is this run's. Undefined if the run never started. */
+export function recallStanding({ ledger }: RunStore, id: string): Standing | undefined {
+  const filter = { run: id };
+  return recall<Standing | undefined>(ledger, `standing ${id}`, filter, (newestFirst, earlier) => {
+    const added = eventsSinceStart(newestFirst);
+    if (earlier && added.length === 0) return earlier;
+    const whole = added[0]?.type === 'run.started' ? added : recall(ledger, `events ${id}`, filter, eventsSinceStart);
+    const history = historyOf(id, whole);
+    return history && standingOf(history);
+  });
+}
+
+/** Adds what the run's supervisor is doing, if it has one. */
+export function liveStatus(store: RunStore, { status, ended, ready, openSession }: Standing): RunStatus {
+  if (ended) return status;
+  const { run } = status;
+  const pid = store.supervisorPid(run);
+  const live = store.readLive(run);
+  const unrecorded = openSession && live?.session === openSession.id ? (live.usd ?? 0) - openSession.usd : 0;
+  const spentUsd = status.spentUsd + Math.max(unrecorded, 0);
+  const counted = { ...status, spentUsd, spent: { ...status.spent, usd: spentUsd } };
+  if (!pid) return counted;
+  return {
+    ...counted,
+    state: 'running',
+    activity: live?.activity || null,
+    pid,
+    units: ready ? withRunningUnit(status.units) : status.units,
+    next: `cplat status ${run} --watch`,
+  };
+}
+
+/** Without asking git, for the supervisor that has just finished. */
+export function statusFromLedger(store: RunStore, history: History): RunStatus {
+  return liveStatus(store, standingOf(history));
+}
+
 /** Also asks git, since a checkpoint stops counting the moment its commit leaves the branch. */
-export async function statusOf(store: RunStore, history: History): Promise<RunStatus> {
-  const { ready, started, checkpoints } = history;
-  const { root } = store.repository;
-  if (!ready || checkpoints.get('land')?.landed) return statusFromLedger(store, history);
+export async function statusOf(store: RunStore, standing: Standing): Promise<RunStatus> {
+  const { status, origin, dropped } = standing;
+  if (origin === undefined) return liveStatus(store, standing);
+  const { commitsSince } = await import('../host/git/query.js');
   // A deleted branch is put back by the next call, with its checkpoints.
-  const commits = await commitsSince(root, ready.origin, `refs/heads/${started.branch}`).catch(() => undefined);
-  return statusFromLedger(store, history, commits && ((commit) => commits.has(commit)));
+  const commits = await commitsSince(store.repository.root, origin, `refs/heads/${status.branch}`).catch(
+    () => undefined,
+  );
+  const units = status.units.map((unit): UnitRow => {
+    const counts = !unit.commit || !commits || commits.has(unit.commit);
+    return counts ? unit : { ...unit, commit: null, status: dropped.includes(unit.id) ? 'skipped' : 'open' };
+  });
+  return liveStatus(store, { ...standing, status: { ...status, units } });
+}
+
+/** Every run, the one last started or resumed first, from one pass over the ledger. */
+export function everyStanding({ ledger }: RunStore): Standing[] {
+  const histories = new Map<string, History>();
+  for (const entry of ledger.read()) {
+    const known = histories.get(entry.run);
+    const event = known || entry.type === 'run.started' ? asRunEvent(entry) : undefined;
+    if (!event) continue;
+    const history = historyOf(entry.run, [event]) ?? (known as History);
+    history.apply(event);
+    if (event.type === 'run.started' || event.type === 'run.resumed') histories.delete(entry.run);
+    histories.set(entry.run, history);
+  }
+  return [...histories.values()].reverse().map(standingOf);
 }

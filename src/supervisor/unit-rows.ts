@@ -2,29 +2,26 @@ import { unitsOf } from '../units/unit.js';
 import type { UnitRow } from '../units/units-file.js';
 import type { History } from './history.js';
 
-export interface RowOptions {
-  /** Whether a supervisor is at work on the run. */
-  alive: boolean;
-  onBranch?: (commit: string) => boolean;
-}
-
-/** The run's units, as `status` and `cplat-units.json` show them. */
-export function unitRows(history: History, { alive, onBranch }: RowOptions): UnitRow[] {
+/** The run's units, as `status` and `cplat-units.json` show them. `alive`: a supervisor is at work on the run. */
+export function unitRows(history: History, { alive }: { alive: boolean }): UnitRow[] {
   const sessions = new Map<string, number>();
   for (const { started } of history.sessions) sessions.set(started.unit, (sessions.get(started.unit) ?? 0) + 1);
-  let working = alive && history.ready !== undefined && !history.ended;
-  return (history.listing?.units ?? unitsOf(undefined)).map((id) => {
-    const recorded = history.checkpoints.get(id);
-    const checkpoint = recorded && onBranch?.(recorded.commit) !== false ? recorded : undefined;
+  const rows = (history.listing?.units ?? unitsOf(undefined)).map((id): UnitRow => {
+    const checkpoint = history.checkpoints.get(id);
     const skipped = checkpoint?.skipped !== undefined || (history.skipped.has(id) && id !== 'verification');
-    const status = skipped ? 'skipped' : checkpoint ? 'done' : working ? 'running' : 'open';
-    if (status === 'running') working = false;
     return {
       id,
-      status,
+      status: skipped ? 'skipped' : checkpoint ? 'done' : 'open',
       sessions: sessions.get(id) ?? 0,
       stalls: history.stalls.get(id) ?? 0,
       commit: checkpoint?.commit ?? null,
     };
   });
+  return alive && history.ready && !history.ended ? withRunningUnit(rows) : rows;
+}
+
+/** Units run in order, so the one being worked on is the first that is open. */
+export function withRunningUnit(rows: UnitRow[]): UnitRow[] {
+  const first = rows.find(({ status }) => status === 'open');
+  return rows.map((row) => (row === first ? { ...row, status: 'running' } : row));
 }

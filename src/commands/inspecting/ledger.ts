@@ -1,8 +1,84 @@
-import { EXIT } from '../../host/errors.js';
-import { printJson } from '../output.js';
-import { openStore } from '../store.js';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { parseDuration } from '../../host/text.js';
+import type { LedgerEntry } from '../../ledger/entry.js';
+import { FlatLedger } from '../../ledger/flat-ledger.js';
+import { endOfWholeLines } from '../../ledger/lines.js';
+import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
+import { type LedgerQuery, select, selectLast } from '../../ledger/query.js';
+import { runCalled } from '../../supervisor/run-names.js';
+import { sendLines, warn } from '../output.js';
+import { paintFor } from '../style.js';
+import { entryText } from './entry-text.js';
+import { nextLook } from './follow.js';
 
-export function ledger(run: string | undefined): number {
-  for (const entry of openStore().ledger.read({ run })) printJson(entry);
+interface LedgerFlags {
+  all?: boolean;
+  unit?: string;
+  type?: string[];
+  since?: string;
+  lines?: number;
+  follow?: boolean;
+  json?: boolean;
+}
+
+/** The repository's ledger, or outside a repository the one that the player keeps there. */
+export function openLedger(): FlatLedger {
+  return new FlatLedger(ledgerPathIn(stateDirFor(process.cwd())), { onDamage: warn });
+}
+
+/** Epoch milliseconds for `2h`, a date, or a date and time; the last two are local unless they name a zone. */
+export function readSince(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const ago = parseDuration(text);
+  if (ago !== undefined) return Date.now() - ago;
+  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/i.exec(text.trim()) ?? [];
+  const since = Date.parse(`${day}T${time}`);
+  if (!Number.isNaN(since)) return since;
+  throw new Refusal(`--since cannot read "${text}".\nWrite it like 30m, 2h, 7d, 2027-01-31 or "2027-01-31 18:00".`);
+}
+
+/** Jobs and one-shot tasks go by their whole id; supervised runs also by number or slug. */
+function runMeant(file: FlatLedger, name: string | undefined): string | undefined {
+  if (name === undefined) return runCalled(file);
+  const id = selectLast(file, { run: name }, 1).length > 0 ? name : runCalled(file, name);
+  if (id !== undefined) return id;
+  throw new Refusal(`The ledger has no run called "${name}".\nSee all that it holds: cplat ledger --all`);
+}
+
+export async function ledger(name: string | undefined, flags: LedgerFlags): Promise<number> {
+  if (flags.all && name !== undefined) throw new Refusal(`Name a run or give --all, not both: cplat ledger ${name}`);
+  const file = openLedger();
+  const since = readSince(flags.since);
+  const run = flags.all ? undefined : runMeant(file, name);
+  const query: LedgerQuery = { run, since, unit: flags.unit, types: flags.type };
+  const paint = paintFor(process.stdout);
+  let shown = 0;
+  const format = (entry: LedgerEntry): string => {
+    shown++;
+    return flags.json ? JSON.stringify(entry) : entryText(entry, paint, { withRun: run === undefined });
+  };
+  let offset = 0;
+  function* unread(): Generator<LedgerEntry> {
+    // A ledger that has shrunk was rewritten, and is read again from its start.
+    offset = yield* select(file, query, file.end() < offset ? 0 : offset);
+  }
+  function last(count: number): LedgerEntry[] {
+    for (;;) {
+      offset = endOfWholeLines(file.path);
+      const entries = count > 0 ? selectLast(file, query, count) : [];
+      // An entry that came meanwhile would be shown again by the next look.
+      if (!flags.follow || offset === endOfWholeLines(file.path)) return entries;
+    }
+  }
+
+  if (name === undefined && run !== undefined && !flags.json && process.stdout.isTTY)
+    warn(`${run}, the latest run. For every run and job: cplat ledger --all`);
+  let wanted = await sendLines(flags.lines === undefined ? unread() : last(flags.lines), format);
+  while (wanted && flags.follow) {
+    await nextLook();
+    wanted = await sendLines(unread(), format);
+  }
+  if (shown === 0 && flags.lines !== 0 && !flags.json)
+    warn(file.end() === 0 ? 'The ledger is empty.' : 'No entry matches.');
   return EXIT.done;
 }

@@ -1,16 +1,54 @@
-import type { Command } from 'commander';
-import { lazy } from '../lazy.js';
+import { type Command, InvalidArgumentError } from 'commander';
+import { examples, lazy, RUN_HELP } from '../lazy.js';
+
+function lineCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It takes a whole number.');
+  return Number(text);
+}
+
+function types(text: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text.split(',').map((type) =>
+      type
+        .trim()
+        .toLowerCase()
+        .replace(/\.\*?$/, ''),
+    ),
+  ];
+}
 
 export function registerInspecting(program: Command): void {
   program.commandsGroup('Watch:');
   program
     .command('status')
-    .argument('[run]')
-    .option('--json')
+    .summary('units, commits, spend, and the command to type next')
+    .argument('[run]', RUN_HELP)
+    .option('-a, --all', 'a line for every run')
+    .option('-w, --watch', 'keep it up to date until the run ends')
+    .option('--json', 'print JSON; with --watch, a line for each change')
+    .addHelpText('before', examples('cplat status', 'cplat status 007 --watch', 'cplat status --all'))
     .action(lazy(async () => (await import('./status.js')).status));
+
   program
     .command('ledger')
-    .argument('[run]')
-    .option('--json')
+    .summary('what happened, entry by entry; `ledger stats` adds it up')
+    .argument('[run]', 'a run or a job (default: the latest run)')
+    .option('-a, --all', 'the entries of every run and job')
+    .option('--unit <unit>', 'only this unit')
+    .option('--type <type>', 'only this type, such as gate or session (repeatable)', types)
+    .option('--since <time>', 'only from then on: 2h, 7d, 2027-01-31')
+    .option('-n, --lines <n>', 'only the last n', lineCount)
+    .option('-f, --follow', 'go on printing entries as they are written')
+    .option('--json', 'print the entries as stored, one a line')
+    .addHelpText(
+      'before',
+      examples(
+        'cplat ledger -n 20 --follow',
+        'cplat ledger 007 --unit task:t2 --type gate',
+        'cplat ledger --all --type escalated --since 7d',
+        'cplat ledger stats',
+      ),
+    )
     .action(lazy(async () => (await import('./ledger.js')).ledger));
 }

@@ -1,10 +1,45 @@
-import { EXIT } from '../../host/errors.js';
-import { statusOf } from '../../supervisor/status.js';
-import { printJson } from '../output.js';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { noSuchRun } from '../../supervisor/run-names.js';
+import type { RunStore } from '../../supervisor/run-store.js';
+import { everyStanding, liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/status.js';
+import { send } from '../output.js';
 import { openStore } from '../store.js';
+import { paintFor, widthOf } from '../style.js';
+import { type Layout, runsText, statusText } from './status-text.js';
+import type { View } from './watch.js';
 
-export async function status(name: string | undefined): Promise<number> {
+export interface StatusFlags {
+  all?: boolean;
+  watch?: boolean;
+  json?: boolean;
+}
+
+function oneRun(store: RunStore, name: string | undefined): () => Promise<View> {
+  const id = store.resolve(name);
+  return async () => {
+    const standing = recallStanding(store, id);
+    if (!standing) throw noSuchRun(id);
+    const data = await statusOf(store, standing);
+    return { data, runs: [data], text: (layout) => statusText(data, layout) };
+  };
+}
+
+function allRuns(store: RunStore): () => Promise<View> {
+  return async () => {
+    const runs: RunStatus[] = everyStanding(store).map((standing) => liveStatus(store, standing));
+    const text = (layout: Layout): string =>
+      runs.length === 0 ? noSuchRun(undefined).message : runsText(runs, layout).slice(0, layout.height).join('\n');
+    return { data: runs, runs, text };
+  };
+}
+
+export async function status(name: string | undefined, flags: StatusFlags): Promise<number> {
+  if (flags.all && name !== undefined) throw new Refusal(`Name a run or give --all, not both: cplat status ${name}`);
   const store = openStore();
-  printJson(await statusOf(store, store.find(name)));
+  const look = flags.all ? allRuns(store) : oneRun(store, name);
+  if (flags.watch) return (await import('./watch.js')).watch(store, look, flags.json === true);
+  const { data, text } = await look();
+  const layout = { paint: paintFor(process.stdout), width: widthOf(process.stdout) };
+  await send(`${flags.json ? JSON.stringify(data) : text(layout)}\n`);
   return EXIT.done;
 }

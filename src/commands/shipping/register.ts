@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { examples, lazy } from '../lazy.js';
+import { examples, lazy, RUN_HELP } from '../lazy.js';
 import type { RunFlags } from './flags.js';
 
 function count(text: string): number {
@@ -32,7 +32,6 @@ function withRunOptions(command: Command): Command {
 }
 
 const SPEC = 'an id, number or slug under docs/specs/, a path, or a goal in quotes';
-const RUN = 'the run (default: the latest)';
 
 export function registerShipping(program: Command): void {
   program.commandsGroup('Ship:');
@@ -60,7 +59,7 @@ export function registerShipping(program: Command): void {
     .addHelpText('before', examples('cplat headless ship 007 008 009 --yes', 'cplat headless "/component:build 007"'))
     .action(lazy(async () => (await import('./headless.js')).headless));
 
-  withRunOptions(program.command('resume').summary('continue a stopped or escalated run').argument('[run]', RUN))
+  withRunOptions(program.command('resume').summary('continue a stopped or escalated run').argument('[run]', RUN_HELP))
     .addHelpText('before', examples('cplat resume', 'cplat resume 007 --budget usd=60'))
     .action(lazy(async () => (await import('./resume.js')).resume));
 
@@ -83,7 +82,7 @@ export function registerShipping(program: Command): void {
   program
     .command('approve')
     .summary('approve the waiting commit, flags included, and land it')
-    .argument('[run]', RUN)
+    .argument('[run]', RUN_HELP)
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat approve', 'cplat approve 007'))
     .action(lazy(async () => (await import('./approve.js')).approve));
@@ -91,7 +90,7 @@ export function registerShipping(program: Command): void {
   program
     .command('deny')
     .summary('end a run and keep its branch, or send it back')
-    .argument('[run]', RUN)
+    .argument('[run]', RUN_HELP)
     .option('--reason <text>', 'send the work back with this as a new task, then verify and ask again')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat deny', 'cplat deny 007 --reason "quote fields that hold commas"'))
@@ -101,7 +100,7 @@ export function registerShipping(program: Command): void {
     .command('skip')
     .summary('drop a task, with its check and its red tests')
     .argument('<unit>', 'task:<id>; or red-tests, or verification (its review, never its gates)')
-    .option('--run <run>', RUN)
+    .option('--run <run>', RUN_HELP)
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat skip task:t3 && cplat resume'))
     .action(lazy(async () => (await import('./skip.js')).skip));

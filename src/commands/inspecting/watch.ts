@@ -1,0 +1,73 @@
+import { EXIT } from '../../host/errors.js';
+import { type Interrupted, interruptibly } from '../../host/signals.js';
+import { dollars, oneLine } from '../../host/text.js';
+import type { RunStore } from '../../supervisor/run-store.js';
+import type { RunStatus } from '../../supervisor/status.js';
+import { send } from '../output.js';
+import { isScreen, localTime, paintFor, widthOf } from '../style.js';
+import { nextLook } from './follow.js';
+import type { Layout } from './status-text.js';
+
+export interface View {
+  /** What `--json` prints. */
+  data: unknown;
+  runs: RunStatus[];
+  text(layout: Layout): string;
+}
+
+/** The alternate screen, with no cursor and no wrapping: a frame is then drawn from the top, whatever the last one was. */
+const [ENTER, LEAVE] = ['\x1b[?1049h\x1b[?25l\x1b[?7l', '\x1b[?7h\x1b[?25h\x1b[?1049l'];
+const [HOME, ERASE_LINE, ERASE_BELOW] = ['\x1b[H', '\x1b[2K', '\x1b[J'];
+
+const isRunning = ({ runs }: View): boolean => runs.some(({ state }) => state === 'running');
+const layoutNow = (): Layout => ({ paint: paintFor(process.stdout), width: widthOf(process.stdout) });
+
+function frame(view: View): string {
+  const layout = { ...layoutNow(), height: Math.max(1, (process.stdout.rows || 24) - 2) };
+  const hint = layout.paint('dim', 'Ctrl-C ends this view; the run goes on.');
+  const lines = [...view.text(layout).split('\n').slice(0, layout.height), '', hint];
+  return `${HOME}${lines.map((line) => ERASE_LINE + line).join('\n')}${ERASE_BELOW}`;
+}
+
+function progressLines({ runs }: View): string {
+  const line = ({ run, units, spentUsd, activity }: RunStatus): string => {
+    const unit = units.find(({ status }) => status === 'running')?.id ?? 'pre-flight';
+    return `${oneLine([...(runs.length > 1 ? [run] : []), unit, dollars(spentUsd), activity ?? ''].join(' '), 70)}\n`;
+  };
+  return runs.map((status) => (status.state === 'running' ? line(status) : '')).join('');
+}
+
+/** Shows what `look` sees until no run in it is running: redrawn on a terminal, and a line for each change elsewhere. */
+export function watch(store: RunStore, look: () => Promise<View>, json: boolean): Promise<number> {
+  const redrawn = !json && isScreen(process.stdout);
+  const whole = (view: View): string => `${json ? JSON.stringify(view.data) : view.text(layoutNow())}\n`;
+  const change = redrawn ? frame : json ? whole : progressLines;
+  const signsOf = ({ runs }: View): string =>
+    JSON.stringify([
+      store.ledger.end(),
+      ...runs.map(({ run, pid }) => pid && [store.supervisorPid(run), store.readLive(run)]),
+    ]);
+
+  return interruptibly(async (signal) => {
+    let view = await look();
+    let [signs, shown] = ['', ''];
+    if (isRunning(view) && !json) await send(redrawn ? ENTER : `${whole(view).replace(/\nNext: .*\n$/, '')}\n`);
+    const entered = redrawn && isRunning(view);
+    try {
+      while (isRunning(view) && !signal.aborted) {
+        const text = change(view);
+        const stamp = json || redrawn ? '' : `${localTime(new Date().toISOString()).slice(11)}  `;
+        if (text !== shown && !(await send(text.replace(/^(?=.)/gm, stamp)))) return EXIT.done;
+        shown = text;
+        await nextLook(signal);
+        // Asking git five times a second would slow the run that is being watched.
+        const now = signsOf(view);
+        if (now !== signs) [signs, view] = [now, await look()];
+      }
+    } finally {
+      if (entered) await send(LEAVE);
+    }
+    await send(`${shown && change === progressLines ? '\n' : ''}${whole(view)}`);
+    return signal.aborted ? (signal.reason as Interrupted).exitCode : EXIT.done;
+  });
+}

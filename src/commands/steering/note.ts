@@ -1,0 +1,37 @@
+import { EXIT, Refusal } from '../../host/errors.js';
+import { learnSecrets, pathsToCopy } from '../../host/provision.js';
+import { Secrets } from '../../host/secrets.js';
+import { statusFromLedger } from '../../supervisor/status.js';
+import { print, printJson } from '../output.js';
+import { openStore } from '../store.js';
+
+const LONGEST_NOTE = 20_000;
+
+export function note(words: string[], { run, json }: { run?: string; json?: boolean }): number {
+  const text = words.join(' ').trim();
+  if (!text || text.length > LONGEST_NOTE) {
+    throw new Refusal(`A note takes 1 to ${LONGEST_NOTE} characters.\nType: cplat note "<what the agent should know>"`);
+  }
+  const secrets = new Secrets();
+  const store = openStore(secrets);
+  const history = store.find(run);
+  const { run: id, state } = statusFromLedger(store, history);
+  if (state === 'landed') {
+    throw new Refusal(`${id} has landed, so no session would read a note.\nSee the other runs: cplat status --all`);
+  }
+  const { root } = store.repository;
+  learnSecrets(secrets, root, pathsToCopy(root, history.ready?.rules.copy ?? []));
+  const entry = store.ledger.append({ run: id, type: 'note', text });
+  const rework = `Its sessions are over. To have something changed: cplat deny ${id} --reason "<what to change>"`;
+  const next = {
+    running: 'The next session reads it; the one at work now does not.',
+    stopped: `Next: cplat resume ${id}`,
+    escalated: `Next: cplat resume ${id}`,
+    waiting: rework,
+    built: rework,
+    denied: rework,
+  };
+  if (json) printJson(entry);
+  else print(`Noted for ${id}.\n${next[state]}`);
+  return EXIT.done;
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { examples, lazy, RUN_HELP } from '../lazy.js';
+
+/** These join the group that `approve`, `deny` and `skip` begin. */
+export function registerSteering(program: Command): void {
+  program
+    .command('note')
+    .summary('tell the sessions to come something')
+    .argument('<text...>', 'goes into every later prompt of the run')
+    .option('--run <run>', RUN_HELP)
+    .option('--json', 'print the ledger entry')
+    .addHelpText(
+      'before',
+      examples('cplat note "use the parser in src/csv.ts"', 'cplat note --run 007 -- "--force is fine"'),
+    )
+    .action(lazy(async () => (await import('./note.js')).note));
+
+  program
+    .command('stop')
+    .summary('end a run at its next checkpoint; `resume` continues it')
+    .option('--now', 'end the session at once, and wait until it is gone')
+    .option('--run <run>', RUN_HELP)
+    .option('--json', 'print the status, as JSON')
+    .addHelpText('before', examples('cplat stop', 'cplat stop --now --run 007'))
+    .action(lazy(async () => (await import('./stop.js')).stop));
+}

@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EXIT } from '../../host/errors.js';
+import { signalProcess } from '../../host/process/sweep.js';
+import type { RunStore } from '../../supervisor/run-store.js';
+import { statusFromLedger } from '../../supervisor/status.js';
+import { print, printJson } from '../output.js';
+import { openStore } from '../store.js';
+
+/** A supervisor that has not tidied up by then is killed; its watchdog ends what it leaves. */
+const PATIENCE_MS = 20_000;
+const LOOK_MS = 25;
+
+async function endSupervisor(store: RunStore, id: string, pid: number): Promise<void> {
+  signalProcess(pid, 'SIGTERM');
+  // One that was suspended with Ctrl-Z handles no signal until it runs again.
+  signalProcess(pid, 'SIGCONT');
+  const deadline = performance.now() + PATIENCE_MS;
+  while (store.supervisorPid(id) === pid) {
+    if (performance.now() > deadline + PATIENCE_MS)
+      throw new Error(`the supervisor of ${id} (pid ${pid}) could not be ended`);
+    if (performance.now() > deadline) signalProcess(pid, 'SIGKILL');
+    await sleep(LOOK_MS);
+  }
+}
+
+export async function stop({ run, now, json }: { run?: string; now?: boolean; json?: boolean }): Promise<number> {
+  const store = openStore();
+  const before = statusFromLedger(store, store.find(run));
+  const { run: id, pid } = before;
+  if (pid && now) await endSupervisor(store, id, pid);
+  else if (pid) store.ledger.append({ run: id, type: 'stop' });
+
+  const after = pid && now ? statusFromLedger(store, store.find(id)) : before;
+  const next = after.next ? `\nNext: ${after.next}` : '';
+  if (json) printJson(after);
+  else if (!pid) print(`${id} is not running: its state is ${after.state}.${next}`);
+  else if (now) print(`Stopped ${id}; its work is kept.${next}`);
+  else print(`${id} will stop at its next checkpoint.\nTo stop it at once: cplat stop --now --run ${id}`);
+  return EXIT.done;
+}
