@@ -1,7 +1,7 @@
 import { humanInterruptGate } from '../gates/interrupt.js';
 import { loadConfig } from '../host/config/config.js';
 import { EXIT, Refusal } from '../host/errors.js';
-import { git } from '../host/git/run.js';
+import { git, resolveCommit } from '../host/git/run.js';
 import { learnSecrets, pathsToCopy } from '../host/provision.js';
 import { Secrets } from '../host/secrets.js';
 import { Interrupted, interruptibly } from '../host/signals.js';
@@ -10,7 +10,7 @@ import { executePipeline } from '../pipeline/execution-pipeline.js';
 import { defaultBudget, overrideBudget } from '../supervisor/budget.js';
 import { requireMachine } from '../supervisor/preflight.js';
 import { printJson } from './output.js';
-import { mergeCommand, report } from './running/report.js';
+import { mergeCommand, removeCommand, report } from './running/report.js';
 import { OneSession } from './running/session.js';
 import type { RunFlags } from './shipping/flags.js';
 import { describeGates, table } from './shipping/narrator.js';
@@ -29,6 +29,8 @@ export async function run(task: string, flags: Flags): Promise<number> {
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));
   const checkedOut = (await git(root, ['branch', '--show-current'])) || undefined;
   const from = flags.base ?? config.base;
+  if (from !== undefined && !(await resolveCommit(root, `refs/heads/${from}`)))
+    throw new Refusal(`There is no branch called "${oneLine(from)}" to start from.\nList the branches: git branch`);
   const budget = overrideBudget(defaultBudget(0, 0), config.budget, flags.budget ?? {});
   const model = flags.model ?? config.agent.models.task ?? config.agent.model;
 
@@ -46,7 +48,8 @@ export async function run(task: string, flags: Flags): Promise<number> {
   return interruptibly(async (signal) => {
     const session = new OneSession({ store, config, base: from ?? checkedOut, model, budget, screen, signal });
     const { entry, verify, thrown } = await executePipeline({
-      ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, from, secrets, signal },
+      ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, secrets, signal },
+      from: from && `refs/heads/${from}`,
       gates: config.gates,
       gateTimeoutMs: config.gateTimeoutMs,
       agent: (worktree, prompt) => session.work(worktree, prompt),
@@ -59,6 +62,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
 
     const merge = mergeCommand(entry, verify, from === checkedOut ? undefined : from);
     report(screen, entry, verify, merge);
+    if (entry.outcome === 'approved') screen.line(`Remove it afterwards:\n  ${await removeCommand(root, entry)}`);
     if (flags.json) printJson({ ...entry, changed: verify?.changed, merge });
     if (thrown?.error instanceof Interrupted) return thrown.error.exitCode;
     if (thrown?.error instanceof Refusal) return EXIT.refused;

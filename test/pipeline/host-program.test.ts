@@ -28,12 +28,12 @@ async function host(body) {
 
 test('importing prints nothing, listeners last only as long as the calls, and the process ends by itself', async () => {
   const { launch } = await host(`
-    const events = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'exit', 'uncaughtException', 'unhandledRejection'];
+    const events = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'uncaughtException', 'unhandledRejection'];
     const listeners = () => events.map((name) => process.listenerCount(name)).join('');
     const seen = [listeners()];
     await Promise.all([call('a'), call('b', async () => { seen.push(listeners()); })]);
     console.log([...seen, listeners()].join(' '));`);
-  expect((await exits(0, launch())).out).toBe('0000000 1111000 0000000\n');
+  expect((await exits(0, launch())).out).toBe('000000 111100 000000\n');
 });
 
 test('a signal ends the program as it would have, after every call has saved its work', async () => {

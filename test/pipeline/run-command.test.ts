@@ -24,7 +24,7 @@ test('claude works after copy and setup, and the printed commands merge its work
   expect((await exits(0, rig.cplat('ledger'))).stdout).toContain('pipeline.ended');
   rig.sh(printed(out, 'git merge'));
   expect(rig.sh(`git diff --name-only ${rig.firstCommit} main`)).toBe('fee.txt');
-  rig.sh(printed(out, 'git worktree remove'));
+  rig.sh(printed(out, 'git.* worktree remove'));
   expect(rig.sh('git branch')).toBe('* main');
 });
 
@@ -55,6 +55,7 @@ test('no session starts on CI or after a failed setup, and one that fails is not
   const onCi = await exits(2, rig.start([...rig.argv, 'run', 'Add a fee'], { env: { CI: 'true' } }));
   expect(onCi.out).toContain('must not run on CI');
   expect((await exits(2, rig.cplat('run', 'Add a fee'))).out).toMatch(/No session was started[\s\S]*no registry/);
+  expect((await exits(2, rig.cplat('run', 'Add a fee', '--base', 'dev'))).out).toContain('no branch called "dev"');
   rig.write({ 'cplat.yaml': 'gates: {}\nagent:\n  command: "false"\n' });
   expect((await exits(1, rig.cplat('run', 'Add a fee'))).out).toContain('The session ended with an error');
   expect(rig.sh('git branch; git for-each-ref refs/cplat')).toBe('* main');

@@ -1,4 +1,6 @@
+import { git } from '../../host/git/run.js';
 import type { CommittedWork } from '../../host/git/task-worktree.js';
+import { WorktreeManager } from '../../host/git/worktree-manager.js';
 import { dollars, duration, indent, plural, shellQuote } from '../../host/text.js';
 import type { PipelineEnded } from '../../pipeline/record.js';
 import type { Screen } from '../shipping/screen.js';
@@ -22,13 +24,21 @@ export function mergeCommand(
   return `${switchTo ? `git switch ${shellQuote(switchTo)} && ` : ''}git merge --no-edit ${entry.branch}`;
 }
 
+/** git refuses to remove what `copy` and `setup` made, unless it is ignored. `--force` would drop later edits too. */
+export async function removeCommand(root: string, { worktree = '', branch }: PipelineEnded): Promise<string> {
+  const inTheWay = await git(worktree, ['ls-files', '--others', '--exclude-standard', '--directory']);
+  const hidden = inTheWay && new WorktreeManager(root).open(worktree)?.excludeFile;
+  const config = hidden ? ` -c core.excludesFile=${shellQuote(hidden)}` : '';
+  return `git${config} worktree remove ${shellQuote(worktree)} && git branch -d ${branch}`;
+}
+
 export function report(
   screen: Screen,
   entry: PipelineEnded,
   work: CommittedWork | undefined,
   merge: string | undefined,
 ): void {
-  const { outcome, worktree, branch, ref, reason, message, usd = 0 } = entry;
+  const { outcome, worktree, ref, reason, message, usd = 0 } = entry;
   const cost = `${duration(entry.durationMs)}, ${dollars(usd)}`;
   if (message) screen.line(`${indent(message)}\n`);
   if (outcome !== 'approved') screen.line(`${HEADLINES[outcome]} (${cost}).`, ['red', '✗']);
@@ -43,7 +53,5 @@ export function report(
   if (reason && outcome !== 'interrupted') screen.line(indent(reason));
   if (worktree) screen.line(`Worktree: ${worktree}`);
   if (merge) screen.line(`Merge it:\n  ${merge}`);
-  if (worktree && outcome === 'approved')
-    screen.line(`Remove it afterwards:\n  git worktree remove ${shellQuote(worktree)} && git branch -d ${branch}`);
   if (ref) screen.line(`The work is saved. Get it back:\n  git branch ${entry.run} ${ref}`);
 }

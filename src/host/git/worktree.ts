@@ -26,13 +26,14 @@ const PARALLEL_CHECKOUT = configEnv({ 'checkout.workers': '0' });
 
 /** One checkout of a repository. */
 export class Worktree {
-  readonly #excludeFile: string;
+  /** @internal */
+  readonly excludeFile: string;
 
   constructor(
     readonly path: string,
     readonly gitDir: string,
   ) {
-    this.#excludeFile = join(gitDir, 'cplat-exclude');
+    this.excludeFile = join(gitDir, 'cplat-exclude');
   }
 
   /** What a command in this checkout needs on top of the inherited environment. */
@@ -83,9 +84,9 @@ export class Worktree {
    */
   async exclude(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
-    const known = readText(this.#excludeFile) ?? (await this.#usersOwnExcludes());
+    const known = readText(this.excludeFile) ?? (await this.#usersOwnExcludes());
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
-    replaceFile(this.#excludeFile, `${[...new Set([...known.split('\n'), ...patterns])].join('\n')}\n`);
+    replaceFile(this.excludeFile, `${[...new Set([...known.split('\n'), ...patterns])].join('\n')}\n`);
   }
 
   /** A commit, on no branch, of the checkout as it stands. What is staged is kept too, as its second parent. */
@@ -136,7 +137,7 @@ export class Worktree {
   }
 
   #excludeEnv(): Record<string, string> {
-    return existsSync(this.#excludeFile) ? configEnv({ 'core.excludesFile': this.#excludeFile }) : {};
+    return existsSync(this.excludeFile) ? configEnv({ 'core.excludesFile': this.excludeFile }) : {};
   }
 
   async #usersOwnExcludes(): Promise<string> {
