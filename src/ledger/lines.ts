@@ -6,6 +6,7 @@ const NEWLINE = 10;
 
 /** Whole lines of a file, each with its newline. `bytes` is reused: read it before asking for the next block. */
 export interface Block {
+  /** @internal */
   bytes: Buffer;
   offset: number;
 }

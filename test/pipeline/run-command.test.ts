@@ -39,6 +39,13 @@ test('a red gate exits 1, and the printed command brings the work back', async (
   expect(rig.sh(`${printed(out, 'git branch')}; git show ${run}:prompt.txt`)).toContain('Add a fee');
 });
 
+test('after a supervised run, a bare `cplat ledger` shows the later one-shot task', async () => {
+  const rig = await world({ files: project('gates: {}\nagent:\n  command: "true"\n') });
+  await exits(1, rig.cplat('build', 'Add a fee', '--max-runs', '1'));
+  await exits(0, rig.cplat('run', 'Mend a typo'));
+  expect((await exits(0, rig.cplat('ledger'))).stdout).toMatch(/Mend a typo[\s\S]*approved/);
+});
+
 test('Ctrl-C ends the agent and saves what it had written', async () => {
   const rig = await world({
     files: project('gates: {}\nagent:\n  command: touch half.txt; kill -INT $PPID; sleep 600\n'),

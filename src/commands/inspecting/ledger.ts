@@ -39,7 +39,11 @@ export function readSince(text: string | undefined): number | undefined {
 
 /** Jobs and one-shot tasks go by their whole id; supervised runs also by number or slug. */
 function runMeant(file: FlatLedger, name: string | undefined): string | undefined {
-  if (name === undefined) return runCalled(file);
+  if (name === undefined) {
+    const supervised = runCalled(file);
+    const [newest] = file.readBackward();
+    return supervised !== undefined && newest?.type.startsWith('pipeline.') ? newest.run : supervised;
+  }
   const id = selectLast(file, { run: name }, 1).length > 0 ? name : runCalled(file, name);
   if (id !== undefined) return id;
   throw new Refusal(`The ledger has no run called "${name}".\nSee all that it holds: cplat ledger --all`);
