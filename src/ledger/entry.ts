@@ -18,6 +18,14 @@ export interface Stamp {
 
 export type LedgerEntry = Stamp & NewEntry & Record<string, unknown>;
 
+/** A part of a file, from the start of one line to the end of another. */
+export interface Stretch {
+  start: number;
+  end: number;
+  /** Counted up as it is read. */
+  bytesRead: number;
+}
+
 /**
  * Undefined for a damaged line. Only the envelope is checked here, by hand, because a query may pass over a million
  * lines; whoever acts on an entry parses it with the schema of its type.

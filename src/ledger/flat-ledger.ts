@@ -3,8 +3,9 @@ import { dirname } from 'node:path';
 import { Refusal } from '../host/errors.js';
 import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
 import { Secrets } from '../host/secrets.js';
+import type { Stretch } from './entry.js';
 import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
-import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf, type Stretch } from './lines.js';
+import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
 import { ledgerPathIn, stateDirFor } from './location.js';
 
 /** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */

@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { ifPresent } from '../host/files.js';
+import type { Stretch } from './entry.js';
 
 const BLOCK_BYTES = 256 * 1024;
 const NEWLINE = 10;
 
 /** Whole lines of a file, each with its newline. `bytes` is reused: read it before asking for the next block. */
 export interface Block {
-  /** @internal */
   bytes: Buffer;
   offset: number;
 }
@@ -28,14 +28,6 @@ export function* blocksForward(path: string, offset: number): Generator<Block> {
   } finally {
     closeSync(file);
   }
-}
-
-/** A part of a file, from the start of one line to the end of another. */
-export interface Stretch {
-  start: number;
-  end: number;
-  /** Counted up as it is read. */
-  bytesRead: number;
 }
 
 export function* blocksBackward(path: string, stretch?: Stretch): Generator<Block> {

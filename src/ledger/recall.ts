@@ -2,9 +2,9 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent, parseJson, readText, replaceFile } from '../host/files.js';
 import { slugify } from '../host/text.js';
-import type { LedgerEntry } from './entry.js';
+import type { LedgerEntry, Stretch } from './entry.js';
 import type { FlatLedger, LedgerFilter } from './flat-ledger.js';
-import { endOfWholeLines, type Stretch } from './lines.js';
+import { endOfWholeLines } from './lines.js';
 
 /** An answer that took less reading than this is quicker to find again than to keep. */
 const FAR_BYTES = 1024 * 1024;
