@@ -6,6 +6,7 @@ import { warn } from './commands/output.js';
 import { registerPlayer } from './commands/player/register.js';
 import { registerShipping } from './commands/shipping/register.js';
 import { registerSteering } from './commands/steering/register.js';
+import { registerUpkeep } from './commands/upkeep/register.js';
 import { EXIT, messageOf, Refusal } from './host/errors.js';
 
 const program = new Command('cplat')
@@ -29,11 +30,12 @@ registerInspecting(program);
 program.commandsGroup('Set up:');
 program
   .command('init')
-  .description('Write cplat.yaml from what the project shows')
+  .summary('write cplat.yaml from what the project shows')
   .option('--force', 'replace an existing cplat.yaml')
   .option('--json', 'print the result as JSON')
   .addHelpText('before', 'Examples:\n  cplat init\n  cplat init --force    detect again, and replace the file\n')
   .action(lazy(async () => (await import('./commands/init.js')).init));
+registerUpkeep(program);
 
 program.commandsGroup('Bounded pipelines, for CI and servers:');
 registerPlayer(program);

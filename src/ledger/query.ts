@@ -18,10 +18,10 @@ function filterOf({ run, types }: LedgerQuery): LedgerFilter {
 
 function isOfKind({ unit, type }: LedgerEntry, query: LedgerQuery): boolean {
   if (query.unit !== undefined && unit !== query.unit && unit !== `task:${query.unit}`) return false;
-  // A type that has entries of its own, such as `checkpoint`, means those alone.
-  return (
-    query.types?.some((wanted) => type === wanted || (wanted !== 'checkpoint' && type.startsWith(`${wanted}.`))) ?? true
-  );
+  // `checkpoint` is a type of its own, and so does not stand for `checkpoint.dropped`.
+  const fits = (wanted: string): boolean =>
+    type === wanted || (wanted !== 'checkpoint' && type.startsWith(`${wanted}.`));
+  return query.types?.some(fits) ?? true;
 }
 
 function isRecent({ at }: LedgerEntry, { since }: LedgerQuery): boolean {

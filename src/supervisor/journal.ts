@@ -14,6 +14,8 @@ export interface RunListener {
     facts: {
       account: string;
       logDir: string;
+      /** As in cplat.yaml. */
+      notify: string | false | undefined;
       rules: EventOf<'run.ready'>['rules'];
       budget: EventOf<'units'>['budget'];
     },

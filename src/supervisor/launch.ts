@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { type Config, loadConfig } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
 import { GitObjects } from '../host/git/objects.js';
@@ -46,6 +45,10 @@ export interface Idle {
 export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
   const lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
   if (lock.held) return work().finally(lock.release);
+  if (store.openedBy(id))
+    throw new Refusal(
+      `${id} is held by cplat open (pid ${lock.holderPid}).\nLeave that session, then type this again.`,
+    );
   throw new Refusal(
     `Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`,
   );
@@ -141,6 +144,7 @@ async function startAfresh(
   listener.begin(history, {
     account,
     logDir: journal.dir,
+    notify: config.notify,
     rules,
     budget: budgetFor(config, options.budget, outset.plan, source),
   });
@@ -157,8 +161,7 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   }
   const gitDir = gitDirsAt(started.worktree)?.gitDir;
   if (gitDir) refuseNewerUnitsFile(gitDir);
-  // The command may be typed in the run's own worktree, whose cplat.yaml is the agent's to edit.
-  const root = existsSync(started.root) ? started.root : store.repository.root;
+  const root = store.operatorsRoot(history);
   const config = loadConfig(root);
   const account = await requireMachine(config, root);
   const recorded = history.ready?.rules ?? rulesOf(config);
@@ -174,7 +177,7 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
     options: optionsFor(history.options, launch.options),
   });
   const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
-  listener.begin(history, { account, logDir: journal.dir, rules, budget });
+  listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget });
   if (answer) journal.record(answer);
   return readingBranch(root, started.branch, (branch) =>
     supervise({ journal, config, rules, manager: new WorktreeManager(root), branch, call, signal, lastSeen }),

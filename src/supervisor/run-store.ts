@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { parseJson, readText, replaceFile } from '../host/files.js';
@@ -11,6 +12,8 @@ import { History } from './history.js';
 import { noSuchRun, runCalled } from './run-names.js';
 
 export const SUPERVISOR_LOCK = 'supervisor';
+/** Held as well as the supervisor's lock while the operator is in the run's worktree. */
+export const OPEN_LOCK = 'open';
 
 /** What the supervisor is doing this moment, for other terminals to show. */
 const liveSchema = z.object({
@@ -48,6 +51,16 @@ export class RunStore {
 
   supervisorPid(id: string): number | undefined {
     return lockHolder(this.dirOf(id), SUPERVISOR_LOCK);
+  }
+
+  /** The pid of a `cplat open` on the run. */
+  openedBy(id: string): number | undefined {
+    return lockHolder(this.dirOf(id), OPEN_LOCK);
+  }
+
+  /** The command may be typed in the run's own worktree, whose cplat.yaml and scripts are the agent's to edit. */
+  operatorsRoot({ started }: History): string {
+    return existsSync(started.root) ? started.root : this.repository.root;
   }
 
   readLive(id: string): Live | undefined {

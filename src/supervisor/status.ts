@@ -1,3 +1,4 @@
+import { commitsOn } from '../host/git/quick-query.js';
 import { recall } from '../ledger/recall.js';
 import type { Budget, Cause, EndState, RunCommand } from '../ledger/run-events.js';
 import type { UnitRow } from '../units/units-file.js';
@@ -111,7 +112,7 @@ export function recallStanding({ ledger }: RunStore, id: string): Standing | und
 export function liveStatus(store: RunStore, { status, ended, ready, openSession }: Standing): RunStatus {
   if (ended) return status;
   const { run } = status;
-  const pid = store.supervisorPid(run);
+  const pid = store.openedBy(run) ? undefined : store.supervisorPid(run);
   const live = store.readLive(run);
   const unrecorded = openSession && live?.session === openSession.id ? (live.usd ?? 0) - openSession.usd : 0;
   const spentUsd = status.spentUsd + Math.max(unrecorded, 0);
@@ -133,14 +134,11 @@ export function statusFromLedger(store: RunStore, history: History): RunStatus {
 }
 
 /** Also asks git, since a checkpoint stops counting the moment its commit leaves the branch. */
-export async function statusOf(store: RunStore, standing: Standing): Promise<RunStatus> {
+export function statusOf(store: RunStore, standing: Standing): RunStatus {
   const { status, origin, dropped } = standing;
   if (origin === undefined) return liveStatus(store, standing);
-  const { commitsSince } = await import('../host/git/query.js');
   // A deleted branch is put back by the next call, with its checkpoints.
-  const commits = await commitsSince(store.repository.root, origin, `refs/heads/${status.branch}`).catch(
-    () => undefined,
-  );
+  const commits = commitsOn(store.repository, origin, status.branch);
   const units = status.units.map((unit): UnitRow => {
     const counts = !unit.commit || !commits || commits.has(unit.commit);
     return counts ? unit : { ...unit, commit: null, status: dropped.includes(unit.id) ? 'skipped' : 'open' };

@@ -22,12 +22,12 @@ interface LedgerFlags {
 }
 
 /** The repository's ledger, or outside a repository the one that the player keeps there. */
-export function openLedger(): FlatLedger {
+function openLedger(): FlatLedger {
   return new FlatLedger(ledgerPathIn(stateDirFor(process.cwd())), { onDamage: warn });
 }
 
 /** Epoch milliseconds for `2h`, a date, or a date and time; the last two are local unless they name a zone. */
-export function readSince(text: string | undefined): number | undefined {
+function readSince(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const ago = parseDuration(text);
   if (ago !== undefined) return Date.now() - ago;
@@ -50,6 +50,11 @@ function runMeant(file: FlatLedger, name: string | undefined): string | undefine
 }
 
 export async function ledger(name: string | undefined, flags: LedgerFlags): Promise<number> {
+  if (name === 'stats') {
+    if (flags.unit || flags.type || flags.lines !== undefined || flags.follow)
+      throw new Refusal('ledger stats takes only --since and --json.\nType: cplat ledger stats --since 30d');
+    return (await import('./stats.js')).stats(openLedger().read(), readSince(flags.since), flags.json);
+  }
   if (flags.all && name !== undefined) throw new Refusal(`Name a run or give --all, not both: cplat ledger ${name}`);
   const file = openLedger();
   const since = readSince(flags.since);

@@ -31,9 +31,21 @@ export function registerInspecting(program: Command): void {
     .action(lazy(async () => (await import('./status.js')).status));
 
   program
+    .command('logs')
+    .summary("read a unit's sessions: messages, commands, gate output")
+    .argument('[unit]', 'a unit, or pre-flight (default: the one last worked on)')
+    .option('--run <run>', RUN_HELP)
+    .option('-a, --all', 'every unit of the run')
+    .option('-f, --follow', 'go on printing until the run ends')
+    .option('--full', 'with the prompts, and no output cut short')
+    .option('--json', 'print a JSON object a line')
+    .addHelpText('before', examples('cplat logs --follow', 'cplat logs task:t2', 'cplat logs plan --run 007 --full'))
+    .action(lazy(async () => (await import('./logs.js')).logs));
+
+  program
     .command('ledger')
     .summary('what happened, entry by entry; `ledger stats` adds it up')
-    .argument('[run]', 'a run or a job (default: the latest run)')
+    .argument('[run]', 'a run, a job, or `stats` (default: the latest run)')
     .option('-a, --all', 'the entries of every run and job')
     .option('--unit <unit>', 'only this unit')
     .option('--type <type>', 'only this type, such as gate or session (repeatable)', types)

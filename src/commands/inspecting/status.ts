@@ -14,18 +14,18 @@ export interface StatusFlags {
   json?: boolean;
 }
 
-function oneRun(store: RunStore, name: string | undefined): () => Promise<View> {
+function oneRun(store: RunStore, name: string | undefined): () => View {
   const id = store.resolve(name);
-  return async () => {
+  return () => {
     const standing = recallStanding(store, id);
     if (!standing) throw noSuchRun(id);
-    const data = await statusOf(store, standing);
+    const data = statusOf(store, standing);
     return { data, runs: [data], text: (layout) => statusText(data, layout) };
   };
 }
 
-function allRuns(store: RunStore): () => Promise<View> {
-  return async () => {
+function allRuns(store: RunStore): () => View {
+  return () => {
     const runs: RunStatus[] = everyStanding(store).map((standing) => liveStatus(store, standing));
     const text = (layout: Layout): string =>
       runs.length === 0 ? noSuchRun(undefined).message : runsText(runs, layout).slice(0, layout.height).join('\n');
@@ -38,7 +38,7 @@ export async function status(name: string | undefined, flags: StatusFlags): Prom
   const store = openStore();
   const look = flags.all ? allRuns(store) : oneRun(store, name);
   if (flags.watch) return (await import('./watch.js')).watch(store, look, flags.json === true);
-  const { data, text } = await look();
+  const { data, text } = look();
   const layout = { paint: paintFor(process.stdout), width: widthOf(process.stdout) };
   await send(`${flags.json ? JSON.stringify(data) : text(layout)}\n`);
   return EXIT.done;

@@ -38,7 +38,7 @@ function progressLines({ runs }: View): string {
 }
 
 /** Shows what `look` sees until no run in it is running: redrawn on a terminal, and a line for each change elsewhere. */
-export function watch(store: RunStore, look: () => Promise<View>, json: boolean): Promise<number> {
+export function watch(store: RunStore, look: () => View, json: boolean): Promise<number> {
   const redrawn = !json && isScreen(process.stdout);
   const whole = (view: View): string => `${json ? JSON.stringify(view.data) : view.text(layoutNow())}\n`;
   const change = redrawn ? frame : json ? whole : progressLines;
@@ -49,7 +49,7 @@ export function watch(store: RunStore, look: () => Promise<View>, json: boolean)
     ]);
 
   return interruptibly(async (signal) => {
-    let view = await look();
+    let view = look();
     let [signs, shown] = ['', ''];
     if (isRunning(view) && !json) await send(redrawn ? ENTER : `${whole(view).replace(/\nNext: .*\n$/, '')}\n`);
     const entered = redrawn && isRunning(view);
@@ -62,7 +62,7 @@ export function watch(store: RunStore, look: () => Promise<View>, json: boolean)
         await nextLook(signal);
         // Asking git five times a second would slow the run that is being watched.
         const now = signsOf(view);
-        if (now !== signs) [signs, view] = [now, await look()];
+        if (now !== signs) [signs, view] = [now, look()];
       }
     } finally {
       if (entered) await send(LEAVE);

@@ -13,6 +13,7 @@ import { openStore } from '../store.js';
 import { close, describeSummary, exitCodeOf } from './closing.js';
 import { type RunFlags, typedOptions } from './flags.js';
 import { Narrator } from './narrator.js';
+import { Notifier } from './notifier.js';
 import { Screen } from './screen.js';
 
 /** A person's answer for the commit at which the run last stopped, with the flags that they were shown. */
@@ -31,6 +32,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);
   const mayAsk = !flags.headless && !flags.json && process.stdin.isTTY === true && screen.stream.isTTY === true;
   const call = { unit: flags.unit, maxRuns: flags.maxRuns };
+  const notifier = new Notifier(store, screen);
   let workedMs = 0;
 
   async function timed(work: () => Promise<Outcome | Idle>): Promise<Outcome | Idle> {
@@ -47,7 +49,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
       secrets,
       signal,
       call,
-      listener: new Narrator(screen),
+      listener: notifier.around(new Narrator(screen)),
       options: typedOptions(flags),
     };
     let outcome = await timed(() => start(launch));
@@ -73,7 +75,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
     close(screen, outcome.history, workedMs);
     if (flags.json) printJson(statusFromLedger(store, store.find(outcome.history.id)));
     return outcome.interrupted?.exitCode ?? exitCodeOf(outcome.history, call);
-  });
+  }).finally(() => notifier.finish());
 }
 
 async function ask(summary: string, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {

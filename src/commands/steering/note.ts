@@ -19,7 +19,7 @@ export function note(words: string[], { run, json }: { run?: string; json?: bool
   if (state === 'landed') {
     throw new Refusal(`${id} has landed, so no session would read a note.\nSee the other runs: cplat status --all`);
   }
-  const { root } = store.repository;
+  const root = store.operatorsRoot(history);
   learnSecrets(secrets, root, pathsToCopy(root, history.ready?.rules.copy ?? []));
   const entry = store.ledger.append({ run: id, type: 'note', text });
   const rework = `Its sessions are over. To have something changed: cplat deny ${id} --reason "<what to change>"`;

@@ -23,4 +23,14 @@ export function registerSteering(program: Command): void {
     .option('--json', 'print the status, as JSON')
     .addHelpText('before', examples('cplat stop', 'cplat stop --now --run 007'))
     .action(lazy(async () => (await import('./stop.js')).stop));
+
+  program
+    .command('open')
+    .summary("talk to claude in a run's worktree, where it left off")
+    .argument('[run]', RUN_HELP)
+    .option('--run <run>', 'the same')
+    .option('--new', 'start a new conversation there')
+    .option('--shell', 'open your shell there instead')
+    .addHelpText('before', examples('cplat open && cplat resume', 'cplat open 007 --shell'))
+    .action(lazy(async () => (await import('./open.js')).open));
 }

@@ -36,7 +36,7 @@ export interface Job {
 }
 
 /** Set when cplat is called from a git hook; they would point every git command at the wrong checkout. */
-const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+export const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 /** How long a process that escaped the sweep may keep the output pipes open. */
 const PIPE_GRACE_MS = 500;
 

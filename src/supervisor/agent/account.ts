@@ -17,12 +17,15 @@ const authStatusSchema = z.object({
 
 const PROBE = { cwd: '/', timeoutMs: 30_000 };
 
-async function isOnPath(program: string, cwd: string): Promise<boolean> {
-  return (await runCommand(['/bin/sh', '-c', 'command -v -- "$1"', 'sh', program], { ...PROBE, cwd })).passed;
+export async function isOnPath(program: string, cwd: string, env?: Record<string, string>): Promise<boolean> {
+  return (await runCommand(['/bin/sh', '-c', 'command -v -- "$1"', 'sh', program], { ...PROBE, cwd, env })).passed;
 }
 
 /** Makes sure that the agent can start, and says which account will pay for it. Sends no request, so a bad key passes. */
-export async function requireAgent({ agent }: Pick<Config, 'agent'>, root: string): Promise<string> {
+export async function requireAgent(
+  { agent }: { agent: Pick<Config['agent'], 'command' | 'sandbox'> },
+  root: string,
+): Promise<string> {
   if (agent.command !== undefined) {
     const program = /^[\w./-]+(?=\s|$)/.exec(agent.command.trim())?.[0];
     if (program && !(await isOnPath(program, root))) {

@@ -1,0 +1,61 @@
+import { EXIT } from '../../host/errors.js';
+import { dollars, oneLine, plural } from '../../host/text.js';
+import type { LedgerEntry } from '../../ledger/entry.js';
+import { type Stats, statsOf } from '../../ledger/stats.js';
+import { send } from '../output.js';
+import { bar, type Paint, paintFor } from '../style.js';
+
+const BAR_CELLS = 20;
+const LONGEST_LABEL = 32;
+
+type Row = [label: string, amount: number, figure: string];
+
+const percent = (share: number | null): string => `${Math.round((share ?? 0) * 100)}%`;
+
+function statsText(stats: Stats, paint: Paint): string {
+  const { runs, states, spentUsd, notLandedUsd, usdPerLandedRun, escalations } = stats;
+  if (runs === 0) return 'There is no run to add up.\nStart one: cplat ship <spec>';
+  const counts = (byName: Record<string, number>): Row[] =>
+    Object.entries(byName).flatMap(([name, count]): Row[] => (count > 0 ? [[name, count, `${count}`]] : []));
+  const units = stats.costliestUnits.map(
+    ({ run, unit, usd, sessions }): Row => [
+      oneLine(`${oneLine(run, LONGEST_LABEL - Math.min(unit.length, 16) - 1)} ${unit}`, LONGEST_LABEL),
+      usd,
+      `${dollars(usd)}, ${plural(sessions, 'session')}`,
+    ],
+  );
+  const column = Math.max(12, ...units.map(([label]) => label.length));
+  const chart = (title: string, summary: string, rows: Row[], whole: number): string =>
+    [
+      `${paint('bold', title)}  ${summary}`.trimEnd(),
+      ...rows.map(
+        ([label, amount, figure]) => `  ${label.padEnd(column)}  ${bar(amount / whole, BAR_CELLS, paint)}  ${figure}`,
+      ),
+    ].join('\n');
+
+  const escalated = Object.values(escalations).reduce((total, count) => total + count, 0);
+  const landedUsd = spentUsd - notLandedUsd;
+  const perLanded = usdPerLandedRun === null ? '' : `, ${dollars(usdPerLandedRun)} per landed run`;
+  const spend: Row[] = [
+    ['landed', landedUsd, dollars(landedUsd)],
+    ['did not land', notLandedUsd, `${dollars(notLandedUsd)}, ${percent(stats.notLandedShare)}`],
+  ];
+  return [
+    chart(
+      'Finish rate',
+      `${percent(stats.finishRate)} of ${plural(runs, 'run')} landed or built`,
+      counts(states),
+      runs,
+    ),
+    chart('Spend', `${dollars(spentUsd)}${perLanded}`, spend, spentUsd),
+    chart('Escalations', escalated > 0 ? `${escalated}, by cause` : 'none', counts(escalations), escalated),
+    ...(units[0] ? [chart('Costliest units', '', units, units[0][1])] : []),
+    ...(stats.approximate ? ['So many runs overlap that some were counted in two parts.'] : []),
+  ].join('\n\n');
+}
+
+export async function stats(entries: Iterable<LedgerEntry>, since: number | undefined, json = false): Promise<number> {
+  const result = statsOf(entries, since);
+  await send(`${json ? JSON.stringify(result) : statsText(result, paintFor(process.stdout))}\n`);
+  return EXIT.done;
+}

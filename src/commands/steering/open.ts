@@ -1,0 +1,141 @@
+import { spawn } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { constants, homedir } from 'node:os';
+import { join } from 'node:path';
+import { loadConfig } from '../../host/config/config.js';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { ifPresent } from '../../host/files.js';
+import { dirtyPaths, type Worktree } from '../../host/git/worktree.js';
+import { WorktreeManager } from '../../host/git/worktree-manager.js';
+import { withLock } from '../../host/lock.js';
+import { REPOSITORY_VARIABLES } from '../../host/process/job.js';
+import { markName } from '../../host/process/sweep.js';
+import { ownId } from '../../host/process/table.js';
+import { watchOverJob } from '../../host/process/watchdog.js';
+import { copyInto, pathsToCopy } from '../../host/provision.js';
+import { Secrets } from '../../host/secrets.js';
+import { plural, shellQuote, tildePath } from '../../host/text.js';
+import { requireOperatorMachine } from '../../host/trust.js';
+import type { History } from '../../supervisor/history.js';
+import { Journal } from '../../supervisor/journal.js';
+import { holdingRun, isInFlight, readingBranch } from '../../supervisor/launch.js';
+import { OPEN_LOCK, type RunStore } from '../../supervisor/run-store.js';
+import { Workplace } from '../../supervisor/workplace.js';
+import { planPath, taskIdOf } from '../../units/unit.js';
+import { print, warn } from '../output.js';
+import { openStore } from '../store.js';
+
+interface OpenFlags {
+  run?: string;
+  new?: boolean;
+  shell?: boolean;
+}
+
+const NOT_FOUND = 127;
+
+/** Gives the terminal to a program, and resolves to its exit code. Like a session, it does not outlive cplat. */
+async function handOver([program = '', ...args]: string[], worktree: Worktree): Promise<number> {
+  const release = watchOverJob();
+  const own = { PWD: worktree.path, [markName(ownId())]: 'work-open' };
+  const env = { ...process.env, ...REPOSITORY_VARIABLES, ...worktree.env(), ...own };
+  const child = spawn(program, args, { cwd: worktree.path, env, stdio: 'inherit' });
+  // Keys typed at the terminal reach the program themselves. An interactive shell ignores SIGTERM, but not a hang-up.
+  const ignore = (): boolean => true;
+  const hangUp = (): boolean => child.kill('SIGHUP');
+  const handlers = Object.entries({ SIGINT: ignore, SIGQUIT: ignore, SIGTERM: hangUp, SIGHUP: hangUp });
+  for (const [signal, handler] of handlers) process.on(signal, handler);
+  const code = await new Promise<number>((resolve) => {
+    child.on('error', () => resolve(NOT_FOUND));
+    child.on('exit', (exitCode, signal) => resolve(signal ? 128 + constants.signals[signal] : (exitCode ?? 0)));
+  });
+  for (const [signal, handler] of handlers) process.off(signal, handler);
+  release();
+  return code;
+}
+
+/** claude saves none for a session that ended before its first message, and deletes old ones. */
+function hasConversation(session: string): boolean {
+  const projects = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects');
+  const folders = ifPresent(() => readdirSync(projects)) ?? [];
+  return folders.some((folder) => existsSync(join(projects, folder, `${session}.jsonl`)));
+}
+
+function whatCounts({ listing, checkpoints, started }: History): string {
+  const task = taskIdOf(listing?.units.find((unit) => !checkpoints.has(unit)) ?? '');
+  const tick = task && `\nTo finish ${task}, also commit \`done: true\` for it in ${planPath(started.spec.dir)}.`;
+  return `Only what is committed on ${started.branch} counts.${tick ?? ''}`;
+}
+
+async function converse(history: History, worktree: Worktree, afresh: boolean): Promise<number> {
+  const { id, started, escalation } = history;
+  const briefing = [
+    `This is the worktree of the cplat run ${id}, for ${started.spec.path}.`,
+    escalation && `The run stopped: ${escalation.reason}`,
+    'The operator has now joined you: whatever was said earlier, questions will be answered.',
+    whatCounts(history),
+  ];
+  const claude = ['claude', '--append-system-prompt', briefing.filter(Boolean).join('\n')];
+  const session = afresh ? undefined : history.sessions.at(-1)?.started.session;
+  if (session === undefined) return handOver(claude, worktree);
+  const code = await handOver([...claude, '--resume', session], worktree);
+  if (code !== 1 || hasConversation(session)) return code;
+  warn('claude no longer has that conversation, so this is a new one.');
+  return handOver(claude, worktree);
+}
+
+/** The run's worktree, made again if it is gone. */
+async function worktreeOf(store: RunStore, history: History, root: string): Promise<Worktree> {
+  const manager = new WorktreeManager(root);
+  const wasThere = manager.open(history.started.worktree) !== undefined;
+  const unheard = { begin() {}, event() {}, activity() {} };
+  const journal = new Journal(store, history, new Secrets(), unheard, store.ledger.end());
+  const { worktree } = await readingBranch(root, history.started.branch, (branch) =>
+    Workplace.reopen(manager, journal, branch),
+  );
+  if (wasThere) return worktree;
+  const { copy = [], setup } = history.ready?.rules ?? {};
+  await copyInto(worktree, root, pathsToCopy(root, copy));
+  print(`The worktree was gone, and has been made again.${setup ? ` To run anything there, first: ${setup}` : ''}`);
+  return worktree;
+}
+
+async function stepIn(store: RunStore, history: History, flags: OpenFlags): Promise<number> {
+  const { id } = history;
+  const root = store.operatorsRoot(history);
+  const shell = flags.shell || loadConfig(root).agent.command !== undefined;
+  const worktree = await worktreeOf(store, history, root);
+  const before = await worktree.git(['rev-parse', 'HEAD']);
+  print(`Opening ${shell ? 'a shell' : 'claude'} in ${tildePath(worktree.path)}\n${whatCounts(history)}`);
+
+  const code = await (shell
+    ? handOver([process.env.SHELL || '/bin/sh'], worktree)
+    : converse(history, worktree, flags.new === true));
+  if (code === NOT_FOUND && !shell)
+    throw new Refusal(`claude is not on PATH.\nOpen a shell there instead: cplat open ${id} --shell`);
+  if (code === 1 && !shell && !process.stdin.isTTY)
+    throw new Refusal(`claude needs a terminal to talk in.\nType this in one: cplat open ${id}`);
+
+  const commits = Number(await worktree.git(['rev-list', '--count', `${before}..HEAD`]));
+  const dirty = dirtyPaths(await worktree.status()).length;
+  store.ledger.append({ run: id, type: 'opened', commits, uncommitted: dirty });
+  const left = `\n${plural(dirty, 'path')} left uncommitted: git -C ${shellQuote(worktree.path)} status`;
+  const next = history.ended?.state === 'denied' ? 'ship' : 'resume';
+  print(`\n${plural(commits, 'new commit')}.${dirty > 0 ? left : ''}\nNext: cplat ${next} ${id}`);
+  // A shell's exit code is only that of the last thing typed in it.
+  return shell ? EXIT.done : code;
+}
+
+export function open(name: string | undefined, flags: OpenFlags): Promise<number> {
+  requireOperatorMachine();
+  const store = openStore();
+  const id = store.resolve(name ?? flags.run);
+  return holdingRun(store, id, async () => {
+    const history = store.load(id);
+    if (!isInFlight(history)) {
+      throw new Refusal(
+        `${id} has no worktree to open: it has landed, or has not passed its pre-flight.\nSee how it stands: cplat status ${id}`,
+      );
+    }
+    return withLock(store.dirOf(id), OPEN_LOCK, () => stepIn(store, history, flags));
+  });
+}

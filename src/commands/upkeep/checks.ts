@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import type { Config } from '../../host/config/config.js';
+import { activationEnv } from '../../host/config/manifests.js';
+import { Refusal } from '../../host/errors.js';
+import { runCommand } from '../../host/process/run.js';
+import { couldNotRun, describeFailure, runStep } from '../../host/process/step.js';
+import { Secrets } from '../../host/secrets.js';
+import { isOnPath, requireAgent, requireSandbox } from '../../supervisor/agent/account.js';
+import { simpleCommands } from '../../units/guard/shell-words.js';
+
+export interface Finding {
+  /** `optional` is missing, but nothing that is configured needs it. */
+  status: 'ok' | 'optional' | 'warn' | 'fail';
+  detail: string;
+  fix?: string;
+}
+
+/** From this version on, a prompt reaches the model as it was written. */
+const OLDEST_CLAUDE = '2.1.248';
+const PROBE = { cwd: '/', timeoutMs: 30_000, captureStdout: true };
+/** Shell grammar that the reader of commands leaves in the place of a program. */
+const KEYWORDS = /^(?:for|in|done|fi|case|esac)$/;
+
+/** A pre-flight's refusal says what is wrong on its first line, and how to mend it on the rest. */
+export async function attempt(check: () => string | Promise<string>): Promise<Finding> {
+  try {
+    return { status: 'ok', detail: await check() };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const [detail = '', ...fix] = error.message.split('\n');
+    return { status: 'fail', detail, fix: fix.join('\n') || undefined };
+  }
+}
+
+function neededOnlyFor(use: string, finding: Finding): Finding {
+  return finding.status === 'ok'
+    ? finding
+    : { ...finding, status: 'optional', detail: `${finding.detail} Only ${use} needs it.` };
+}
+
+export async function checkClaude(): Promise<Finding> {
+  const result = await runCommand(['claude', '--version'], PROBE);
+  const install = 'npm install -g @anthropic-ai/claude-code';
+  if (couldNotRun(result)) return { status: 'fail', detail: 'claude is not on PATH.', fix: `Install it: ${install}` };
+  const version = /\d+\.\d+\.\d+/.exec(result.stdout)?.[0];
+  if (!version)
+    return { status: 'fail', detail: '`claude --version` names no version.', fix: `Install it again: ${install}` };
+  if (version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) >= 0)
+    return { status: 'ok', detail: `version ${version}` };
+  return {
+    status: 'fail',
+    detail: `cplat needs claude ${OLDEST_CLAUDE} or later, and found ${version}.`,
+    fix: 'Type: claude update',
+  };
+}
+
+/** The sandbox has a check of its own. */
+export function checkAgent(command: string | undefined, root: string): Promise<Finding> {
+  return attempt(() => requireAgent({ agent: { command, sandbox: false } }, root));
+}
+
+export async function checkGh(needed: boolean): Promise<Finding> {
+  const finding = await attempt(async () => {
+    const version = await runCommand(['gh', '--version'], PROBE);
+    if (!version.passed) throw new Refusal('gh is not on PATH.\nInstall it: https://cli.github.com');
+    // This asks GitHub, so it is left out for those who never land there.
+    if (needed && !(await runCommand(['gh', 'auth', 'status'], PROBE)).passed)
+      throw new Refusal('gh is not logged in, or cannot reach GitHub.\nType: gh auth login');
+    return `${/version \S+/.exec(version.stdout)?.[0] ?? 'installed'}${needed ? ', logged in' : ''}`;
+  });
+  return needed ? finding : neededOnlyFor('--pr', finding);
+}
+
+export async function checkSandbox(needed: boolean): Promise<Finding> {
+  const finding = await attempt(() => requireSandbox().then(() => (needed ? 'works' : 'works; agent.sandbox is off')));
+  return needed ? finding : neededOnlyFor('agent.sandbox', finding);
+}
+
+/** Whether the programs that a configured command names are there. Nothing is run. */
+export async function checkPrograms(command: string, root: string, { setup }: Config): Promise<Finding> {
+  for (const { words, dir } of simpleCommands(command, '.')) {
+    const [program = ''] = words;
+    if (!/^[\w./+-]+$/.test(program) || KEYWORDS.test(program)) continue;
+    if (await isOnPath(program, join(root, dir), activationEnv(root))) continue;
+    const detail = `${command}: ${program} was not found.`;
+    // A path in the project, or a virtual environment, may well be of setup's making.
+    return setup !== undefined && (/^[^/].*\//.test(program) || /venv|\buv\b|poetry/.test(setup))
+      ? { status: 'warn', detail, fix: `That is no fault if setup brings it: ${setup}` }
+      : { status: 'fail', detail, fix: `Install ${program}, or correct the command in cplat.yaml.` };
+  }
+  return { status: 'ok', detail: command };
+}
+
+export async function runGate(name: string, command: string, root: string, config: Config): Promise<Finding> {
+  const result = await runStep(root, name, command, { env: activationEnv(root), timeoutMs: config.gateTimeoutMs });
+  if (result.passed) return { status: 'ok', detail: `${command}: passed` };
+  const detail = describeFailure({ ...result, output: new Secrets().redact(result.output) }, 1000);
+  return { status: 'fail', detail, fix: 'Make it pass on the base, or ship with --allow-red.' };
+}

@@ -1,0 +1,107 @@
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { ifPresent } from '../../host/files.js';
+import { WorktreeManager } from '../../host/git/worktree-manager.js';
+import { tryLock } from '../../host/lock.js';
+import { discardScratchCheckouts } from '../../supervisor/checkouts.js';
+import type { History } from '../../supervisor/history.js';
+import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/run-store.js';
+import { everyStanding, statusFromLedger } from '../../supervisor/status.js';
+import { ownsWorktree } from '../../supervisor/workplace.js';
+import { print, printJson } from '../output.js';
+import { openStore } from '../store.js';
+
+interface CleanFlags {
+  run?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+interface Cleaned {
+  run: string;
+  /** Which of `worktree` and `logs` went. */
+  removed: string[];
+  /** The ref that holds what was uncommitted. */
+  saved: string | null;
+  /** Why the worktree stays. */
+  kept: string | null;
+}
+
+const isFinished = (state: string | undefined): boolean => ['landed', 'built', 'denied'].includes(state ?? '');
+
+async function cleanWorktree(manager: WorktreeManager, history: History, dryRun: boolean): Promise<Cleaned> {
+  const untouched: Cleaned = { run: history.id, removed: [], saved: null, kept: null };
+  const worktree = ownsWorktree(history) ? manager.open(history.started.worktree) : undefined;
+  if (!worktree) return untouched;
+  if (worktree.gitDir === manager.repository.gitDir) return { ...untouched, kept: 'you are in it' };
+  if (existsSync(join(worktree.gitDir, 'locked'))) return { ...untouched, kept: 'it is locked (git worktree unlock)' };
+  if (dryRun) return { ...untouched, removed: ['worktree'] };
+  const removal = await manager.remove(worktree, history.id);
+  const saved = removal.savedRef ?? null;
+  return removal.removed
+    ? { ...untouched, saved, removed: ['worktree'] }
+    : { ...untouched, saved, kept: `it holds a repository of its own, ${join(worktree.path, removal.holds)}` };
+}
+
+/** Undefined if the run has been taken up again, or has nothing left. */
+async function cleanRun(store: RunStore, id: string, dryRun: boolean): Promise<Cleaned | undefined> {
+  const manager = new WorktreeManager(store.repository.root);
+  const dir = store.dirOf(id);
+  const logs = (): string[] => (ifPresent(() => readdirSync(dir)) ?? []).filter((name) => !name.endsWith('.lock'));
+  if (logs().length === 0 && !existsSync(manager.pathFor(id))) return undefined;
+  const lock = await tryLock(dir, SUPERVISOR_LOCK);
+  if (!lock.held) return undefined;
+  try {
+    const history = store.load(id);
+    if (!history || !isFinished(history.ended?.state)) return undefined;
+    const cleaned = await cleanWorktree(manager, history, dryRun);
+    if (logs().length > 0) cleaned.removed.push('logs');
+    if (!dryRun) {
+      await discardScratchCheckouts(manager, id);
+      for (const name of logs()) rmSync(join(dir, name), { recursive: true, force: true });
+    }
+    return cleaned.removed.length > 0 || cleaned.kept ? cleaned : undefined;
+  } finally {
+    lock.release();
+    if (readdirSync(dir).length === 0) rmdirSync(dir);
+  }
+}
+
+function describe({ run, removed, saved, kept }: Cleaned, dryRun: boolean): string {
+  return [
+    removed.length > 0 && `${run}: ${dryRun ? 'would remove' : 'removed'} its ${removed.join(' and ')}`,
+    kept && `${run}: its worktree stays, because ${kept}`,
+    saved &&
+      `  Uncommitted work was saved.\n  See it: git show ${saved}\n  Get it back: git restore --source ${saved} -- <path>`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export async function clean(
+  name: string | undefined,
+  { run = name, dryRun = false, json }: CleanFlags,
+): Promise<number> {
+  const store = openStore();
+  const named = run === undefined ? undefined : statusFromLedger(store, store.find(run));
+  if (named && !isFinished(named.state)) {
+    throw new Refusal(
+      `${named.run} is ${named.state}, and only a landed, built or denied run is cleaned.\nTo end it and keep its branch: cplat deny ${named.run}`,
+    );
+  }
+  const runs = named ? [named] : everyStanding(store).map(({ status }) => status);
+  const cleaned: Cleaned[] = [];
+  for (const { run: id } of runs.filter(({ state }) => isFinished(state))) {
+    const result = await cleanRun(store, id, dryRun);
+    if (result) cleaned.push(result);
+    if (result && !json) print(describe(result, dryRun));
+  }
+  const unfinished = runs.filter(({ state }) => !isFinished(state)).map(({ run: id }) => id);
+  if (json) printJson({ dryRun, cleaned, unfinished });
+  else {
+    print(cleaned.length === 0 ? 'Nothing to clean.' : 'Branches and the ledger are kept.');
+    if (unfinished.length > 0) print(`Not finished, so left alone: ${unfinished.join(', ')}`);
+  }
+  return EXIT.done;
+}
