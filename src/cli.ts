@@ -40,7 +40,9 @@ registerUpkeep(program);
 program.commandsGroup('Bounded pipelines, for CI and servers:');
 registerPlayer(program);
 
-program.command('reap <owner>', { hidden: true }).action(lazy(async () => (await import('./commands/reap.js')).reap));
+program
+  .command('reap <owner> <groups>', { hidden: true })
+  .action(lazy(async () => (await import('./commands/reap.js')).reap));
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -2,7 +2,7 @@ import { EXIT } from '../host/errors.js';
 import { endOrphansOf } from '../host/process/sweep.js';
 
 /** Run by the watchdog when the cplat that it watched has died. */
-export async function reap(owner: string): Promise<number> {
-  await endOrphansOf(owner);
+export async function reap(owner: string, groups: string): Promise<number> {
+  await endOrphansOf(owner, groups.split(' ').map(Number).filter(Boolean));
   return EXIT.done;
 }

@@ -1,19 +1,28 @@
+import { existsSync } from 'node:fs';
+
 export const REDACTED = '[redacted]';
 
 const SECRET_NAME =
   /KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|(?:^|_)(?:PASS|PAT|DSN|AUTH)$|CREDENTIAL|WEBHOOK|CUSTOM_HEADERS/i;
 const SECRET_SHAPE =
   /\b(?:sk-ant-[\w-]{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{16,}|AKIA[A-Z0-9]{16})|(?<=:\/\/[^\s/:@]{0,64}:)[^\s/@"]{1,256}(?=@)/g;
+const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 /** Shorter values are switches and small numbers, which occur in any text. */
 const SHORTEST_SECRET = 6;
+
+function isSwitchOrPath(value: string): boolean {
+  // A base64 key can begin with a slash too, but not with a folder of this machine.
+  const topFolder = /^\/[\w.@ -]+(?=(?:\/[\w.@ -]+)+$)/.exec(value)?.[0];
+  return topFolder ? existsSync(topFolder) : /^(?:\d{1,7}|enabled|disabled|default|~\/[\w.@ /-]+)$/.test(value);
+}
 
 /** Keeps known secret values, and text shaped like a key, out of whatever is stored or shown. */
 export class Secrets {
   #values: string[] = [];
 
   constructor(env: Record<string, string | undefined> = process.env) {
-    for (const [name, value] of Object.entries(env)) {
-      if (value && SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY')) this.#addSetting(value);
+    for (const [name, value = ''] of Object.entries(env)) {
+      this.#learn(value, SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY'));
     }
   }
 
@@ -28,13 +37,14 @@ export class Secrets {
     for (const line of text.split(/\r?\n/)) {
       const [, name = '', rest = line] = /^\s*(?:export\s+)?"?([^\s=:"]*(?::_\w+)?)"?\s*[=:]\s*(.+)$/.exec(line) ?? [];
       const value = /^(["'])(.*?)\1/.exec(rest)?.[2] ?? rest.split(' #')[0]?.trim() ?? '';
-      if (SECRET_NAME.test(name) || /^(?=.*\d)(?=.*[a-z])\S{16,}$/i.test(value)) this.#addSetting(value);
+      this.#learn(value, SECRET_NAME.test(name) || /^(?=.*\d)(?=.*[a-z])\S{16,}$/i.test(value));
     }
   }
 
-  #addSetting(value: string): void {
-    const isSwitchOrPath = /^(?:\d{1,7}|enabled|disabled|default|~?\/[\w.@ -]+(?:\/[\w.@ -]+)+)$/.test(value);
-    if (!isSwitchOrPath) this.add(value);
+  #learn(value: string, looksSecret: boolean): void {
+    const password = URL_PASSWORD.exec(value)?.[1];
+    if (password) this.add(password);
+    if (looksSecret && !isSwitchOrPath(value)) this.add(value);
   }
 
   redact(text: string): string {

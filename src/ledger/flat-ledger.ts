@@ -27,6 +27,11 @@ const IDENTIFIERS = new Set([
   'proven',
   'session',
   'origin',
+  'ending',
+  'state',
+  'cause',
+  'verdict',
+  'purpose',
 ]);
 const MOST_DAMAGE_REPORTS = 5;
 
@@ -67,9 +72,13 @@ export class FlatLedger {
     const { run, type, ...rest } = entry;
     if (typeof run !== 'string' || typeof type !== 'string' || 'v' in rest || 'at' in rest)
       throw new Refusal('A ledger entry needs "run" and "type" as text. Leave "v" and "at" out: the ledger sets them.');
+    const names = new Set<unknown>();
     const line = JSON.stringify(
       { v: LEDGER_VERSION, at: new Date().toISOString(), run, type, ...rest },
-      (key, value: unknown) => (typeof value === 'string' && !IDENTIFIERS.has(key) ? secrets.redact(value) : value),
+      function (key, value: unknown) {
+        if (IDENTIFIERS.has(key) && Array.isArray(value)) names.add(value);
+        return typeof value === 'string' && !IDENTIFIERS.has(key) && !names.has(this) ? secrets.redact(value) : value;
+      },
     );
     makePrivateDir(dirname(this.path));
     const file = openSync(this.path, 'a+', PRIVATE_FILE);

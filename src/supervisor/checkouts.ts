@@ -66,6 +66,7 @@ export class Checkouts {
     if (place === 'here' && workplace.owned) {
       const status = await workplace.status();
       const clean = status.head === commit && dirtyPaths(status).length === 0 && !workplace.isMerging();
+      workplace.markGates(clean);
       if (clean) return { name: 'work', worktree: workplace.worktree };
     }
     const name = place === 'here' ? 'side' : place;
@@ -85,7 +86,7 @@ export class Checkouts {
   }
 
   async leave(name: CheckoutName, worktree: Worktree): Promise<void> {
-    if (name === 'work') return this.#clearLeftovers();
+    if (name === 'work') return this.#clearLeftovers().then(() => this.workplace.markGates(false));
     if (name !== 'fresh') return;
     this.#scratch.delete(name);
     await this.manager.discard(worktree.path);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { requireRoom } from '../host/disk.js';
 import type { Commit } from '../host/git/objects.js';
 import { describeFailure } from '../host/process/step.js';
 import type { Budget } from '../ledger/run-events.js';
@@ -31,6 +32,8 @@ const SPEND_STEP_USD = 0.1;
 export async function runSession(run: Run, { unit, head, plan, shortfall, budget, judge }: Assignment): Promise<void> {
   const { journal, history, config, workplace, benches, manager } = run;
   const { worktree } = workplace;
+  // A session that cannot commit would be paid for, and then blamed for it.
+  for (const path of [worktree.path, journal.dir]) requireRoom(path);
   const setupFailure = await benches.setUpWorktree({ place: 'here', tree: head.tree, commit: head.id, unit });
   const why = setupFailure && !shortfall.red ? `${shortfall.why}\n${describeFailure(setupFailure)}` : undefined;
   const prompt = await promptFor(run, head, unit, plan, why ? { kind: 'unmet', why } : shortfall);

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import type { Config } from '../host/config/config.js';
-import { codeOf, messageOf, Refusal } from '../host/errors.js';
+import { isDiskFull } from '../host/disk.js';
+import { messageOf, Refusal } from '../host/errors.js';
 import { GitFailure } from '../host/git/run.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
 import { keepAwake } from '../host/process/awake.js';
@@ -48,6 +50,8 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   const { journal, manager, call, signal } = supervision;
   const { history } = journal;
   const letSleep = keepAwake();
+  // The next call clears up again, so a failure to do it now must not hide how this one ended.
+  const untidy = (err: unknown): void => journal.log.warn({ err }, 'could not clear up');
   let parts: RunParts | undefined;
   let loop: Loop | undefined;
   try {
@@ -68,10 +72,10 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   } catch (error) {
     // Ctrl-C also reaches the odd git process, whose failure is then only an echo of it.
     const failure: unknown = signal.aborted ? signal.reason : error;
-    if (!history.ready && !history.started.adopted) await manager.discard(history.started.worktree);
+    if (!history.ready && !history.started.adopted) await manager.discard(history.started.worktree).catch(untidy);
     return endInFailure(journal, failure, loop);
   } finally {
-    await parts?.benches.checkouts.close();
+    await parts?.benches.checkouts.close().catch(untidy);
     await letSleep();
   }
 }
@@ -108,6 +112,8 @@ async function finish({ journal, manager }: Supervision, ended: Ended): Promise<
     const worktree = ownsWorktree(history) ? manager.open(path) : undefined;
     const savedRef = worktree && (await manager.remove(worktree, history.id)).savedRef;
     if (savedRef) journal.record({ type: 'saved', ref: savedRef, what: 'what was left uncommitted in the worktree' });
+    // An earlier call was killed halfway through removing it.
+    if (!worktree && ownsWorktree(history) && !existsSync(path)) await manager.discard(path);
     await discardScratchCheckouts(manager, history.id);
   }
   journal.record({ type: 'run.ended', ...ended });
@@ -133,7 +139,7 @@ function endInFailure(journal: Journal, failure: unknown, loop: Loop | undefined
       `${reason}, so the run has stopped. Its commits are safe.\nMend that, then type: cplat resume ${history.id}`,
     );
   }
-  if (failure instanceof Refusal) throw failure;
+  if (failure instanceof Refusal) throw new Refusal(journal.secrets.redact(failure.message));
   return { history, interrupted: failure instanceof Interrupted ? failure : undefined };
 }
 
@@ -141,12 +147,8 @@ function escalationFor(failure: unknown, logDir: string, unit: string | undefine
   const event = { type: 'escalated', unit } as const;
   const message = messageOf(failure);
   if (failure instanceof Escalation) return { ...event, cause: failure.cause, reason: message, detail: failure.detail };
-  if (
-    ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(failure) ?? '') ||
-    /No space left on device|Disk quota exceeded/.test(message)
-  ) {
-    return { ...event, cause: 'environment', reason: 'the disk is full', detail: message };
-  }
+  if (isDiskFull(failure))
+    return { ...event, cause: 'environment', reason: 'the disk is full', detail: `${message}\nFree some space.` };
   const cause = failure instanceof GitFailure ? 'environment' : 'platform';
   const [reason = '', ...rest] = message.split('\n');
   return { ...event, cause, reason, detail: [...rest, `The details are in ${logDir}/cplat.log.`].join('\n') };

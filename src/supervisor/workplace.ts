@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../host/errors.js';
-import { ifPresent } from '../host/files.js';
+import { ifPresent, writeOrRemove } from '../host/files.js';
 import { listCheckouts } from '../host/git/query.js';
 import { git, isAncestor } from '../host/git/run.js';
 import { dirtyPaths, keepCommit, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
@@ -46,7 +46,7 @@ export class Workplace {
     }
     rmSync(join(commonDir, 'refs/cplat', history.id, 'freeze.lock'), { force: true });
     await restoreBranch(root, branch, history);
-    if (found) return new Workplace(found, journal, branch);
+    if (found) return new Workplace(found, journal, branch).#afterCrash();
 
     const real = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), 'work');
     const holder = (await listCheckouts(root)).find(
@@ -58,6 +58,21 @@ export class Workplace {
       );
     }
     return new Workplace(await manager.createAt(path, { from: branch.name, branch: branch.name }), journal, branch);
+  }
+
+  async #afterCrash(): Promise<this> {
+    if (existsSync(this.#gateMark)) await this.setAside('what an interrupted gate left in the worktree');
+    this.markGates(false);
+    return this;
+  }
+
+  get #gateMark(): string {
+    return join(this.worktree.gitDir, 'cplat-gates');
+  }
+
+  /** Gates run here only when it is clean. The mark tells the next supervisor that what it finds is not the agent's. */
+  markGates(running: boolean): void {
+    writeOrRemove(this.#gateMark, running ? '' : undefined);
   }
 
   /** Remembered until `touched`: on a large repository this is the costliest question that a unit asks. */

@@ -98,10 +98,10 @@ export async function openRig({
         .filter(Boolean)
         .map((line) => JSON.parse(line))
         .filter((entry) => !type || entry.type === type),
-    async close() {
+    async close({ keep = false } = {}) {
       await Promise.all([...children].map((child) => child.kill() && once(child, 'close')));
       model.close();
-      machine.remove();
+      if (!keep) machine.remove();
     },
   };
 }

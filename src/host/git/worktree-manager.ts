@@ -134,10 +134,10 @@ export class WorktreeManager {
 
   /** @internal Removes a worktree in which nobody has worked, saving nothing. */
   async discard(path: string): Promise<void> {
+    const trash = `${path}.trash`;
+    await removeFolder(trash);
     if (existsSync(path)) {
       // Renamed first, so that a crash cannot leave something that looks like a checkout with files deleted by hand.
-      const trash = `${path}.trash`;
-      await removeFolder(trash);
       renameSync(path, trash);
       await removeFolder(trash);
     }

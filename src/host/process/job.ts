@@ -44,7 +44,7 @@ const PIPE_GRACE_MS = 500;
 export function startJob([program = '', ...args]: readonly string[], options: JobOptions): Job {
   const owner = ownId();
   const name = `${options.kind ?? 'work'}-${randomUUID()}`;
-  const release = watchOverJob();
+  const watch = watchOverJob();
   const child = execa(program, args, {
     cwd: options.cwd,
     env: { ...REPOSITORY_VARIABLES, PWD: options.cwd, ...options.env, [markName(owner)]: name },
@@ -55,6 +55,7 @@ export function startJob([program = '', ...args]: readonly string[], options: Jo
     buffer: false,
     reject: false,
   });
+  if (child.pid !== undefined && options.kind !== 'git') watch.addGroup(child.pid);
   const end = (): Promise<void> => endJob(owner, name, child.pid);
 
   async function finish(): Promise<Exit> {
@@ -73,7 +74,7 @@ export function startJob([program = '', ...args]: readonly string[], options: Jo
     stdin: child.stdin,
     stdout: child.stdout,
     stderr: child.stderr,
-    exit: finish().finally(release),
+    exit: finish().finally(watch.release),
     interrupt: () => child.pid !== undefined && child.exitCode === null && signalProcess(child.pid, 'SIGINT'),
     end,
   };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ProcessId, type ProcessRow, processTable } from './table.js';
+import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.js';
 
 /**
  * Every process that cplat starts has this variable, and hands it on. It finds the ones that left their process
@@ -39,18 +39,30 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): void {
   }
 }
 
-async function sweep(owner: ProcessId, job: string, ladder: Ladder, group?: number): Promise<void> {
+/** How many times to look again for a process whose environment could not be read yet. */
+const SECOND_LOOKS = 20;
+
+async function sweep(
+  owner: ProcessId,
+  job: string,
+  ladder: Ladder,
+  groups: number[],
+  table: ProcessTable,
+): Promise<void> {
   const mark = `${markName(owner)}=${job}`;
   let targets = new Set<number>();
+  let secondLooks = 0;
   for (const [signal, waitMs] of ladder) {
     const signalled = new Set<number>();
     for (const deadline = performance.now() + waitMs; performance.now() < deadline; await sleep(10)) {
       const earlier = targets;
+      const rows = table.youngerThan(owner);
       targets = withDescendants(
-        processTable.youngerThan(owner),
-        (row) => row.group === group || earlier.has(row.pid) || row.environment.includes(mark),
+        rows,
+        (row) => groups.includes(row.group) || earlier.has(row.pid) || row.environment?.includes(mark) === true,
       );
-      if (targets.size === 0) return;
+      const unsure = rows.some(({ environment }) => environment === undefined);
+      if (targets.size === 0 && (!unsure || secondLooks++ >= SECOND_LOOKS)) return;
       for (const pid of targets) if (!signalled.has(pid)) signalProcess(pid, signal);
       for (const pid of targets) signalled.add(pid);
     }
@@ -58,14 +70,14 @@ async function sweep(owner: ProcessId, job: string, ladder: Ladder, group?: numb
 }
 
 /** Ends one job: its process group, whatever carries its mark, and their descendants. */
-export function endJob(owner: ProcessId, job: string, group: number | undefined): Promise<void> {
-  return sweep(owner, job, AT_ONCE, group);
+export function endJob(owner: ProcessId, job: string, group: number | undefined, table = processTable): Promise<void> {
+  return sweep(owner, job, AT_ONCE, group === undefined ? [] : [group], table);
 }
 
-/** Ends everything that a dead cplat left running. */
-export async function endOrphansOf(owner: ProcessId): Promise<void> {
+/** Ends everything that a dead cplat left running. `groups` finds work that has emptied its environment. */
+export async function endOrphansOf(owner: ProcessId, groups: number[] = []): Promise<void> {
   await Promise.all([
-    sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST),
-    sweep(owner, 'git' satisfies JobKind, LET_FINISH),
+    sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST, groups, processTable),
+    sweep(owner, 'git' satisfies JobKind, LET_FINISH, [], processTable),
   ]);
 }

@@ -8,8 +8,8 @@ export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
-  /** `NAME=value` pairs, in a form fit only for searching. */
-  environment: string;
+  /** `NAME=value` pairs, in a form fit only for searching. Undefined in the instant that it changes program. */
+  environment: string | undefined;
 }
 
 export interface ProcessTable {
@@ -32,15 +32,26 @@ function readProc(pid: number, file: string): string {
   }
 }
 
-function statOf(pid: number): { parent: number; group: number; started: number } | undefined {
+interface Stat {
+  parent: number;
+  group: number;
+  started: number;
+  /** It has memory, unlike a kernel thread, but no code in it yet. */
+  loading: boolean;
+}
+
+function statOf(pid: number): Stat | undefined {
   const stat = readProc(pid, 'stat');
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!stat || fields[0] === 'Z') return undefined;
-  return { parent: Number(fields[1]), group: Number(fields[2]), started: Number(fields[19]) };
+  const loading = fields[20] !== '0' && fields[23] === '0';
+  return { parent: Number(fields[1]), group: Number(fields[2]), started: Number(fields[19]), loading };
 }
 
-/** A desktop has hundreds of older processes; remembering them keeps a search well under a millisecond. */
-let elders = { owner: '', pids: new Set<number>() };
+/** During an exec the environment reads as empty, and `setsid server &` is often in one just as its shell exits. */
+function environmentOf(pid: number): string | undefined {
+  return readProc(pid, 'environ') || (statOf(pid)?.loading ? undefined : readProc(pid, 'environ'));
+}
 
 const procfsTable: ProcessTable = {
   idOf(pid) {
@@ -49,15 +60,11 @@ const procfsTable: ProcessTable = {
   },
   youngerThan(owner) {
     const since = Number(owner.split('_')[1]);
-    const known = elders.owner === owner ? elders.pids : undefined;
-    elders = { owner, pids: new Set() };
-    const rows: ProcessRow[] = [];
-    for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
-      const stat = known?.has(pid) ? undefined : statOf(pid);
-      if (stat && stat.started >= since) rows.push({ pid, ...stat, environment: readProc(pid, 'environ') });
-      else if (stat || known?.has(pid)) elders.pids.add(pid);
-    }
-    return rows;
+    return readdirSync('/proc').flatMap((name) => {
+      const pid = Number(name);
+      const stat = pid ? statOf(pid) : undefined;
+      return stat && stat.started >= since ? [{ pid, ...stat, environment: environmentOf(pid) }] : [];
+    });
   },
 };
 

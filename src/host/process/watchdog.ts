@@ -4,11 +4,11 @@ import { selfCommand } from '../self.js';
 import { ownId } from './table.js';
 
 // The pipe closes when this process dies, however it dies, on every Unix. The shell then runs `cplat reap`, unless the
-// last word it heard was that nothing is running.
-const SCRIPT = 'while read -r word; do last=$word; done; [ "$last" = idle ] || exec "$@"';
+// last line it heard was that nothing is running. Any other line lists the process groups at work.
+const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = idle ] || exec "$@" "$last"';
 
 let pipe: Socket | undefined;
-let running = 0;
+const watches = new Set<{ group?: number }>();
 
 function startWatchdog(): Socket {
   const watchdog = execa('/bin/sh', ['-c', SCRIPT, 'cplat-watchdog', ...selfCommand(), 'reap', ownId()], {
@@ -24,11 +24,30 @@ function startWatchdog(): Socket {
   return input;
 }
 
-/** Until the returned function is called, the death of this process ends every process that it started. */
-export function watchOverJob(): () => void {
+function report(): void {
+  const groups = [...watches].flatMap(({ group }) => group ?? []);
   pipe ??= startWatchdog();
-  if (running++ === 0) pipe.write('busy\n');
-  return () => {
-    if (--running === 0) pipe?.write('idle\n');
+  pipe.write(`${watches.size > 0 ? groups.join(' ') : 'idle'}\n`);
+}
+
+export interface Watch {
+  addGroup(group: number): void;
+  release(): void;
+}
+
+/** Until it is released, the death of this process ends every process that it started. Call it before starting one. */
+export function watchOverJob(): Watch {
+  const watch: { group?: number } = {};
+  watches.add(watch);
+  if (watches.size === 1) report();
+  return {
+    addGroup(group) {
+      watch.group = group;
+      report();
+    },
+    release() {
+      watches.delete(watch);
+      if (watches.size === 0 || watch.group !== undefined) report();
+    },
   };
 }

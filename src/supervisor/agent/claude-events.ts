@@ -30,6 +30,7 @@ const claudeEventSchema = z.discriminatedUnion('type', [
     apiKeySource: text,
     error: text,
     error_status: number,
+    attempt: number,
     retry_delay_ms: number,
     tool_name: text,
   }),

@@ -29,6 +29,7 @@ class ClaudeSession {
   #lastResort: NodeJS.Timeout | undefined;
   #toolsRunning = 0;
   #pollEveryMs = 0;
+  #nextPoll: NodeJS.Timeout | undefined;
   #polledAt = Number.NEGATIVE_INFINITY;
 
   constructor(readonly request: AgentRequest) {
@@ -133,7 +134,12 @@ class ClaudeSession {
 
   /** A session that is killed sends no result, so its spend is asked for as it goes. */
   #pollSpend(): void {
-    if (performance.now() - this.#polledAt < this.#pollEveryMs) return;
+    const dueInMs = this.#polledAt + this.#pollEveryMs - performance.now();
+    clearTimeout(this.#nextPoll);
+    if (dueInMs > 0) {
+      this.#nextPoll = setTimeout(() => this.#pollSpend(), dueInMs).unref();
+      return;
+    }
     this.#polledAt = performance.now();
     this.#ask({ subtype: 'get_usage', skip_behaviors: true });
   }

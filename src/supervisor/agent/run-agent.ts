@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { startJob } from '../../host/process/job.js';
 import { Tail } from '../../host/process/tail.js';
 import { lastChars } from '../../host/text.js';
@@ -36,12 +37,15 @@ async function runCommandAgent(command: string, request: AgentRequest): Promise<
   for (const stream of [job.stdout, job.stderr]) {
     // Whole lines only, so that a secret is never split between two chunks and missed.
     let pending = '';
+    const decoder = new StringDecoder();
     stream.on('data', (chunk: Buffer) => {
       deadlines.heard();
       tail.add(chunk);
       if (transcript.full) return;
-      pending += chunk.toString();
-      const end = pending.length > LONGEST_LINE ? pending.length : pending.lastIndexOf('\n') + 1;
+      pending += decoder.write(chunk);
+      const end =
+        pending.lastIndexOf('\n') + 1 ||
+        (pending.length > LONGEST_LINE ? pending.lastIndexOf(' ') + 1 || pending.length : 0);
       const lines = pending.slice(0, end).trimEnd();
       pending = pending.slice(end);
       transcript.add('output', lines);

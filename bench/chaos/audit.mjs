@@ -1,0 +1,43 @@
+// What must hold at the end of a run, however often its supervisor was killed. Git is asked wherever it can answer.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const OPERATORS_EDIT = { 'README.md': '# Shop\n\nHalf a sentence\n', 'scratch.txt': 'Mine\n' };
+
+const linesOf = (path) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : []);
+
+function repeatedWork(rig, { work }) {
+  const finished = new Set();
+  return rig.ledger().flatMap(({ type, unit, commit }) => {
+    if (type === 'checkpoint') finished.add(unit);
+    if (type !== 'session.started') return [];
+    const subject = /git commit -q -m "(.+)"/.exec(work[unit] ?? '')?.[1];
+    const committed = rig.sh(`git log --format=%s ${commit}`).split('\n').includes(subject);
+    return finished.has(unit) || committed || !subject ? [`${unit} got a session that it did not need`] : [];
+  });
+}
+
+/** Returns the broken promises. `tree` is what the same run lands when nobody kills it. */
+export function audit(rig, scenario, tree) {
+  const landings = rig.sh('git reflog show --format=%gs main').match(/^(?!commit)./gm) ?? [];
+  const recorded = rig.ledger('checkpoint').filter(({ landed }) => landed);
+  const onBase = new Set(rig.sh('git rev-list main').split('\n'));
+  const everything = rig.sh('git log --all --format= --name-only');
+  const status = rig.sh('git status --porcelain');
+  const edits = Object.entries(OPERATORS_EDIT);
+  return [
+    tree && rig.sh('git rev-parse "main^{tree}"') !== tree && 'another tree landed',
+    landings.length !== 1 && `the base moved ${landings.length} times`,
+    recorded.length !== 1 && `${recorded.length} landings are recorded`,
+    ...linesOf(join(rig.home, 'commits')).map((id) => !onBase.has(id) && `commit ${id} is lost`),
+    ...linesOf(join(rig.home, 'drafts')).map((id) => !everything.includes(id) && `draft ${id} is lost`),
+    ...edits.map(([path, text]) => readFileSync(join(rig.repo, path), 'utf8') !== text && `${path} was overwritten`),
+    status !== 'M README.md\n?? scratch.txt' && `the operator's checkout shows: ${status}`,
+    ...repeatedWork(rig, scenario),
+    rig.ledger('session.started').length !== rig.ledger('session.ended').length && 'a session was never closed',
+    ...rig
+      .sh('ls .git/worktrees 2>/dev/null; find .git -name "*.lock"; find ~/.local/state/cplat -mindepth 3 -maxdepth 3')
+      .split('\n')
+      .map((path) => path && `${path} was left behind`),
+  ].filter(Boolean);
+}

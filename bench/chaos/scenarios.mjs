@@ -1,0 +1,68 @@
+// The runs that the crash campaign kills. Each agent is honest, and can take up a unit that was left half done.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { bash } from '../../test/support/model.mjs';
+import { commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../../test/support/shop.mjs';
+
+/** Like a coverage report, what the gate leaves behind is not ignored, and must not land. */
+const GATES = 'test: touch coverage.out && node test/price.test.js';
+const withoutSpec = (files) => Object.fromEntries(Object.entries(files).filter(([path]) => !path.startsWith(SPEC_DIR)));
+
+function planned() {
+  const { files, work } = shop({ planned: false, config: '', gates: GATES });
+  return { files, work, spec: RUN };
+}
+
+function movedBase() {
+  const { files, work } = shop({ tasks: 1, gates: GATES });
+  const meanwhile = (rig, { unit }) => {
+    if (unit !== 'task:t1' || existsSync(join(rig.repo, 'NEWS.md'))) return;
+    rig.sh('echo news > NEWS.md; git add NEWS.md; git commit -q -m "Add news" NEWS.md');
+  };
+  return { files, work, spec: RUN, meanwhile };
+}
+
+function uncommittedSpec() {
+  const { files, work } = shop({
+    tasks: 1,
+    planned: false,
+    gates: GATES,
+    config: 'review: false\nsetup: touch .ready\n',
+  });
+  const spec = `${SPEC_DIR}/spec.md`;
+  return { files: withoutSpec(files), uncommitted: { [spec]: files[spec] }, work, spec: RUN };
+}
+
+function importedList() {
+  const { files } = shop({ checks: false, gates: GATES });
+  const plan = 'docs/specs/todo-5c6a13/plan.md';
+  const task = (n) => `  - id: t${n}\n    title: Fee ${n}\n    covers: ["${n}"]\n    check: none\n    done: false\n`;
+  const done = (n) => feeCode(n) + tick(`t${n}`).replaceAll(PLAN, plan) + commit(`Add a fee of ${n}`);
+  return {
+    files: { ...withoutSpec(files), 'TODO.md': '- [ ] Add a fee of 1\n- [ ] Add a fee of 2\n' },
+    work: {
+      plan: write(plan, `---\ntasks:\n${task(1)}${task(2)}---`) + commit('Plan the fees'),
+      'task:t1': done(1),
+      'task:t2': done(2),
+    },
+    spec: 'TODO.md',
+  };
+}
+
+/** Every session leaves a draft that it never commits. */
+function agentEdits() {
+  const { files, work } = shop({ gates: GATES });
+  const keepOut = ([unit, script]) => [unit, script.replace('git add -A', 'git add -A -- . ":!drafts"')];
+  return { files, work: Object.fromEntries(Object.entries(work).map(keepOut)), spec: RUN, drafts: true };
+}
+
+export const SCENARIOS = { planned, movedBase, uncommittedSpec, importedList, agentEdits };
+
+/** It notes each draft and commit in `$HOME`, where the audit finds what must not be lost. */
+export function agentFor({ work, drafts }) {
+  return ({ id, unit, turn }) => {
+    if (turn > 0 || !work[unit]) return undefined;
+    const draft = drafts ? `mkdir -p drafts; echo ${id} > drafts/${id} && echo ${id} >> ~/drafts\n` : '';
+    return bash(`${draft}${work[unit]}git rev-parse HEAD >> ~/commits`);
+  };
+}
