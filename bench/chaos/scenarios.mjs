@@ -36,7 +36,8 @@ function uncommittedSpec() {
 function importedList() {
   const { files } = shop({ checks: false, gates: GATES });
   const plan = 'docs/specs/todo-5c6a13/plan.md';
-  const task = (n) => `  - id: t${n}\n    title: Fee ${n}\n    covers: ["${n}"]\n    check: none\n    done: false\n`;
+  const task = (n) =>
+    `  - id: t${n}\n    title: Fee ${n}\n    covers: [add-a-fee-of-${n}]\n    check: none\n    done: false\n`;
   const done = (n) => feeCode(n) + tick(`t${n}`).replaceAll(PLAN, plan) + commit(`Add a fee of ${n}`);
   return {
     files: { ...withoutSpec(files), 'TODO.md': '- [ ] Add a fee of 1\n- [ ] Add a fee of 2\n' },

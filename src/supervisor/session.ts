@@ -104,8 +104,7 @@ async function endSession(
   const { unit, session } = started;
   const progress = !seenTrees.has(head.tree);
   journal.record({ type: 'session.ended', unit, session, commit: head.id, tree: head.tree, progress, ...outcome });
-  if (!workplace.owned) return;
+  if (config.agent.sandbox) clearSandboxRemains(run.manager.repository, workplace.worktree, run.history.started.base);
   // Every process of the session has been ended, so a lock that is still there belongs to none.
-  workplace.worktree.removeStaleLocks();
-  if (config.agent.sandbox) await clearSandboxRemains(run.manager.repository, workplace.worktree);
+  if (workplace.owned) workplace.worktree.removeStaleLocks();
 }

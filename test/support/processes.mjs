@@ -18,8 +18,8 @@ export async function until(look, { patienceMs = 60_000, everyMs = 20 } = {}) {
 }
 
 /** What is still running once the machine has had time to fall quiet. It is then ended, so that nothing leaks. */
-export async function survivors(machine) {
-  await until(() => processesOf(machine).length === 0, { patienceMs: 20_000 });
+export async function survivors(machine, patienceMs = 20_000) {
+  await until(() => processesOf(machine).length === 0, { patienceMs });
   const left = processesOf(machine);
   for (const { pid } of left) kill(pid);
   return left.map(({ command }) => command);

@@ -1,3 +1,4 @@
+import { countAsGarbage } from './garbage.js';
 import { type JobOptions, startJob } from './job.js';
 import { Tail } from './tail.js';
 
@@ -40,6 +41,7 @@ export async function runCommand(command: Command, options: RunOptions): Promise
   const stdout: Buffer[] = [];
   const keep = (chunk: Buffer): void => {
     tail.add(chunk);
+    countAsGarbage(chunk);
     options.onOutput?.(chunk);
   };
   job.stdout.on('data', options.captureStdout ? (chunk: Buffer) => stdout.push(chunk) : keep);

@@ -1,3 +1,4 @@
+import { countAsGarbage } from '../../host/process/garbage.js';
 import { type Job, startJob } from '../../host/process/job.js';
 import { LONGEST_TIMER_MS } from '../../host/process/run.js';
 import { Tail } from '../../host/process/tail.js';
@@ -47,6 +48,7 @@ class ClaudeSession {
     this.#job.stderr.on('data', complaint.add);
     this.#job.stdout.on('data', (chunk: Buffer) => {
       lines.add(chunk);
+      countAsGarbage(chunk);
       this.#heard();
     });
     this.#begin();

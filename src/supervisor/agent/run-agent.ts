@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import { countAsGarbage } from '../../host/process/garbage.js';
 import { startJob } from '../../host/process/job.js';
 import { Tail } from '../../host/process/tail.js';
 import { lastChars } from '../../host/text.js';
@@ -41,6 +42,7 @@ async function runCommandAgent(command: string, request: AgentRequest): Promise<
     stream.on('data', (chunk: Buffer) => {
       deadlines.heard();
       tail.add(chunk);
+      countAsGarbage(chunk);
       if (transcript.full) return;
       pending += decoder.write(chunk);
       const end =

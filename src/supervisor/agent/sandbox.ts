@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent } from '../../host/files.js';
 import type { Repository } from '../../host/git/repository.js';
@@ -10,6 +10,8 @@ const PLACEHOLDERS = [
   ...['.bash_profile', '.bashrc', '.claude', '.gitconfig', '.gitmodules', '.idea', '.mcp.json', '.profile'],
   ...['.ripgreprc', '.vscode', '.zprofile', '.zshrc'],
 ];
+
+const WRITABLE = 0o222;
 
 export function sandboxSettings(protectedPaths: string[]): object {
   return {
@@ -48,12 +50,19 @@ export async function prepareSandbox(
   return [...new Set(paths)].filter((path) => existsSync(path));
 }
 
-/** A sandbox that was killed leaves its mount points behind as empty files. One of them blocks `git config`. */
-export async function clearSandboxRemains({ commonDir }: Repository, worktree: Worktree): Promise<void> {
-  const isEmpty = (path: string): boolean =>
-    ifPresent(() => lstatSync(path).isFile() && lstatSync(path).size === 0) ?? false;
-  const configLock = join(commonDir, 'config.lock');
-  if (isEmpty(configLock)) rmSync(configLock);
-  const left = PLACEHOLDERS.filter((name) => isEmpty(join(worktree.path, name)));
-  if (left.length > 0) await worktree.git(['clean', '--quiet', '--force', '-x', '--', ...left]);
+/**
+ * A sandbox that was killed leaves its mount points behind, as empty files that nobody may write. One of them blocks
+ * `git config`, and one hides a base that the operator's git packed during the session.
+ */
+export function clearSandboxRemains({ commonDir }: Repository, worktree: Worktree, base: string): void {
+  const settings = ifPresent(() => readdirSync(join(worktree.path, '.claude'))) ?? [];
+  const inWorktree = [...settings.map((name) => `.claude/${name}`), ...PLACEHOLDERS];
+  const inGitDir = ['config.lock', `refs/heads/${base}`];
+  for (const path of [
+    ...inWorktree.map((name) => join(worktree.path, name)),
+    ...inGitDir.map((name) => join(commonDir, name)),
+  ]) {
+    const stats = ifPresent(() => lstatSync(path));
+    if (stats?.isFile() && stats.size === 0 && (stats.mode & WRITABLE) === 0) rmSync(path);
+  }
 }

@@ -1,0 +1,162 @@
+import { describe, expect, test } from 'vitest';
+import { bash } from '../support/model.mjs';
+import { survivors } from '../support/processes.mjs';
+import { RUN } from '../support/shop.mjs';
+import { exits } from '../support/world.js';
+import { costly, smallRun } from './support.js';
+
+const SUBSCRIPTION = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'scripted-subscription-token' };
+const usageLimit = (resetsAt) => ({
+  status: 429,
+  headers: {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-reset': `${resetsAt}`,
+    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+  },
+});
+
+/** Stops the run once it says that it waits, so that no test sits the wait out. */
+async function untilItWaits(running) {
+  await running.sees(/waiting until/);
+  running.child.kill('SIGINT');
+  return exits(130, running);
+}
+
+describe('limits and outages', () => {
+  test('a usage limit is slept out until its reset, and costs no stall, minute or session', async () => {
+    let resetsAt = 0;
+    const run = await smallRun(
+      ({ attempt }) => {
+        resetsAt ||= Math.ceil(Date.now() / 1000) + 2;
+        return attempt === 1 ? usageLimit(resetsAt) : undefined;
+      },
+      { env: SUBSCRIPTION },
+    );
+    const { out } = await exits(0, run.ship());
+    expect(out).toMatch(/usage limit: waiting until /);
+    expect(run.endings()).toEqual(['limit', 'finished']);
+    expect(Date.parse(run.ledger('session.started')[1].at)).toBeGreaterThanOrEqual(resetsAt * 1000);
+    const worked = [...run.ledger('gate').filter(({ session }) => !session), run.ledger('session.ended')[1]];
+    const { spent } = await run.status();
+    expect(spent.sessions).toBe(1);
+    expect(spent.minutes * 60_000).toBeCloseTo(worked.reduce((sum, { durationMs }) => sum + durationMs, 0));
+  });
+
+  test('a limit that falls in the middle of a session shows its reset, hours away, in status', async () => {
+    const resetsAt = Math.ceil(Date.now() / 1000) + 7200;
+    const run = await smallRun(({ turn }) => (turn === 0 ? bash('true') : usageLimit(resetsAt)), { env: SUBSCRIPTION });
+    const running = run.ship();
+    await running.sees(/waiting until/);
+    expect((await run.status()).activity).toMatch(/usage limit: waiting until/);
+    await untilItWaits(running);
+    expect(Date.parse(run.ledger('wait')[0].until)).toBe(resetsAt * 1000 + 1000);
+  });
+
+  test('a 429 and a 500 in a row are no stall: it backs off for 2 s, then for 4', async () => {
+    const run = await smallRun(({ attempt }) => [{ status: 429 }, { status: 500 }][attempt - 1]);
+    const running = run.ship();
+    await running.sees(/waiting until[\s\S]*waiting until/);
+    await untilItWaits(running);
+    const ended = run.ledger('session.ended');
+    for (const [index, { at, until }] of run.ledger('wait').entries()) {
+      expect(Date.parse(until) - Date.parse(ended[index].at)).toBeGreaterThanOrEqual(2000 << index);
+      expect(Date.parse(until) - Date.parse(at)).toBeLessThanOrEqual(2000 << index);
+    }
+    await exits(0, run.cplat('resume'));
+    expect(run.endings()).toEqual(['outage', 'outage', 'finished']);
+  });
+
+  test('no connection is an outage', async () => {
+    const run = await smallRun(undefined, { env: { ANTHROPIC_BASE_URL: 'http://127.0.0.1:9' } });
+    await untilItWaits(run.ship());
+    expect(run.endings()).toEqual(['outage']);
+  });
+
+  test('a blip in the middle of a session keeps its conversation', async () => {
+    const run = await smallRun(({ turn, requests }) => {
+      if (turn === 0) return bash('true');
+      return requests.length === 2 ? { status: 529 } : bash(run.work['task:t1']);
+    });
+    await exits(0, run.ship());
+    expect(run.endings()).toEqual(['finished']);
+  });
+
+  test('a bad key, no credit and an unknown model each stop it at once with a remedy; resume goes on', async () => {
+    const faults = [
+      [{ status: 401 }, /claude auth login/],
+      [{ status: 400, message: 'Your credit balance is too low to access the Anthropic API.' }, /Add credit/],
+      [{ status: 404, message: 'model: nonesuch' }, /--model/],
+    ];
+    const run = await smallRun(({ attempt }) => faults[attempt - 1]?.[0]);
+    for (const [index, [, remedy]] of faults.entries()) {
+      const { out } = await exits(1, index === 0 ? run.ship() : run.cplat('resume'));
+      expect(out).toMatch(remedy);
+      expect(run.ledger('escalated').at(-1).cause).toBe('environment');
+    }
+    // Left to itself, claude would try a bad key eleven times.
+    expect(run.sessions[0].requests.length).toBeLessThan(4);
+    await exits(0, run.cplat('resume'));
+    expect(run.endings()).toEqual(['login', 'billing', 'model', 'finished']);
+  });
+
+  test('a credential that claude can renew gets one more try, and no more', async () => {
+    const run = await smallRun(
+      ({ attempt, requests }) => (attempt === 1 || requests.length === 1 ? { status: 401 } : undefined),
+      { env: { ANTHROPIC_API_KEY: undefined } },
+    );
+    run.write({ '.claude/settings.json': '{"apiKeyHelper": "echo scripted-short-lived-key"}' }, run.home);
+    await exits(1, run.ship());
+    await exits(0, run.cplat('resume'));
+    expect(run.endings()).toEqual(['login', 'finished']);
+    expect(run.sessions[0].requests.length).toBeLessThan(5);
+  });
+
+  test('prose about limits causes no wait, and an overflow gets a fresh session', async () => {
+    const prose = {
+      text: "API Error: 429 rate_limit_error. Claude AI usage limit reached|9999999999. You've hit your limit",
+    };
+    const run = await smallRun(({ attempt, turn }) => {
+      if (attempt === 1) return turn === 0 ? bash('touch a; git add a; git commit -qm "Handle 429"') : prose;
+      return attempt === 2 ? { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' } : undefined;
+    });
+    await exits(0, run.ship());
+    expect(run.endings()).toEqual(['finished', 'overflow', 'finished']);
+    expect(run.ledger('wait')).toEqual([]);
+  });
+});
+
+describe('hangs', () => {
+  test('a silent stream is ended with its spend counted, and a tool that is quiet for longer is not', async () => {
+    const run = await smallRun(
+      ({ turn }) => (turn === 0 ? costly(bash('touch ~/started; sleep 2.5; touch ~/slept')) : { hang: true }),
+      { config: 'review: false\nagent:\n  idleTimeout: 2s\n' },
+    );
+    // On a busy machine claude can itself be silent for that long while it starts.
+    run.wrapClaude('(until [ -e ~/started ]; do echo; sleep 0.2; done) &\nexec real-claude "$@"');
+    const running = run.cplat('ship', RUN, '--yes', '--max-runs', '1');
+    await run.reaches('slept');
+    await exits(1, running);
+    expect(run.endings()).toEqual(['silent']);
+    expect((await run.status()).spentUsd).toBeGreaterThan(0.5);
+    expect(await survivors(run)).toEqual([]);
+  });
+
+  test('a claude that stays after its result is ended, and its work counts', async () => {
+    const run = await smallRun();
+    run.wrapClaude('real-claude "$@"; sleep 600');
+    await exits(0, run.ship());
+    expect(run.endings()).toEqual(['finished']);
+    expect(await survivors(run)).toEqual([]);
+  });
+
+  test('a gate that hangs is ended with all it started; one that reads input or is merely slow is not', async () => {
+    const hangs = 'read answer; cat /dev/tty; trap "" TERM; nohup sleep 600 & sleep 600';
+    const run = await smallRun(undefined, { gates: `test: ${hangs}`, config: 'gateTimeout: 500ms\n' });
+    expect((await exits(2, run.ship())).out).toMatch(/timed out after .* \(gateTimeout\)/);
+    expect(await survivors(run)).toEqual([]);
+
+    run.write({ 'cplat.yaml': 'review: false\ngates:\n  test: read answer; cat /dev/tty; sleep 0.2\n' });
+    run.sh('git commit -qam "Mend the gate"');
+    await exits(0, run.ship());
+  });
+});
