@@ -103,7 +103,7 @@ export class OneSession {
     });
     const { ending, usd, message = '', deniedTools = [] } = outcome;
     this.usd = usd;
-    if (config.agent.sandbox) await clearSandboxRemains(repository, worktree);
+    if (config.agent.sandbox) clearSandboxRemains(repository, worktree, base);
     signal.throwIfAborted();
     if (deniedTools.length > 0) screen.line(`The session was denied: ${deniedTools.join(', ')}`, ['yellow', '!']);
     if (ending === 'finished') return message;

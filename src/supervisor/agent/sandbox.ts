@@ -54,10 +54,10 @@ export async function prepareSandbox(
  * A sandbox that was killed leaves its mount points behind, as empty files that nobody may write. One of them blocks
  * `git config`, and one hides a base that the operator's git packed during the session.
  */
-export function clearSandboxRemains({ commonDir }: Repository, worktree: Worktree, base: string): void {
+export function clearSandboxRemains({ commonDir }: Repository, worktree: Worktree, base: string | undefined): void {
   const settings = ifPresent(() => readdirSync(join(worktree.path, '.claude'))) ?? [];
   const inWorktree = [...settings.map((name) => `.claude/${name}`), ...PLACEHOLDERS];
-  const inGitDir = ['config.lock', `refs/heads/${base}`];
+  const inGitDir = ['config.lock', ...(base ? [`refs/heads/${base}`] : [])];
   for (const path of [
     ...inWorktree.map((name) => join(worktree.path, name)),
     ...inGitDir.map((name) => join(commonDir, name)),
