@@ -136,7 +136,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('freeze', { commit: text, proven: texts }),
   /** A commit that cplat made itself. */
   event('commit', {
-    purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge']),
+    purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge', 'pull']),
     unit: text.optional(),
     parent: text,
     commit: text,
@@ -153,6 +153,17 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   event('wait', { unit: text.optional(), reason: text, until: text }),
   event('escalated', { unit: text.optional(), reason: text, cause, detail: text.optional() }),
+  event('pr.pushed', { commit: text }),
+  event('pr.opened', { number: amount, url: text, reused: z.boolean() }),
+  /** Someone else has pushed to the pull request. */
+  event('pr.pulled', { commit: text }),
+  /** The pull request's body could not be brought up to date. */
+  event('pr.stale', { why: text }),
+  event('pr.waiting', { commit: text, reason: text, until: text }),
+  /** Red CI goes to a session. `failed` names the checks. */
+  event('pr.red', { commit: text, failed: text }),
+  event('pr.merging', { commit: text }),
+  event('pr.merged', { commit: text, own: z.boolean() }),
   event('note', { text }),
   event('skip', { unit: text }),
   event('stop', {}),

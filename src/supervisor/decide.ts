@@ -3,8 +3,8 @@ import type { Flag, Unmet, Verdict } from '../units/verdict.js';
 import { exhausted } from './budget.js';
 import type { History } from './history.js';
 
-/** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first) or `ready` to land. */
-export type Finding = Verdict | { kind: 'behind' } | { kind: 'ready' };
+/** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first), `red` in CI, or `ready` to land. */
+export type Finding = Verdict | { kind: 'behind' } | { kind: 'red'; why: string } | { kind: 'ready' };
 
 /** What one call was asked for. It is not carried over to the next. */
 export interface Call {
@@ -37,6 +37,7 @@ export type Decision =
   | { do: 'refuse'; unit: string };
 
 export const STALL_LIMIT = 2;
+const MOST_CI_FIXES = 3;
 const FIRST_BACKOFF_MS = 2000;
 const LONGEST_BACKOFF_MS = 10 * 60_000;
 /** With the two figures above, a little over an hour. */
@@ -73,6 +74,13 @@ export function decide(situation: Situation): Decision {
       return { do: 'catch-up' };
     case 'ready':
       return decideLanding(situation);
+    case 'red': {
+      const { why } = finding;
+      if (history.pr.fixes < MOST_CI_FIXES)
+        return decideSession(situation, unit, { kind: 'unmet', why, red: 'failed' });
+      const reason = `CI is still red after ${MOST_CI_FIXES} fix sessions`;
+      return { do: 'escalate', unit, cause: 'code', reason, detail: why };
+    }
     case 'unmet':
       return decideSession(situation, unit, finding);
     case 'blocked':

@@ -1,5 +1,6 @@
 import type { Ending, EventOf, RunCommand, RunOptions, StampedEvent } from '../ledger/run-events.js';
 import { kindOf } from '../units/unit.js';
+import { PullRequestHistory } from './pull-request-history.js';
 
 export interface Session {
   started: EventOf<'session.started'>;
@@ -39,6 +40,7 @@ export class History {
   readonly gates: EventOf<'gate'>[] = [];
   readonly ownCommits: EventOf<'commit'>[] = [];
   readonly saved: EventOf<'saved'>[] = [];
+  readonly pr = new PullRequestHistory();
   readonly notes: string[] = [];
   readonly skipped = new Set<string>();
   /** The reasons given with `deny --reason`, in order. */
@@ -151,6 +153,20 @@ export class History {
       case 'stop':
         if (this.stop === 'no') this.stop = 'asked';
         break;
+      case 'pr.pulled':
+        // `--yes` answers for the run's own work, not for whatever others add to it.
+        this.options = { ...this.options, yes: false };
+        this.pr.apply(event);
+        break;
+      case 'pr.pushed':
+      case 'pr.opened':
+      case 'pr.stale':
+      case 'pr.waiting':
+      case 'pr.red':
+      case 'pr.merging':
+      case 'pr.merged':
+        this.pr.apply(event);
+        break;
       case 'run.started':
       case 'session.held':
         break;
@@ -169,6 +185,8 @@ export class History {
     if (stalled) {
       this.stalls.delete(stalled);
       this.retried.add(stalled);
+      // Red CI, like any stalled unit, gets two fresh attempts.
+      if (stalled === 'land' && this.escalation?.cause === 'code') this.pr.fixes = Math.min(this.pr.fixes, 1);
     }
     if (!this.checkpoints.get('land')?.landed) this.checkpoints.delete('land');
     // A denial or a skip answers one call. One whose call was killed before it took effect still stands.
@@ -204,6 +222,7 @@ export class History {
     else if (ATTEMPTS.has(ending)) this.stalls.set(unit, (this.stalls.get(unit) ?? 0) + 1);
     if (progress || ATTEMPTS.has(ending)) this.retried.delete(unit);
     if (counts(session) && ending !== 'killed') this.sessionsThisCall++;
+    if (counts(session) && unit === 'land' && session.started.commit === this.pr.redAt) this.pr.fixes++;
     this.setbacks = SETBACKS.has(ending) ? [...(progress ? [] : this.setbacks), event] : [];
     this.waited = false;
     this.deadEnd = DEAD_ENDS.has(ending) ? event : undefined;

@@ -17,6 +17,7 @@ export interface RunStatus {
   branch: string;
   base: string;
   worktree: string;
+  pr: { number: number; url: string } | null;
   startedAt: string;
   spentUsd: number;
   spent: Budget;
@@ -62,6 +63,7 @@ export function nextCommand({ id, ready }: History, state: EndState): string | n
 export function standingOf(history: History): Standing {
   const { id, started, ready, ended, escalation, spent } = history;
   const state = ended?.state ?? 'stopped';
+  const { number, url } = history.pr;
   const session = history.sessions.at(-1);
   const status: RunStatus = {
     run: id,
@@ -71,6 +73,7 @@ export function standingOf(history: History): Standing {
     branch: started.branch,
     base: started.base,
     worktree: started.worktree,
+    pr: number !== undefined && url !== undefined ? { number, url } : null,
     startedAt: history.startedAt,
     spentUsd: spent.usd,
     spent,

@@ -15,6 +15,9 @@ import type { History } from './history.js';
 import type { Outset } from './intake.js';
 import type { Journal } from './journal.js';
 import { localLanding } from './landing/local.js';
+import { connect } from './landing/pull-request/connect.js';
+import { PullRequestLanding } from './landing/pull-request/pull-request.js';
+import { remoteBaseRef } from './landing/pull-request/remote.js';
 import { type Ended, Loop } from './loop.js';
 import { getReady } from './preflight.js';
 import { Escalation, type Run, type RunParts } from './run.js';
@@ -56,11 +59,12 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   let loop: Loop | undefined;
   try {
     if (history.checkpoints.get('land')?.landed) return await finish(supervision, { state: 'landed' });
+    const github = history.options.pr ? await connect(supervision, supervision.outset) : undefined;
     parts = await assemble(supervision);
     if (supervision.outset) await getReady(parts, supervision.outset);
     const run = await asRun(parts);
     await endLostSession(run, supervision.lastSeen);
-    loop = new Loop(run, localLanding(run), call);
+    loop = new Loop(run, github ? new PullRequestLanding(run, github) : localLanding(run), call);
     const ended = await loop.drive();
     const head = await run.branch.head();
     const [diffstat, summary] = await Promise.all([
@@ -102,7 +106,8 @@ async function asRun(parts: RunParts): Promise<Run> {
   const source = ready && (await parts.branch.sourceAt(ready.commit, started.spec.path));
   if (!ready || !source) throw new Error(`the commit that the run began at no longer holds ${started.spec.path}`);
   parts.benches.checkouts.excused = ready.excused;
-  return { ...parts, history, ready, source, baseRef: `refs/heads/${started.base}` };
+  const baseRef = history.options.pr ? remoteBaseRef(history.id) : `refs/heads/${started.base}`;
+  return { ...parts, history, ready, source, baseRef };
 }
 
 async function finish({ journal, manager }: Supervision, ended: Ended): Promise<Outcome> {

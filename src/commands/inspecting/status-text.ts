@@ -85,6 +85,7 @@ export function statusText(status: RunStatus, { paint, width, height = Infinity 
     '',
     ...(activity ? [`now       ${oneLine(activity, Math.max(10, width - 10))}`] : []),
     ...spendLines(status, paint),
+    ...(status.pr ? [`pr        ${printable(status.pr.url)}`] : []),
     ...(state === 'escalated' || state === 'built' ? [`worktree  ${printable(tildePath(status.worktree))}`] : []),
     ...(why.length > 0 ? ['', ...why] : []),
     ...(next && height === Infinity ? ['', `Next: ${printable(next)}`] : []),

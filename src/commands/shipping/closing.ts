@@ -66,7 +66,7 @@ export function close(screen: Screen, history: History, elapsedMs: number): void
   const [tone, word, rest] = headlines[state];
   const figures = [duration(elapsedMs), ended?.diffstat, dollars(history.spent.usd)].filter(Boolean).join(' · ');
   screen.line('');
-  screen.line(`${rest} · ${figures}`, [tone, word]);
+  screen.line(`${rest} · ${figures}${history.pr.url ? ` · ${history.pr.url}` : ''}`, [tone, word]);
   for (const detail of [escalation?.reason, escalation?.detail, ended?.detail]) if (detail) screen.line(indent(detail));
   screen.line(nextSteps(history, state).join('\n'));
 }

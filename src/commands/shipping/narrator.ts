@@ -102,6 +102,27 @@ export class Narrator implements RunListener {
       case 'wait':
         screen.line(`${event.reason}: waiting until ${new Date(event.until).toLocaleString()}`, ['yellow', '…']);
         break;
+      case 'pr.pushed':
+        screen.line(`pushed ${history.started.branch} at ${shortSha(event.commit)}`, ['dim', '·']);
+        break;
+      case 'pr.opened':
+        screen.line(`${event.reused ? 'found' : 'opened'} the pull request ${event.url}`, ['cyan', '+']);
+        break;
+      case 'pr.pulled':
+        screen.line(`someone else pushed ${shortSha(event.commit)}, to be verified and approved`, ['yellow', '!']);
+        break;
+      case 'pr.stale':
+        screen.line(`the pull request's body is out of date: ${event.why}`, ['yellow', '!']);
+        break;
+      case 'pr.waiting':
+        screen.line(event.reason, ['yellow', '…']);
+        break;
+      case 'pr.red':
+        screen.line(`CI is red on ${shortSha(event.commit)}: ${event.failed}`, ['yellow', '!']);
+        break;
+      case 'pr.merged':
+        screen.line(`${event.own ? 'merged' : 'someone else merged'} ${history.pr.url}`, ['cyan', '+']);
+        break;
       case 'note':
         screen.line(`note for the next session: ${oneLine(event.text)}`, ['cyan', '+']);
         break;

@@ -24,6 +24,7 @@ export interface Config {
   review: boolean;
   land: 'merge' | 'pr';
   gateTimeoutMs: number;
+  ciTimeoutMs: number;
   budget: { usd?: number; minutes?: number; sessions?: number };
   agent: {
     model?: string;
@@ -114,6 +115,7 @@ export function loadConfig(root: string): Config {
     review: file.review ?? true,
     land: file.land ?? 'merge',
     gateTimeoutMs: file.gateTimeout ?? 30 * MINUTE_MS,
+    ciTimeoutMs: file.ciTimeout ?? 120 * MINUTE_MS,
     budget: withoutEmpty(file.budget ?? {}),
     notify: file.notify === true ? undefined : file.notify,
   });

@@ -97,6 +97,7 @@ export const configFileSchema = z
       z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(['merge', 'pr'])),
       'merge lands locally; pr pushes the branch and opens a pull request. Default: merge.',
     ),
+    ciTimeout: optional(timeout, "How long to wait for a pull request's checks on one commit. Default: 2h."),
     budget: optional(budget, 'Caps for one run. Default: scaled to the numbers of tasks and criteria.'),
     agent: optional(agent, 'How sessions are run.'),
     notify: optional(

@@ -12,6 +12,6 @@ export interface Landing {
   catchUp(head: Commit): Promise<void>;
   /** Acts on `ready`, once `head` is approved. */
   land(head: Commit): Promise<LandAttempt>;
-  /** Readies the worktree for a session on `unmet`. */
+  /** Readies the worktree for a session on `unmet` or `red`. */
   prepareSession(head: Commit): Promise<void>;
 }

@@ -7,10 +7,21 @@ import { Escalation, type Run } from '../run.js';
 
 // The base only ever fast-forwards to a verified tree. So when it has moved, it is merged into the branch first.
 
+/** What is merged, where it is not the base: the remote's copy of the feature branch. */
+export interface Incoming {
+  name: string;
+  purpose: 'merge' | 'pull';
+  /** Only its history is taken, and none of its changes. */
+  superseded?: boolean;
+}
+
+function theBase({ history }: Run): Incoming {
+  return { name: history.started.base, purpose: 'merge' };
+}
+
 /** `ready` if the branch holds all of `base`, `behind` if cplat can merge it, and `unmet` if that takes a session. */
-export async function compareWithBase(run: Run, head: Commit, base: string): Promise<Finding> {
+export async function compareWithBase(run: Run, head: Commit, base: string, { name } = theBase(run)): Promise<Finding> {
   const { cwd } = run.branch.objects;
-  const name = run.history.started.base;
   if (base === run.ready.origin || (await isAncestor(cwd, base, head.id))) {
     const marked = run.history.sessionsOf('land').length > 0 ? await filesWithConflictMarkers(cwd, base, head.id) : [];
     return marked.length > 0
@@ -38,40 +49,42 @@ async function filesWithConflictMarkers(cwd: string, base: string, head: string)
   return stdout.split('\n').filter(Boolean);
 }
 
-async function startMerge(run: Run, base: string, extra: string[]): ReturnType<typeof tryGit> {
-  const { workplace, history, branch, benches } = run;
-  await workplace.setAside(`uncommitted edits, before merging ${history.started.base}`);
-  const message = `Merge branch '${history.started.base}' into ${branch.name}`;
+async function startMerge(run: Run, base: string, name: string, extra: string[]): ReturnType<typeof tryGit> {
+  const { workplace, branch, benches } = run;
+  await workplace.setAside(`uncommitted edits, before merging ${name}`);
+  const message = `Merge branch '${name}' into ${branch.name}`;
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
   return workplace.worktree
     .tryGit(args, benches.checkouts.stepOptions)
     .finally(() => benches.checkouts.forgetWorktree());
 }
 
-/** cplat's own clean merge, which keeps an approval. */
-export async function mergeBase(run: Run, head: Commit, base: string): Promise<void> {
-  const { workplace, journal, branch, history } = run;
+/** cplat's own clean merge, which keeps an approval if it is of the base. */
+export async function mergeBase(run: Run, head: Commit, base: string, incoming = theBase(run)): Promise<void> {
+  const { workplace, journal, branch } = run;
+  const { name, purpose, superseded } = incoming;
   if (workplace.isMerging()) {
     await workplace.save('an unfinished merge');
     await workplace.worktree.git(['reset', '--quiet', workplace.owned ? '--hard' : '--merge']);
     workplace.touched();
   }
-  const result = await startMerge(run, base, ['--commit']);
+  // Commits on top of the pull request need no merge commit, which would only set CI off again.
+  const how = superseded ? ['--strategy=ours'] : purpose === 'pull' ? ['--ff'] : [];
+  const result = await startMerge(run, base, name, ['--commit', ...how]);
   if (!result.passed) {
     await workplace.worktree.tryGit(['merge', '--abort']);
     throw new Escalation(
       'environment',
-      `git refused to merge ${history.started.base} into ${branch.name}`,
+      `git refused to merge ${name} into ${branch.name}`,
       failureOf(['merge'], result).message,
     );
   }
   const merged = await branch.head();
-  if (merged.parents[0] === head.id)
-    journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: merged.id });
+  if (merged.parents[0] === head.id) journal.record({ type: 'commit', purpose, parent: head.id, commit: merged.id });
 }
 
 /** Leaves the conflicts in the worktree, for a session to resolve. */
-export async function openConflicts(run: Run, head: Commit, base: string): Promise<void> {
+export async function openConflicts(run: Run, head: Commit, base: string, { name } = theBase(run)): Promise<void> {
   if (run.workplace.isMerging() || (await isAncestor(run.branch.objects.cwd, base, head.id))) return;
-  await startMerge(run, base, ['--no-commit']);
+  await startMerge(run, base, name, ['--no-commit']);
 }

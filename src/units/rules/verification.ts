@@ -2,6 +2,7 @@ import type { StepResult } from '../../host/process/step.js';
 import { describeFailure } from '../../host/process/step.js';
 import { oneLine } from '../../host/text.js';
 import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { ciEditFlags } from '../guard/ci-edits.js';
 import { raiseFlags } from '../guard/flags.js';
 import { refusalAtVerification } from '../guard/refusal.js';
 import type { Plan } from '../plan/plan.js';
@@ -48,7 +49,7 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
       diff: describeFailure(step),
     }),
   );
-  return { kind: 'met', flags: [...(await raiseFlags(evidence, plan)), ...stillRed] };
+  return { kind: 'met', flags: [...(await raiseFlags(evidence, plan)), ...(await ciEditFlags(evidence)), ...stillRed] };
 }
 
 export function proveInFreshCheckout(

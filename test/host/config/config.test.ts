@@ -18,6 +18,7 @@ test.each(['', '# soon\n', 'gates:\n  # test: x\nagent:\nbudget:\ncopy:\n'])('%j
     review: true,
     land: 'merge',
     gateTimeoutMs: 1_800_000,
+    ciTimeoutMs: 7_200_000,
     budget: {},
     agent: { models: {}, idleTimeoutMs: 600_000, tools: [], mcp: false, sandbox: false },
   });

@@ -1,0 +1,50 @@
+import type { Commit } from '../../../host/git/objects.js';
+import { isAncestor } from '../../../host/git/run.js';
+import { shellQuote, shortSha } from '../../../host/text.js';
+import { Escalation, type Run } from '../../run.js';
+import { compareWithBase, type Incoming, mergeBase, openConflicts } from '../merge-base.js';
+import type { RemoteBranches } from './remote.js';
+import { behind, type Step } from './step.js';
+
+/** The step that merges `commit` into the branch, or undefined if the branch has it. */
+export async function mergeStep(
+  run: Run,
+  head: Commit,
+  commit: string,
+  incoming?: Incoming,
+): Promise<Step | undefined> {
+  const finding = await compareWithBase(run, head, commit, incoming);
+  if (finding.kind === 'ready') return undefined;
+  const merge = finding.kind === 'behind' ? mergeBase : openConflicts;
+  return { finding, act: () => merge(run, head, commit, incoming) };
+}
+
+/** The step that brings in what the remote's feature branch has at `tip`, so that a push needs no force. */
+export async function pullStep(run: Run, remote: RemoteBranches, head: Commit, tip: string): Promise<Step | undefined> {
+  const { history, branch, journal } = run;
+  const { cwd } = branch.objects;
+  const { pushed, pulled } = history.pr;
+  if (await isAncestor(cwd, tip, head.id)) return undefined;
+  const name = `${remote.featureRemote.name}/${branch.name}`;
+
+  if (pushed.has(tip)) {
+    const kept = await Promise.all([...pulled].map((commit) => isAncestor(cwd, commit, head.id)));
+    // The branch was amended after cplat pushed it. Its new tree supersedes the old, unless that drops someone's work.
+    const incoming: Incoming = { name, purpose: 'pull', superseded: kept.every(Boolean) };
+    return incoming.superseded
+      ? behind(() => mergeBase(run, head, tip, incoming))
+      : mergeStep(run, head, tip, incoming);
+  }
+  if (pulled.has(tip)) return mergeStep(run, head, tip, { name, purpose: 'pull' });
+
+  const lastPushed = [...pushed].at(-1);
+  if (lastPushed && !(await isAncestor(cwd, lastPushed, tip))) {
+    const inWorktree = `git -C ${shellQuote(history.started.worktree)}`;
+    throw new Escalation(
+      'decision',
+      `someone rewrote ${name}: it is at ${shortSha(tip)}, without the commits that cplat pushed`,
+      [`Take theirs: ${inWorktree} reset --keep ${tip}`, `Or keep both: ${inWorktree} merge ${tip}`].join('\n'),
+    );
+  }
+  return behind(() => journal.record({ type: 'pr.pulled', commit: tip }));
+}

@@ -1,0 +1,108 @@
+import { Refusal } from '../../../host/errors.js';
+import { git, isAncestor, tryGit } from '../../../host/git/run.js';
+import { indent, oneLine, plural, shellQuote } from '../../../host/text.js';
+import type { Outset } from '../../intake.js';
+import { Escalation } from '../../run.js';
+import { Declined, Gh } from './gh.js';
+import { findRepository, Pulls } from './github.js';
+import { patiently } from './patience.js';
+import { chooseRemotes, listRemotes, type Reach, RemoteBranches } from './remote.js';
+
+export interface Connection {
+  pulls: Pulls;
+  remote: RemoteBranches;
+}
+
+/** Someone is still at the terminal, and would rather hear of an outage than wait it out. */
+const RETRIES = 4;
+
+/** The pre-flight of a run that lands by pull request. `outset` is given for a run that has not begun. */
+export async function connect(reach: Reach, outset: Outset | undefined): Promise<Connection> {
+  try {
+    return await patiently(reach.signal, () => survey(reach, outset), RETRIES);
+  } catch (error) {
+    if (!(error instanceof Escalation)) throw error;
+    const advice =
+      error instanceof Declined && error.status === 404
+        ? 'On GitHub Enterprise, set GH_HOST. To name another repository: gh repo set-default'
+        : undefined;
+    const lines = [`No session was started: ${error.message}.`, error.detail, advice];
+    throw new Refusal(reach.journal.secrets.redact(lines.filter(Boolean).join('\n')));
+  }
+}
+
+async function survey(reach: Reach, outset: Outset | undefined): Promise<Connection> {
+  const { branch, journal, signal } = reach;
+  const { cwd } = branch.objects;
+  const { started, pr } = journal.history;
+  const remotes = await listRemotes(cwd);
+  if (remotes.length === 0) {
+    const advice = 'Add one: git remote add origin <url>\nOr land locally: leave out --pr and `land: pr`.';
+    throw new Escalation('environment', 'a pull request needs a remote, and this repository has none', advice);
+  }
+  const gh = new Gh(cwd, signal);
+  const repository = await findRepository(gh);
+  const { full_name: name } = repository;
+  if (repository.archived) throw new Escalation('environment', `${name} is archived, and takes no pull request`);
+  const chosen = chooseRemotes(remotes, name);
+  if (!chosen) {
+    const advice = 'Say which one is: git remote rename <name> origin';
+    throw new Escalation('environment', `no remote looks like ${name}`, advice);
+  }
+  const remote = new RemoteBranches(reach, chosen.base, chosen.feature);
+  const owner = (chosen.feature !== chosen.base && chosen.feature.owner) || name.split('/')[0];
+  const connection = { remote, pulls: new Pulls(gh, repository, owner ?? '', branch.name) };
+
+  const tips = await remote.fetch();
+  if (pr.pushed.size > 0) return connection;
+  if (!tips.base) throw missingBase(remote);
+  const head = outset ? (outset.adopted ?? outset.origin) : ((await branch.tip())?.id ?? `refs/heads/${started.base}`);
+  await refuseStrangers(remote, head, { base: tips.base, feature: tips.feature });
+  return connection;
+}
+
+export function missingBase({ reach, baseRemote }: RemoteBranches): Escalation {
+  const { base } = reach.journal.history.started;
+  const advice = `Push it: git push ${shellQuote(baseRemote.name)} ${shellQuote(base)}`;
+  return new Escalation('environment', `the remote ${baseRemote.name} has no branch ${base}`, advice);
+}
+
+/** Before the first push: the pull request must hold this run's work, and nothing that happens to lie around. */
+export async function refuseStrangers(
+  { reach, baseRemote, featureRemote }: RemoteBranches,
+  head: string,
+  tips: { base: string; feature: string | undefined },
+): Promise<void> {
+  const { branch, journal } = reach;
+  const { cwd } = branch.objects;
+  const { base } = journal.history.started;
+  const forkFrom = async (other: string): Promise<string> =>
+    (await tryGit(cwd, ['merge-base', other, head])).stdout.trim();
+
+  const fork = await forkFrom(`refs/heads/${base}`);
+  const log = fork && (await git(cwd, ['rev-list', '--no-commit-header', '--format=%h %s', fork, `^${tips.base}`]));
+  if (log) {
+    const commits = log.split('\n');
+    throw new Escalation(
+      'decision',
+      `${base} has ${plural(commits.length, 'commit')} that ${baseRemote.name} lacks, which the pull request would publish`,
+      [
+        ...commits.slice(0, 10).map((line) => indent(oneLine(line, 100))),
+        `Publish that first: git push ${shellQuote(baseRemote.name)} ${shellQuote(base)}`,
+      ].join('\n'),
+    );
+  }
+
+  const { feature } = tips;
+  if (!feature || (await isAncestor(cwd, feature, head)) || (await isAncestor(cwd, feature, tips.base))) return;
+  const shared = await forkFrom(feature);
+  // It grew from this branch's own commits, so it is the same work with more on top.
+  if (shared && !(await isAncestor(cwd, shared, tips.base))) return;
+  const [remote, name] = [shellQuote(featureRemote.name), shellQuote(branch.name)];
+  const adopt = journal.history.ready ? '' : `\nTo build on them: git fetch ${remote} ${name}:${name}`;
+  throw new Escalation(
+    'decision',
+    `${featureRemote.name} already has a branch ${branch.name} with other commits, and cplat never forces a push`,
+    `If they are finished with: git push ${remote} --delete ${name}${adopt}`,
+  );
+}

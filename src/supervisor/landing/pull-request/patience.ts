@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Escalation } from '../../run.js';
+
+/** GitHub or the remote did not answer, and may if it is asked again. */
+export class Outage extends Escalation {
+  constructor(reason: string, detail: string) {
+    super('environment', reason, detail);
+  }
+}
+
+export const REQUEST_TIMEOUT_MS = 2 * 60_000;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 16_000;
+
+/** How long to pause after `tries` earlier pauses. */
+export function backoffMs(tries: number, growth = 2): number {
+  return Math.min(FIRST_PAUSE_MS * growth ** tries, LONGEST_PAUSE_MS);
+}
+
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(Math.max(ms, 0), undefined, { signal }).catch(() => signal.throwIfAborted());
+}
+
+/**
+ * Repeats `work` through an outage, by default for half a minute. A request that failed may still have taken effect,
+ * so work that writes must look first.
+ */
+export async function patiently<T>(signal: AbortSignal, work: () => Promise<T>, retries = 7): Promise<T> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Outage) || tries >= retries) throw error;
+      await pause(backoffMs(tries), signal);
+    }
+  }
+}

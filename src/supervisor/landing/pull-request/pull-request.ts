@@ -1,0 +1,229 @@
+import type { Commit } from '../../../host/git/objects.js';
+import { git, isAncestor } from '../../../host/git/run.js';
+import { oneLine, shellQuote, shortSha } from '../../../host/text.js';
+import type { Finding } from '../../decide.js';
+import { Escalation, type Run } from '../../run.js';
+import { summarize } from '../../summary.js';
+import type { LandAttempt, Landing } from '../landing.js';
+import { describeRun, withDescription } from './body.js';
+import { mergeStep, pullStep } from './branches.js';
+import { Ci } from './ci.js';
+import { type Connection, missingBase, refuseStrangers } from './connect.js';
+import { Declined } from './gh.js';
+import { isMerged, type Pull } from './github.js';
+import { backoffMs, Outage, patiently, pause } from './patience.js';
+import { behind, type Step } from './step.js';
+
+/** On a base that moves faster than CI runs, catching up would never end. */
+const MOST_BASE_MERGES = 10;
+/** Tries of one write on one commit. With their pauses, half a minute. */
+const MOST_TRIES = 8;
+/** GitHub works out whether a pull request can merge a moment after its last check. */
+const SETTLING_LOOKS = 3;
+
+/**
+ * Lands through a pull request. Each look finds the one next step from git, GitHub and the ledger, and each write is
+ * followed by a new look, so a crash or a lost answer repeats nothing.
+ */
+export class PullRequestLanding implements Landing {
+  readonly #ci: Ci;
+  readonly #tries = new Map<string, number>();
+  #step: Step | undefined;
+  #pull: Pull | undefined;
+  #described: string | undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly connection: Connection,
+  ) {
+    this.#ci = new Ci(run, connection.pulls);
+  }
+
+  async observe(head: Commit): Promise<Finding> {
+    this.#step = await patiently(this.run.signal, () => this.#nextStep(head));
+    return this.#step.finding;
+  }
+
+  async catchUp(): Promise<void> {
+    await this.#step?.act?.();
+  }
+
+  prepareSession(): Promise<void> {
+    return this.catchUp();
+  }
+
+  async land(head: Commit): Promise<LandAttempt> {
+    const { journal, signal } = this.run;
+    const { number, html_url: url, draft, mergeable_state: state } = this.#pull as Pull;
+    const obstructed = (why: string): LandAttempt => ({ kind: 'obstructed', why });
+    if (draft) return obstructed(`the pull request is a draft. Mark it ready: gh pr ready ${url}`);
+    const looks = state === 'blocked' || state === 'unknown' ? this.#count(`settle ${head.id}`) : SETTLING_LOOKS;
+    if (looks < SETTLING_LOOKS) return pause(backoffMs(looks), signal).then(() => ({ kind: 'moved' }));
+    // Not even tried: with an administrator's login, the merge would go through in spite of the rule.
+    if (state === 'blocked')
+      return obstructed(
+        'GitHub blocks the merge: a required review or check is missing, or another rule of the base is not met.',
+      );
+
+    const answer = await this.#write(`merge ${head.id}`, () => {
+      journal.record({ type: 'pr.merging', commit: head.id });
+      return this.connection.pulls.merge(number, head.id);
+    });
+    if (answer?.kind === 'refused') return obstructed(`GitHub will not merge it: ${answer.said}`);
+    if (answer?.kind !== 'merged') return { kind: 'moved' };
+    journal.record({ type: 'pr.merged', commit: head.id, own: true });
+    return { kind: 'done' };
+  }
+
+  async #nextStep(head: Commit): Promise<Step> {
+    const { run } = this;
+    const { history, journal } = run;
+    const { remote } = this.connection;
+    if (history.pr.merged) return { finding: { kind: 'met', landed: true } };
+    // In this order, so that a head which GitHub shows is never newer than the one that was fetched.
+    const pull = await this.#findPull(head);
+    const { base, feature } = await remote.fetch();
+    this.#pull = pull;
+    if (pull && pull.number !== history.pr.number) return behind(() => this.#recordPull(pull, true));
+    if (!base) throw missingBase(remote);
+    if (pull && isMerged(pull) && pull.base.ref === history.started.base) return this.#afterMerge(pull, head, base);
+    if (pull) this.#requireOpen(pull);
+    if (history.pr.pushed.size === 0) await refuseStrangers(remote, head.id, { base, feature });
+
+    const theirs = feature && !(await isAncestor(run.branch.objects.cwd, feature, base)) ? feature : undefined;
+    const incoming = (theirs && (await pullStep(run, remote, head, theirs))) || (await this.#baseStep(head, base));
+    if (incoming) return incoming;
+    if (feature !== head.id) return behind(() => this.#push(head));
+    if (!history.pr.pushed.has(head.id)) return behind(() => journal.record({ type: 'pr.pushed', commit: head.id }));
+
+    const description = await this.#describe(head);
+    if (!pull) return behind(() => this.#open(head, description));
+    const body = withDescription(pull.body ?? '', description);
+    if (body !== pull.body && description !== this.#described)
+      return behind(() => this.#rewriteBody(pull, body, description));
+    return history.command === 'build' ? { finding: { kind: 'ready' } } : this.#ci.step(pull, head, base);
+  }
+
+  /** The run's own pull request, unless another is open for the branch. Those of earlier runs do not count. */
+  async #findPull(head: Commit): Promise<Pull | undefined> {
+    const { history, branch, ready } = this.run;
+    const { pulls } = this.connection;
+    const known = history.pr.number === undefined ? undefined : await pulls.get(history.pr.number);
+    if (known?.state === 'open') return known;
+    const all = await pulls.all();
+    const open = all.filter(({ state, number }) => state === 'open' && number !== known?.number);
+    const ours = await branch.log(ready.origin, head);
+    const isOurs = ({ head: { sha } }: Pull): boolean =>
+      history.pr.pushed.has(sha) || (sha !== ready.origin && ours.has(sha));
+    return open.find(({ base }) => base.ref === history.started.base) ?? open[0] ?? known ?? all.find(isOurs);
+  }
+
+  #requireOpen({ state, base, html_url: url }: Pull): void {
+    const wanted = this.run.history.started.base;
+    if (base.ref !== wanted) {
+      const advice = `Point it back: gh pr edit ${url} --base ${shellQuote(wanted)}`;
+      throw new Escalation('decision', `the pull request is aimed at ${base.ref}, not at ${wanted}`, advice);
+    }
+    if (state !== 'open') {
+      const advice = `The branch is kept, and cplat opens no second one. To go on: gh pr reopen ${url}`;
+      throw new Escalation('decision', 'someone closed the pull request without merging it', advice);
+    }
+  }
+
+  async #afterMerge({ head: { sha } }: Pull, head: Commit, base: string): Promise<Step> {
+    const { history, branch, journal } = this.run;
+    // A head that is not known here has grown from what cplat pushed.
+    const merged = (await branch.objects.commit(sha)) ? [sha] : [...history.pr.pushed];
+    const left = await git(branch.objects.cwd, ['rev-list', '--no-merges', head.id, '--not', base, ...merged]);
+    if (!left) return behind(() => journal.record({ type: 'pr.merged', commit: sha, own: history.pr.merging === sha }));
+    const [remote, name] = [this.connection.remote.featureRemote.name, branch.name].map(shellQuote);
+    throw new Escalation(
+      'decision',
+      `someone merged the pull request at ${shortSha(sha)}, without the later commits of ${branch.name}`,
+      `To land those too: git push ${remote} ${name} && gh pr create --fill --head ${name} --base ${shellQuote(history.started.base)}`,
+    );
+  }
+
+  async #baseStep(head: Commit, base: string): Promise<Step | undefined> {
+    const { command, started, ready } = this.run.history;
+    // `build` merges nothing, but still asks whether a session left conflict markers behind.
+    const step = await mergeStep(this.run, head, command === 'build' ? (ready?.origin ?? base) : base);
+    if (step?.finding.kind !== 'behind') return step;
+    return behind(() => {
+      if (this.#count('base') < MOST_BASE_MERGES) return step.act?.();
+      throw new Escalation(
+        'decision',
+        `${started.base} moved ${MOST_BASE_MERGES} times before the merge could be made`,
+      );
+    });
+  }
+
+  async #push(head: Commit): Promise<void> {
+    const { journal, workplace, branch, benches } = this.run;
+    journal.show({ unit: 'land', activity: `pushing ${branch.name}` });
+    const push = (): Promise<string> => this.connection.remote.push(workplace.worktree.path, head.id);
+    const answer = await this.#write(`push ${head.id}`, push).finally(() => benches.checkouts.forgetWorktree());
+    if (answer === 'pushed') journal.record({ type: 'pr.pushed', commit: head.id });
+  }
+
+  async #describe(head: Commit): Promise<string> {
+    const { history, source, journal } = this.run;
+    const facts = {
+      spec: history.started.spec.path,
+      commit: head.id,
+      items: source.items.filter(({ done }) => !done),
+      summary: await summarize(this.run, head),
+      spent: history.spent,
+    };
+    return describeRun(facts, (text) => journal.secrets.redact(text));
+  }
+
+  async #open(head: Commit, body: string): Promise<void> {
+    const { history, source, journal } = this.run;
+    const title = oneLine(journal.secrets.redact(source.title ?? history.id), 120);
+    const pull = await this.#write(`open a pull request for ${head.id}`, () =>
+      this.connection.pulls.open({ base: history.started.base, title, body }).catch((error: unknown) => {
+        // GitHub's list can be a moment behind.
+        if (error instanceof Declined && /already exists/i.test(error.said)) return undefined;
+        throw error;
+      }),
+    );
+    if (!pull) return;
+    this.#described = body;
+    this.#recordPull(pull, false);
+  }
+
+  #recordPull({ number, html_url: url }: Pull, reused: boolean): void {
+    this.run.journal.record({ type: 'pr.opened', number, url, reused });
+  }
+
+  /** The body informs people and decides nothing, so a failure here does not stop the run. */
+  async #rewriteBody({ number }: Pull, body: string, description: string): Promise<void> {
+    const { journal, signal } = this.run;
+    this.#described = description;
+    await patiently(signal, () => this.connection.pulls.describe(number, body)).catch((error: unknown) => {
+      if (!(error instanceof Escalation)) throw error;
+      journal.record({ type: 'pr.stale', why: `${error.message}: ${oneLine(error.detail ?? '')}` });
+    });
+  }
+
+  /** One try. Undefined after an outage, when only the next look can tell whether it took effect. */
+  async #write<T>(what: string, write: () => Promise<T>): Promise<T | undefined> {
+    const tries = this.#count(what);
+    if (tries >= MOST_TRIES) throw new Escalation('environment', `${MOST_TRIES} tries to ${what} had no effect`);
+    const answer = await write().catch((error: unknown) => {
+      if (error instanceof Outage && tries + 1 < MOST_TRIES) return undefined;
+      throw error;
+    });
+    // The pause comes before the next look, so that no write acts on an old one.
+    if (answer === undefined || tries > 0) await pause(backoffMs(tries), this.run.signal);
+    return answer;
+  }
+
+  /** How often `what` has come up before, in this call. */
+  #count(what: string): number {
+    const count = this.#tries.get(what) ?? 0;
+    this.#tries.set(what, count + 1);
+    return count;
+  }
+}

@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
+import { expect, test } from 'vitest';
+import { describeRun, withDescription } from '../../src/supervisor/landing/pull-request/body.js';
+import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.js';
+
+function bodyWith(text: string, count = 1) {
+  const many = (one) => Array(count).fill(one);
+  const summary = {
+    gates: [{ name: 'test', command: text }],
+    tasks: many({ id: text, title: text, covers: [], check: text }),
+    flaky: [text],
+    skipped: [text],
+    flags: many({ kind: 'test', message: text, diff: text }),
+  };
+  const items = many({ id: text, title: text, done: false });
+  const facts = { spec: text, commit: 'abcdef0', items, summary, spent: { usd: 1, sessions: 2 } };
+  return describeRun(facts, (raw) => raw.replaceAll('hunter2', '[redacted]'));
+}
+
+test("users' text is only ever code, and rewriting a body is stable", () => {
+  const pieces = [
+    '`',
+    '```',
+    '\n',
+    '\r\n',
+    ' ',
+    '\\',
+    '@team',
+    'Closes #1',
+    '<img src=x>',
+    '<!-- cplat: to here -->',
+    'hunter2',
+  ];
+  const markdown = new MarkdownIt({ html: true });
+  const property = fc.property(fc.array(fc.constantFrom(...pieces)), (parts) => {
+    const body = bodyWith(parts.join(''));
+    expect(markdown.render(body).replace(/<code[^>]*>[^<]*<\/code>/g, '')).not.toMatch(/@team|Closes|img/);
+    expect(body).not.toContain('hunter2');
+    expect(withDescription(`Above\n${body}\nBelow`, 'new')).toBe('Above\nnew\nBelow');
+  });
+  fc.assert(property, { seed: 7, numRuns: 200 });
+});
+
+test("a huge run stays within GitHub's limit, with its spend", () => {
+  const body = bodyWith('long '.repeat(1000), 500);
+  expect(body.length).toBeLessThan(65_536);
+  expect(body).toMatch(/and \d+ more.*\$1\.00 in 2 sessions/s);
+});
+
+test.each([
+  [{ origin: '/srv/shop.git' }, ['origin', 'origin']],
+  [{ hub: '../shop.git' }, ['hub', 'hub']],
+  [{ origin: 'git@github.com:fork/shop.git', upstream: 'https://github.com/Acme/Shop' }, ['upstream', 'origin']],
+  [{ origin: 'https://git.example/acme/mirror.git', hub: 'ssh://git@github.com:22/acme/shop.git' }, ['hub', 'hub']],
+  [{ one: '/srv/a.git', two: '/srv/b.git' }, [undefined, undefined]],
+])('of the remotes %j, the base and the branch use %j', (urls, expected) => {
+  const chosen = chooseRemotes(
+    Object.entries(urls).map(([name, url]) => remoteAt(name, url)),
+    'acme/shop',
+  );
+  expect([chosen?.base.name, chosen?.feature.name]).toEqual(expected);
+});
