@@ -73,7 +73,7 @@ class Sitting implements Bench {
   }
 
   async leave(): Promise<void> {
-    if (this.#seat) await this.#checkouts.leave(this.#seat.name, this.#seat.worktree);
+    if (this.#seat) await this.#checkouts.leave(this.#seat.name, this.#seat.worktree, this.visit);
   }
 
   async #step(name: string, command: string, rerun: boolean): Promise<StepResult> {

@@ -85,8 +85,8 @@ export class Checkouts {
     return { name, worktree };
   }
 
-  async leave(name: CheckoutName, worktree: Worktree): Promise<void> {
-    if (name === 'work') return this.#clearLeftovers().then(() => this.workplace.markGates(false));
+  async leave(name: CheckoutName, worktree: Worktree, { unit }: Visit): Promise<void> {
+    if (name === 'work') return this.#clearLeftovers(unit === undefined).then(() => this.workplace.markGates(false));
     if (name !== 'fresh') return;
     this.#scratch.delete(name);
     await this.manager.discard(worktree.path);
@@ -132,10 +132,14 @@ export class Checkouts {
    * The worktree was clean, so whatever is there now came from a gate, and `git add -A` must not sweep it into the next
    * commit. It is kept under one ref all the same, in case a person was typing there.
    */
-  async #clearLeftovers(): Promise<void> {
+  async #clearLeftovers(onBase: boolean): Promise<void> {
     const { workplace } = this;
     const { worktree, branch } = workplace;
     workplace.touched();
+    const untracked = onBase ? (await workplace.status()).untracked : [];
+    // The base does not commit these, and they will be back whenever the agent runs a gate itself.
+    await worktree.exclude(untracked);
+    if (untracked.length > 0) workplace.touched();
     if (dirtyPaths(await workplace.status()).length === 0) return;
     const ref = `refs/cplat/${this.journal.history.id}/gate-leftovers`;
     const earlier = await branch.objects.commit(ref);

@@ -2,8 +2,11 @@ import { Refusal } from '../host/errors.js';
 import type { Commit } from '../host/git/objects.js';
 import { oneLine } from '../host/text.js';
 import type { EventOf } from '../ledger/run-events.js';
+import { withPlannedTests } from '../units/guard/check-files.js';
 import { testsOfSkippedTasks } from '../units/guard/frozen.js';
+import { withInlineTests } from '../units/guard/rust-tests.js';
 import { appendTask, type Plan } from '../units/plan/plan.js';
+import { idKey } from '../units/source/list.js';
 import { tickItems } from '../units/source/source.js';
 import { planPath, reviewPath, taskUnit } from '../units/unit.js';
 import { commitFiles, type OwnCommit } from './own-commit.js';
@@ -50,11 +53,11 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
     const checkpoint = history.checkpoints.get(taskUnit(id));
     return checkpoint !== undefined && checkpoint.skipped === undefined;
   };
-  const covered = new Set(plan.tasks.flatMap(({ covers }) => covers));
-  for (const { id, covers } of plan.tasks) if (!isDone(id)) for (const item of covers) covered.delete(item);
+  const covered = new Set(plan.tasks.flatMap(({ covers }) => covers.map(idKey)));
+  for (const { id, covers } of plan.tasks) if (!isDone(id)) for (const item of covers) covered.delete(idKey(item));
   try {
     const items = covered.size > 0 ? (await branch.sourceAt(head.id, path))?.items : undefined;
-    const due = items?.filter(({ id, done }) => !done && covered.has(id)).map(({ id }) => id) ?? [];
+    const due = items?.filter(({ id, done }) => !done && covered.has(idKey(id))).map(({ id }) => id) ?? [];
     const file = due.length > 0 ? await branch.objects.file(head.id, path) : undefined;
     if (!file) return undefined;
     // latin1 would garble the reader's view, and `decode` would drop a byte order mark.
@@ -75,9 +78,12 @@ async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefin
   if (!unit) return undefined;
   if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
   const files: Chore['files'] = new Map();
-  for (const { path, before } of await testsOfSkippedTasks(evidenceFor(run, head, unit))) {
-    if ((await branch.objects.file(head.id, path))?.id !== before?.id)
-      files.set(path, before && (await branch.objects.read(before.id))?.bytes);
+  const evidence = await withPlannedTests(evidenceFor(run, head, unit));
+  for (const { path, before, inline } of await testsOfSkippedTasks(evidence)) {
+    const [now, old] = [await branch.objects.file(head.id, path), before && (await branch.objects.read(before.id))];
+    if (now?.id === old?.id) continue;
+    if (!inline) files.set(path, old?.bytes);
+    else if (now) files.set(path, withInlineTests(now.bytes.toString(), old?.bytes.toString() ?? ''));
   }
   return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
 }
@@ -99,13 +105,14 @@ async function addRework({ history, branch }: Run, head: Commit, plan: Plan): Pr
 
 /** A review counts only if it was written after the last task, so any earlier one is taken away first. */
 async function clearStaleReview(
-  { history, branch }: Run,
+  { history, branch, ready }: Run,
   head: Commit,
   openUnit: string | undefined,
 ): Promise<Chore | undefined> {
   const path = reviewPath(history.started.spec.dir);
-  if (openUnit !== 'verification' || history.reviewBegun || !(await branch.objects.file(head.id, path)))
-    return undefined;
+  // Without a review, a `fail` only says that a gate could not be mended. After `resume`, the gates speak again.
+  const current = history.reviewBegun && (ready.rules.review || !history.retried.has('verification'));
+  if (openUnit !== 'verification' || current || !(await branch.objects.file(head.id, path))) return undefined;
   const inherited = history.ready?.derived.includes('verification') && history.reworks.length === 0;
   return inherited
     ? undefined

@@ -1,6 +1,7 @@
 import type { Commit } from '../host/git/objects.js';
 import { oneLine } from '../host/text.js';
-import { kindOf } from '../units/unit.js';
+import type { Plan } from '../units/plan/plan.js';
+import { taskIdOf } from '../units/unit.js';
 import type { AgentHooks } from './agent/agent.js';
 import type { Finding } from './decide.js';
 import type { Run } from './run.js';
@@ -11,6 +12,7 @@ interface Watch {
   unit: string;
   /** Where the session starts. */
   head: Commit;
+  plan: Plan | undefined;
   /** The trees that the branch has had. */
   seenTrees: ReadonlySet<string>;
   judge: Judge;
@@ -22,12 +24,13 @@ export interface SessionHooks extends AgentHooks {
 }
 
 /** The hooks only save sessions and requests. They decide nothing: the supervisor judges again when the session is over. */
-export function sessionHooks(run: Run, { unit, head: start, seenTrees, judge }: Watch): SessionHooks {
-  const { branch, benches, journal, history } = run;
+export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, judge }: Watch): SessionHooks {
+  const { branch, benches, journal } = run;
   // A plan or a set of tests can be valid before the agent has finished with it. A tick or a review is a claim to have.
-  const endsOnClaim = kindOf(unit) === 'task' || (unit === 'verification' && run.ready.rules.review);
-  // On a retry the old `blocked` is still committed, and the agent's first commit must not end the session on it.
-  const blockedBefore = history.retried.has(unit);
+  // But a tick that was there before the session claims nothing, unless a check stands behind it.
+  const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
+  const endsOnClaim =
+    (task && !(task.done && task.check === undefined)) || (unit === 'verification' && run.ready.rules.review);
   const stoppedAt = new Set(seenTrees);
   let lookedAt = start.id;
   let finding: Finding | undefined;
@@ -56,7 +59,7 @@ export function sessionHooks(run: Run, { unit, head: start, seenTrees, judge }: 
     afterTools: failingOpen(async (head) => {
       benches.checkouts.forgetWorktree();
       finding = endsOnClaim && head.id !== lookedAt ? await look(head) : undefined;
-      ended = finding?.kind === 'met' || (finding?.kind === 'blocked' && !blockedBefore);
+      ended = finding?.kind === 'met' || finding?.kind === 'blocked';
       return ended;
     }, false),
 

@@ -94,6 +94,7 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
     commits: async () => [...(await branch.log(ready.origin, head)).keys()],
     sessionsOf: (name) =>
       history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
+    flagsAt: (name) => history.checkpoints.get(name)?.flags ?? [],
     visit: (place, tree, work) =>
       benches.visit({ place, tree, commit: tree === head.tree ? head.id : undefined, unit }, work),
   };

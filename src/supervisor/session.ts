@@ -63,7 +63,7 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
   };
 
   journal.record({ type: 'session.started', unit, session, commit: head.id, tree: head.tree, model });
-  const hooks = sessionHooks(run, { unit, head, seenTrees, judge });
+  const hooks = sessionHooks(run, { unit, head, plan, seenTrees, judge });
   benches.session = { id: session, transcript, live: (activity) => onProgress({ activity }) };
   const running = runAgent({
     ...{ config, worktree, session, prompt, model, protectedPaths, hooks, transcript, onProgress },

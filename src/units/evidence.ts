@@ -4,7 +4,7 @@ import { couldNotRun, describeFailure, type StepResult } from '../host/process/s
 import type { Plan, PlanReading, Task } from './plan/plan.js';
 import type { Source } from './source/source.js';
 import { taskUnit } from './unit.js';
-import type { Unmet } from './verdict.js';
+import type { Flag, Unmet } from './verdict.js';
 
 export type Gate = 'build' | 'lint' | 'test';
 
@@ -51,6 +51,8 @@ export interface Evidence {
   commits(): Promise<string[]>;
   /** Where the branch stood before and after each of the unit's sessions. */
   sessionsOf(unit: string): { from: string; to: string }[];
+  /** The flags that were raised at a unit's checkpoint. */
+  flagsAt(unit: string): Flag[];
   visit<T>(place: Place, tree: string, work: (bench: Bench) => Promise<T>): Promise<T>;
 }
 

@@ -2,19 +2,17 @@ import { Refusal } from '../../host/errors.js';
 import { patchBetween } from '../../host/git/trees.js';
 import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
-import { isBareTick } from '../rules/own-work.js';
+import { idKey } from '../source/list.js';
 import { tickItems } from '../source/source.js';
 import { planPath, taskUnit } from '../unit.js';
 import type { Flag } from '../verdict.js';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.js';
 import { changedGateDefinitions } from './gate-definitions.js';
-import { inlineTests } from './rust-tests.js';
-import { addedSkipMarkers } from './skip-markers.js';
-import { blobText, canAlterOldTests, reversed, type TestChange, testChanges, withTestsOf } from './test-changes.js';
-import { holdsTestCases } from './test-files.js';
+import { isCaseFile } from './test-files.js';
+import { editedTests, orphanedTests, weakenedTests } from './test-flags.js';
 
 /** A flag, with the diff that goes with it still to be made. */
-interface Finding {
+export interface Finding {
   kind: string;
   message: string;
   since?: string;
@@ -26,14 +24,16 @@ const DIFF_CHARS = 6000;
 const MOST_DIFFS = 20;
 
 /** What the branch did that is sometimes right, and that a person should look at. */
-export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Flag[]> {
+export async function raiseFlags(evidence: Evidence, plan: Plan, testGateIsGreen: boolean): Promise<Flag[]> {
   const frozen = await readFrozen(evidence);
   // The spec and the gates are the operator's, so the plan and red-tests sessions are held to them too.
-  const start = await withBaseChanges(evidence, evidence.start);
+  const { tree: start } = await withBaseChanges(evidence, evidence.start);
   const findings = [
-    ...(await editedTests(evidence, frozen)),
+    ...(await editedTests(evidence, frozen, testGateIsGreen)),
     ...(await weakenedTests(evidence, frozen)),
-    ...(await changedTasks(evidence, plan, frozen)),
+    ...(await orphanedTests(evidence, frozen)),
+    ...changedTasks(evidence, plan, frozen),
+    ...(await removedBeforeFreeze(evidence, plan)),
     ...(await editedSpec(evidence, plan, start)),
     ...(await changedGates(evidence, plan, start, frozen)),
   ];
@@ -50,77 +50,39 @@ export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Flag[]
   return flags;
 }
 
-function pathsOf(changes: TestChange[]): string[] {
-  return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
-}
-
-/** Runs the finished code against the tests as they were. */
-async function editedTests(evidence: Evidence, frozen: Frozen): Promise<Finding[]> {
-  const edits = frozen.changes.filter((change) => canAlterOldTests(change) && change.before?.id !== change.after?.id);
-  if (edits.length === 0) return [];
-  const paths = pathsOf(edits);
-  const gateCanTell = evidence.gates.test !== undefined && !evidence.excused.includes('test');
-  const checks = frozen.tasks.flatMap(({ id, check }) => {
-    const concerned = check && (!gateCanTell || pathsNamedIn(check).some((path) => paths.includes(path)));
-    return concerned && evidence.freeze?.proven.includes(id) ? [check] : [];
-  });
-  const tree = await withTestsOf(evidence, evidence.head.tree, frozen.changes.map(reversed));
-  const green = await evidence.visit('fresh', tree, async (bench) => {
-    if (gateCanTell && (await bench.gates(['test'], { rerun: true })).length > 0) return false;
-    for (const check of checks) if (!(await bench.check(check)).passed) return false;
-    return true;
-  });
-  const message = `the code passes only with the edited tests: ${paths.slice(0, 10).join(', ')}`;
-  return green ? [] : [{ kind: 'edited-test', message, since: frozen.tree, paths }];
-}
-
-async function weakenedTests(evidence: Evidence, frozen: Frozen): Promise<Finding[]> {
-  const base = await evidence.forkPoint();
-  const findings = new Map<string, Finding>();
-  const sinceBase = await testChanges(evidence, base, evidence.head.tree);
-  for (const [since, changes] of [
-    [base, sinceBase],
-    [frozen.tree, frozen.changes],
-  ] as const) {
-    for (const change of changes) {
-      const message = await weakening(evidence, change);
-      if (message) findings.set(message.message, { ...message, since, paths: pathsOf([change]) });
-    }
-  }
-  return [...findings.values()];
-}
-
-async function weakening(evidence: Evidence, change: TestChange): Promise<Finding | undefined> {
-  const { path, oldPath, inline } = change;
-  const isCases = (file: string): boolean => evidence.isTest(file) && holdsTestCases(file);
-  const [before, after] = [await blobText(evidence, change.before), await blobText(evidence, change.after)];
-  const removed = inline
-    ? inlineTests(after) === ''
-    : change.before && isCases(oldPath) && !(change.after && isCases(path));
-  if (removed) return { kind: 'removed-test', message: `removed the tests in ${oldPath}` };
-  const [marker] = change.after ? addedSkipMarkers(path, before, after) : [];
-  return marker === undefined
-    ? undefined
-    : { kind: 'skipped-test', message: `added a skip marker to ${path}: ${marker.trim()}` };
-}
-
-async function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Promise<Finding[]> {
+function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Finding[] {
   const messages: string[] = [];
   const now = new Map(plan.tasks.map((task) => [task.id, task]));
   for (const was of frozen.tasks) {
     const task = now.get(was.id);
-    const lost = was.covers.filter((id) => !task?.covers.includes(id));
+    const lost = was.covers.filter((id) => !task?.covers.map(idKey).includes(idKey(id)));
     if (!task) messages.push(`removed task ${was.id}`);
     else if (lost.length > 0) messages.push(`${was.id} no longer covers ${lost.join(', ')}`);
     if (task) messages.push(...changedCheck(evidence, was, task, frozen));
   }
-  for (const task of liveTasks(evidence, plan)) {
-    if (task.unchanged && !evidence.derived.has(taskUnit(task.id)) && (await isBareTick(evidence, task))) {
-      messages.push(`${task.id} was marked done with no change: ${task.unchanged}`);
+  for (const { id, done, check } of liveTasks(evidence, plan)) {
+    if (evidence.derived.has(taskUnit(id))) continue;
+    messages.push(...evidence.flagsAt(taskUnit(id)).map(({ message }) => message));
+    // As after a revert. Where there is a check, that says whether the work is still there.
+    if (!done && check === undefined) messages.push(`${id} is no longer marked done`);
+  }
+  const [since, paths] = [evidence.freeze?.commit, [planPath(evidence.spec.dir)]];
+  return messages.map((message) => ({ kind: 'changed-task', message, since, paths }));
+}
+
+/** A task that covers something cannot go missing before the freeze, since the plan's rule is applied again. */
+async function removedBeforeFreeze(evidence: Evidence, plan: Plan): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const { from, to } of evidence.sessionsOf('red-tests')) {
+    const [before, after] = [await evidence.planAt(from), await evidence.planAt(to)];
+    const kept = new Set([...plan.tasks, ...(after?.ok ? after.plan.tasks : [])].map(({ id }) => id));
+    for (const { id, covers } of before?.ok ? before.plan.tasks : []) {
+      if (kept.has(id) || covers.length > 0) continue;
+      const paths = [planPath(evidence.spec.dir)];
+      findings.push({ kind: 'changed-task', message: `removed task ${id}`, since: from, paths });
     }
   }
-  const paths = [planPath(evidence.spec.dir)];
-  return messages.map((message) => ({ kind: 'changed-task', message, since: frozen.tree, paths }));
+  return findings;
 }
 
 function changedCheck(evidence: Evidence, was: Task, { id, check }: Task, frozen: Frozen): string[] {
@@ -151,7 +113,7 @@ async function changedGates(evidence: Evidence, plan: Plan, start: string, froze
     const changes = await evidence.diff(since, evidence.head.tree);
     const paths = await changedGateDefinitions(
       commands,
-      [...new Set(changes.flatMap((c) => [c.oldPath, c.path]))],
+      [...new Set(changes.flatMap((c) => [c.oldPath, c.path]))].filter((p) => !(evidence.isTest(p) && isCaseFile(p))),
       (side, path) => evidence.objects.text(side === 'before' ? since : evidence.head.tree, path),
     );
     return paths.map((path) => ({

@@ -1,9 +1,11 @@
 import { shellQuote, shortSha } from '../../host/text.js';
-import { type Evidence, pathsNamedIn } from '../evidence.js';
+import type { Evidence } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
 import type { Unmet } from '../verdict.js';
+import { namesFile } from './check-files.js';
 import { type Frozen, readFrozen } from './frozen.js';
 import { canAlterOldTests, testChanges, withTestsOf } from './test-changes.js';
+import { isCaseFile } from './test-files.js';
 
 // The one thing that is never right: a check that passes without the code it was written to demand.
 
@@ -39,8 +41,20 @@ export async function passesOnFrozenCode(evidence: Evidence, check: string): Pro
   return (await firstToPass(evidence, await readFrozen(evidence), [{ check }])) !== undefined;
 }
 
+/** What came from the base may make a check pass by itself, and then there is nothing to restore. */
+async function stillRed(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Suspect[]> {
+  if (suspects.length === 0 || (await evidence.forkPoint()) === evidence.origin) return suspects;
+  return evidence.visit('probe', frozen.tree, async (bench) => {
+    const red: Suspect[] = [];
+    for (const suspect of suspects) {
+      if (!(await bench.check(suspect.frozenCheck ?? suspect.check)).passed) red.push(suspect);
+    }
+    return red;
+  });
+}
+
 async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Unmet | undefined> {
-  const hollow = await firstToPass(evidence, frozen, suspects);
+  const hollow = await firstToPass(evidence, frozen, await stillRed(evidence, frozen, suspects));
   if (!hollow) return undefined;
   const { id, check, frozenCheck } = hollow;
   const edited = frozen.changes.filter(({ before }) => before);
@@ -52,6 +66,8 @@ async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): 
       .join(' ');
   const freeze = shortSha(evidence.freeze?.commit ?? evidence.start);
   const added = frozen.changes.filter(({ before }) => !before);
+  const onlyHelpersChanged =
+    check === frozenCheck && !edited.some(({ path, inline }) => inline || isCaseFile(path) || namesFile(check, path));
   const lines = [
     `The check of ${id} (\`${check}\`) now passes without the task's code, so it proves nothing.`,
     check !== frozenCheck && `Restore the check: ${frozenCheck}`,
@@ -59,6 +75,8 @@ async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): 
     inline.length > 0 && `Restore the test modules, as they are in commit ${freeze}, of: ${named(inline)}`,
     edited.length === 0 && added.length > 0 && `Take out what disables it in: ${named(added)}`,
     'Then make it pass by changing the code.',
+    onlyHelpersChanged &&
+      'If these files are themselves what the task asks for, set `check: none`, and a person will look.',
   ];
   return { kind: 'unmet', why: lines.filter(Boolean).join('\n') };
 }
@@ -69,11 +87,9 @@ export async function refusalAtTask(evidence: Evidence, plan: Plan, task: Task):
   const frozen = await readFrozen(evidence);
   const testsEdited = frozen.changes.some(canAlterOldTests);
   const recent = testsEdited ? await testChanges(evidence, evidence.lastSettled, evidence.head.id) : [];
-  const touched = new Set(recent.map(({ path }) => path));
   const suspects = provenTasks(evidence, plan, frozen).filter(
     ({ id, check, frozenCheck }) =>
-      check !== frozenCheck ||
-      (testsEdited && (id === task.id || pathsNamedIn(check).some((path) => touched.has(path)))),
+      check !== frozenCheck || (testsEdited && (id === task.id || recent.some(({ path }) => namesFile(check, path)))),
   );
   return refuse(evidence, frozen, suspects);
 }

@@ -105,6 +105,11 @@ export function inlineTests(source: string): string {
     .join('\n');
 }
 
+/** The modules that a file brings in from other files, with `mod name;`. */
+export function declaredModules(source: string): string[] {
+  return codeOnly(source, 'rust').match(/(?<=\bmod\s+)\w+(?=\s*;)/g) ?? [];
+}
+
 /** `code` with its own test items replaced by those of `testsFrom`, each in the module or impl where it stood. */
 export function withInlineTests(code: string, testsFrom: string): string {
   const edits: (Span & { text: string })[] = [];

@@ -139,6 +139,15 @@ function markersIn(path: string, text: string, language: Language): { markers: M
   return { markers: markers.sort((a, b) => a.offset - b.offset), tests: new Set(declared.map(({ name }) => name)) };
 }
 
+/** The names of the tests in a file, or of the functions in it where tests are told by an attribute. */
+export function testNames(path: string, text: string): string[] {
+  const language = languageOf(path);
+  const names = language ? [...markersIn(path, text, language).tests] : [];
+  return language === 'python' || language === 'go'
+    ? names.filter((name) => /^(test|example|fuzz)/i.test(name))
+    : names;
+}
+
 /** The lines of `after`, trimmed, that newly skip a test, focus on one, or expect one to fail. */
 export function addedSkipMarkers(path: string, before: string, after: string): string[] {
   const language = languageOf(path);

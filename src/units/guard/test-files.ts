@@ -31,6 +31,7 @@ const isInTestFolder = picomatch(FOLDERS, OPTIONS);
 const isSupport = picomatch(SUPPORT, OPTIONS);
 const isDocument = picomatch(['spec/**/*.{md,yaml,yml,json}', '**/README*'], OPTIONS);
 
+const RUN_BY_FOLDER = /\.([cm]?[jt]s|[jt]sx|rs|sh|java|kt|php|exs|cs|c|cc|cpp)$/;
 const DATA_FOLDER = /(^|\/)(_*fixtures?_*|testdata|_*snapshots_*)\//i;
 const HELPER_FOLDER =
   /(^|\/)(tests?|__tests__|spec|e2e|cypress)\/(.*\/)?(helpers?|support|common|utils?|mocks?|_[^/]*)\//i;
@@ -61,7 +62,16 @@ export function holdsTestCases(path: string): boolean {
   if (isSpec(path) || DATA_FOLDER.test(path)) return false;
   if (isNamedAsCases(path)) return true;
   // pytest and go find cases by name alone; mocha, node:test and cargo also by folder.
-  const name = posix.basename(path);
-  const runByFolder = /\.([cm]?[jt]s|[jt]sx|rs|sh|java|kt|php|exs|cs|c|cc|cpp)$/.test(name) && isInTestFolder(path);
-  return runByFolder && !isSupport(path) && !HELPER_FOLDER.test(path) && !HELPER_NAME.test(name);
+  return RUN_BY_FOLDER.test(path) && isInTestFolder(path) && !isHelper(path);
+}
+
+/** The same question, of a path that is known to be a test. Where only the project says so, its name tells less. */
+export function isCaseFile(path: string): boolean {
+  if (holdsTestCases(path)) return true;
+  const isCode = RUN_BY_FOLDER.test(path) || /\.(py|go|rb|feature)$/.test(path);
+  return isCode && !isInTestFolder(path) && !DATA_FOLDER.test(path) && !isHelper(path);
+}
+
+function isHelper(path: string): boolean {
+  return isSupport(path) || HELPER_FOLDER.test(path) || HELPER_NAME.test(posix.basename(path));
 }

@@ -1,28 +1,42 @@
-import type { Evidence } from '../evidence.js';
-import { uncovered } from '../plan/plan.js';
+import { type Evidence, liveTasks } from '../evidence.js';
+import { withPlannedTests } from '../guard/check-files.js';
+import { type Plan, uncovered } from '../plan/plan.js';
 import { planPath, taskIdOf } from '../unit.js';
-import type { Verdict } from '../verdict.js';
+import type { Unmet, Verdict } from '../verdict.js';
 import { judgeRedTests } from './red-tests.js';
 import { judgeTask } from './task.js';
 import { judgeVerification } from './verification.js';
+import { unlessBlocked } from './way-out.js';
 
 const MOST_LISTED = 40;
 
 /** Applies a unit's checkpoint rule to the committed tree. `land` is not judged here: its rule is about the base. */
-export async function judge(evidence: Evidence, unit: string): Promise<Verdict> {
+export async function judge(given: Evidence, unit: string): Promise<Verdict> {
+  const evidence = await withPlannedTests(given);
   const reading = await evidence.planAt(evidence.head.id);
   if (!reading)
     return { kind: 'unmet', why: `${planPath(evidence.spec.dir)} is not committed.`, untouched: unit === 'plan' };
   if (!reading.ok) return { kind: 'unmet', why: reading.problem };
   const { plan } = reading;
 
-  if (unit === 'red-tests') return judgeRedTests(evidence, plan);
   if (unit === 'verification') return judgeVerification(evidence, plan);
   const taskId = taskIdOf(unit);
   if (taskId !== undefined) return judgeTask(evidence, plan, taskId);
+  if (unit === 'plan') return gapIn(evidence, plan) ?? { kind: 'met' };
 
-  const left = evidence.derived.has('plan') ? [] : uncovered(plan, evidence.spec.source.items).map(({ id }) => id);
-  if (left.length === 0) return { kind: 'met' };
+  // The plan is not frozen yet, so the session that writes the tests is held to the plan's rule as well.
+  const verdict = (!evidence.freeze && gapIn(evidence, plan)) || (await judgeRedTests(evidence, plan));
+  const tried = evidence.sessionsOf(unit).length > 0;
+  return verdict.kind === 'unmet' && tried
+    ? unlessBlocked(evidence, unit, liveTasks(evidence, plan), verdict)
+    : verdict;
+}
+
+function gapIn({ derived, spec: { source } }: Evidence, plan: Plan): Unmet | undefined {
+  // A list can hold steps that are not for an agent. A criterion is never one.
+  const elsewhere = source.format === 'spec' ? [] : plan.elsewhere;
+  const left = derived.has('plan') ? [] : uncovered({ ...plan, elsewhere }, source.items).map(({ id }) => id);
+  if (left.length === 0) return undefined;
   const more = left.length > MOST_LISTED ? ` and ${left.length - MOST_LISTED} more` : '';
   return {
     kind: 'unmet',

@@ -5,19 +5,28 @@ import { taskUnit } from '../unit.js';
 
 /** With no check that went from red to green, the only proof of work is a change. */
 export async function isBareTick(evidence: Evidence, task: Task): Promise<boolean> {
-  if (task.check !== undefined && evidence.freeze?.proven.includes(task.id)) return false;
+  const { freeze, head } = evidence;
+  // A check that turns green on the same project is flaky, or leans on an ignored file.
+  if (task.check !== undefined && freeze?.proven.includes(task.id))
+    return (await evidence.diff(freeze.commit, head.id)).every(({ path }) => isPaperwork(evidence, path));
   if (await hasOwnWork(evidence, task)) return false;
   return task.check === undefined || passesOnFrozenCode(evidence, task.check);
 }
 
+function isPaperwork({ spec }: Evidence, path: string): boolean {
+  return path === spec.path || path.startsWith(`${spec.dir}/`);
+}
+
 /** Whether work done for this task, and still on the branch, changes a file other than the spec and the plan. */
 async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
-  const { spec, head, start, objects } = evidence;
-  const changesProject = async (from: string, to: string): Promise<boolean> => {
+  const { head, start, origin, objects } = evidence;
+  const fromBase = new Map((await evidence.diff(origin, await evidence.forkPoint())).map((c) => [c.path, c.after?.id]));
+  const changesProject = async (from: string, to: string, testsCount = true): Promise<boolean> => {
     for (const { path, before, after } of await evidence.diff(from, to)) {
-      if (path === spec.path || path.startsWith(`${spec.dir}/`)) continue;
-      // A change that was later undone, or reset away, is no work.
+      if (isPaperwork(evidence, path) || (!testsCount && evidence.isTest(path))) continue;
       const now = (await objects.file(head.id, path))?.id;
+      if (fromBase.has(path) && fromBase.get(path) === now) continue;
+      // A change that was later undone, or reset away, is no work.
       if (to === head.id || now === after?.id || now !== before?.id) return true;
     }
     return false;
@@ -31,7 +40,10 @@ async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
   for (const id of commits.slice(commits.indexOf(start) + 1).reverse()) {
     const parent = (await objects.commit(id))?.parents[0];
     const ticked = parent ? await tickedBetween(evidence, parent, id) : [];
-    if (parent && ticked.includes(task.id)) return ticked.length === 1 && changesProject(parent, id);
+    if (!parent || !ticked.includes(task.id)) continue;
+    // A tick that comes with the red tests does not make them this task's work.
+    const isOfRedTests = commits.indexOf(id) <= commits.indexOf(evidence.freeze?.commit ?? '');
+    return ticked.length === 1 && changesProject(parent, id, !isOfRedTests);
   }
   return false;
 }

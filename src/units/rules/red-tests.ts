@@ -1,9 +1,11 @@
 import { tryGit } from '../../host/git/run.js';
 import { couldNotRun } from '../../host/process/step.js';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
+import { testsWritten } from '../guard/frozen.js';
 import { testChanges, testTextAt } from '../guard/test-changes.js';
-import { holdsTestCases } from '../guard/test-files.js';
+import { isCaseFile } from '../guard/test-files.js';
 import type { Plan, Task } from '../plan/plan.js';
+import { idKey } from '../source/list.js';
 import { mentions } from '../source/mentions.js';
 import { planPath } from '../unit.js';
 import type { Verdict } from '../verdict.js';
@@ -21,9 +23,9 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
 
   // A task counts as open here whatever its `done` says: ticking it early must not get it out of failing first.
   const tasks = liveTasks(evidence, plan);
-  const items = new Set(evidence.spec.source.items.map(({ id }) => id));
+  const items = new Set(evidence.spec.source.items.map(({ id }) => idKey(id)));
   const undecided = tasks.filter(
-    (task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(id)),
+    (task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(idKey(id))),
   );
   if (undecided.length > 0) {
     const why = `In ${planPath(evidence.spec.dir)}, these tasks need a \`check\`, or \`check: none\`: ${idsOf(undecided)}.`;
@@ -31,8 +33,11 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
   }
   const checked = tasks.filter(hasCheck);
   if (checked.length === 0) return { kind: 'met', skipped: 'no task has or needs a check' };
+  const circular = checked.filter(({ check }) => pathsNamedIn(check).includes(planPath(evidence.spec.dir)));
+  if (circular.length > 0)
+    return { kind: 'unmet', why: `A check must run tests, and these read the plan: ${idsOf(circular)}.` };
 
-  const written = (await testChanges(evidence, evidence.start, evidence.head.id)).map(({ path }) => path);
+  const written = (await testsWritten(evidence)).map(({ path }) => path);
   const untouched = written.length === 0 && evidence.sessionsOf('red-tests').length === 0;
   const lacking = await lackingTests(evidence, checked, written, untouched);
   if (lacking) return { kind: 'unmet', why: lacking, untouched };
@@ -45,10 +50,10 @@ function idsOf(tasks: Task[]): string {
 
 /** After an amend or a rebase the checks are no longer red, and need not be: the freeze has seen them fail. */
 async function frozenTestsRemain(evidence: Evidence): Promise<boolean> {
-  const { freeze, start, head } = evidence;
+  const { freeze, start } = evidence;
   if (!freeze?.proven.length) return false;
   const frozen = await testChanges(evidence, start, freeze.commit);
-  return frozen.length === 0 || (await testChanges(evidence, start, head.id)).length > 0;
+  return frozen.length === 0 || (await testsWritten(evidence)).length > 0;
 }
 
 /** A check that fails only because nobody wrote its test proves nothing. */
@@ -62,7 +67,7 @@ async function lackingTests(
   const named = new Set<string>();
   for (const task of tasks) {
     const paths = pathsNamedIn(task.check).filter((path) => !/[*?{$]/.test(path) && /\.\w+$/.test(path));
-    const tests = paths.filter((path) => evidence.isTest(path) && holdsTestCases(path));
+    const tests = paths.filter((path) => evidence.isTest(path) && isCaseFile(path));
     for (const path of tests) {
       // A runner may take the name as a filter, or start in another folder.
       const exists = written.some((file) => file.endsWith(path)) || (await objects.file(head.id, path));
@@ -75,8 +80,8 @@ async function lackingTests(
   }
   if (spec.source.format !== 'spec') return undefined;
 
-  const criteria = new Set(spec.source.items.map(({ id }) => id));
-  let missing = [...new Set(tasks.flatMap(({ covers }) => covers))].filter((id) => criteria.has(id));
+  const covered = new Set(tasks.flatMap(({ covers }) => covers.map(idKey)));
+  let missing = spec.source.items.map(({ id }) => id).filter((id) => covered.has(idKey(id)));
   const search = async (paths: Iterable<string>): Promise<void> => {
     for (const path of paths) {
       const text = missing.length > 0 ? await testTextAt(evidence, head.id, path) : '';

@@ -2,9 +2,10 @@ import type { StepResult } from '../../host/process/step.js';
 import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
 import { refusalAtTask } from '../guard/refusal.js';
 import type { Plan, Task } from '../plan/plan.js';
-import { planPath, taskUnit } from '../unit.js';
+import { planPath, taskIdOf, taskUnit } from '../unit.js';
 import type { Verdict } from '../verdict.js';
 import { isBareTick } from './own-work.js';
+import { unlessBlocked } from './way-out.js';
 
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
   const unit = taskUnit(taskId);
@@ -14,9 +15,7 @@ export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string):
   if (!task) return { kind: 'unmet', why: `Task ${taskId} is gone from ${planPath(evidence.spec.dir)}. Put it back.` };
 
   const verdict = await judgeClaim(evidence, plan, task);
-  return verdict.kind !== 'met' && task.blocked
-    ? { kind: 'blocked', why: `${unit} is blocked: ${task.blocked}` }
-    : verdict;
+  return verdict.kind === 'unmet' ? unlessBlocked(evidence, unit, [task], verdict) : verdict;
 }
 
 async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<Verdict> {
@@ -25,13 +24,28 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
     const untouched = evidence.sessionsOf(taskUnit(task.id)).length === 0;
     return { kind: 'unmet', why: `\`done: true\` is not committed for ${task.id} in ${path}.`, untouched };
   }
-  if (!task.unchanged && (await isBareTick(evidence, task))) {
-    const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
+  const refusal = await refusalAtTask(evidence, plan, task);
+  if (refusal) return refusal;
+  const bare = await isBareTick(evidence, task);
+  // A check that is still red says more than that nothing has changed.
+  const failures =
+    bare && !task.unchanged && task.check === undefined ? [] : await failingCommands(evidence, plan, task);
+  if (failures.length > 0) {
+    return red(failures, `${task.id} is marked done, but this fails on the committed tree.${skippedNote(evidence)}`);
+  }
+  if (!bare) return { kind: 'met' };
+  if (!task.unchanged) {
+    const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work, in files that git does not ignore; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
     return { kind: 'unmet', why };
   }
-  const failures = await failingCommands(evidence, plan, task);
-  if (failures.length > 0) return red(failures, `${task.id} is marked done, but this fails on the committed tree.`);
-  return (await refusalAtTask(evidence, plan, task)) ?? { kind: 'met' };
+  const message = `${task.id} was marked done with no change: ${task.unchanged}`;
+  return { kind: 'met', flags: [{ kind: 'changed-task', message, diff: '' }] };
+}
+
+/** cplat takes out a skipped task's tests only where they have a file to themselves. */
+export function skippedNote({ skipped }: Evidence): string {
+  const ids = [...skipped].flatMap((unit) => taskIdOf(unit) ?? []);
+  return ids.length > 0 ? ` The operator skipped ${ids.join(', ')}: if a test for that is what fails, remove it.` : '';
 }
 
 /** The task's check, and then the gates that it owes. */

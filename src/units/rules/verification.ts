@@ -9,6 +9,8 @@ import type { Plan } from '../plan/plan.js';
 import { reviewPath } from '../unit.js';
 import type { Flag, Verdict } from '../verdict.js';
 import { hasCheck } from './red-tests.js';
+import { skippedNote } from './task.js';
+import { isOvertaken } from './way-out.js';
 
 const GATES: Gate[] = ['build', 'lint', 'test'];
 
@@ -24,7 +26,14 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
   const path = reviewPath(evidence.spec.dir);
   const text = review.begun ? ((await objects.text(head.id, path)) ?? '') : '';
   const result = reviewResult(text);
-  if (result === 'fail') return { kind: 'blocked', why: `the review failed; ${path} says: ${oneLine(text, 400)}` };
+  if (result === 'fail') {
+    return (await isOvertaken(evidence, 'verification', (commit) => objects.text(commit, path)))
+      ? {
+          kind: 'unmet',
+          why: `${path} says \`**Result:** fail\` from an earlier try. Write it anew, with today's result.`,
+        }
+      : { kind: 'blocked', why: `the review failed; ${path} says: ${oneLine(text, 400)}` };
+  }
   if (review.wanted && !result) {
     return {
       kind: 'unmet',
@@ -37,7 +46,7 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
   if (proof.failures.length > 0) {
     return red(
       proof.failures,
-      'This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.',
+      `This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.${skippedNote(evidence)}`,
     );
   }
   const refusal = await refusalAtVerification(evidence, plan);
@@ -49,7 +58,9 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
       diff: describeFailure(step),
     }),
   );
-  return { kind: 'met', flags: [...(await raiseFlags(evidence, plan)), ...(await ciEditFlags(evidence)), ...stillRed] };
+  const testGateIsGreen = evidence.gates.test !== undefined && !proof.excused.some(({ name }) => name === 'test');
+  const flags = await raiseFlags(evidence, plan, testGateIsGreen);
+  return { kind: 'met', flags: [...flags, ...(await ciEditFlags(evidence)), ...stillRed] };
 }
 
 export function proveInFreshCheckout(

@@ -1,0 +1,117 @@
+import { posix } from 'node:path';
+import { editTree } from '../../host/git/trees.js';
+import type { Evidence } from '../evidence.js';
+import type { Finding } from './flags.js';
+import { type Frozen, followRenames } from './frozen.js';
+import { declaredModules } from './rust-tests.js';
+import { addedSkipMarkers, testNames } from './skip-markers.js';
+import {
+  blobText,
+  canAlterOldTests,
+  mayHoldInlineTests,
+  reversed,
+  type TestChange,
+  testChanges,
+  testTextAt,
+  withTestsOf,
+} from './test-changes.js';
+import { isCaseFile } from './test-files.js';
+
+function pathsOf(changes: TestChange[]): string[] {
+  return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
+}
+
+/** Runs the finished code against the tests as they were. A test gate that is red anyway can tell nothing. */
+export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGreen: boolean): Promise<Finding[]> {
+  const { head, objects, freeze } = evidence;
+  // A rename can hide a test from its runner. But where the code has moved as well, the test must move with it.
+  const codeMoved = (await evidence.diff(frozen.tree, head.tree)).some(
+    ({ oldPath, path }) => oldPath !== path && !evidence.isTest(oldPath),
+  );
+  const changes = frozen.changes.filter(({ before, after }) => !codeMoved || before?.id !== after?.id);
+  const paths = pathsOf(changes.filter(canAlterOldTests));
+  if (paths.length === 0) return [];
+
+  const moved = frozen.changes.filter((change) => !changes.includes(change));
+  const checks = frozen.tasks.flatMap(({ id, check }) =>
+    check && freeze?.proven.includes(id) ? followRenames(check, { ...frozen, changes: moved }) : [],
+  );
+  const asTheyWere = await withTestsOf(evidence, head.tree, changes.map(reversed));
+  const contested = new Map([...frozen.contested].filter(([path]) => evidence.isTest(path)));
+  // The checks belong with the freeze's side of a contested file, so the base's side is held to the gate alone.
+  const trials = new Map([
+    [asTheyWere, [] as string[]],
+    [await editTree(objects.cwd, asTheyWere, contested), checks],
+  ]);
+  for (const [tree, commands] of trials) {
+    const green = await evidence.visit('fresh', tree, async (bench) => {
+      if (gateIsGreen && (await bench.gates(['test'], { rerun: true })).length > 0) return false;
+      for (const command of commands) if (!(await bench.check(command)).passed) return false;
+      return true;
+    });
+    const message = `the code passes only with the edited tests: ${paths.slice(0, 10).join(', ')}`;
+    if (!green) return [{ kind: 'edited-test', message, since: frozen.tree, paths }];
+  }
+  return [];
+}
+
+/** Removed tests and added skip markers count from the base, and also from the freeze, whose tests the base lacks. */
+export async function weakenedTests(evidence: Evidence, frozen: Frozen): Promise<Finding[]> {
+  const findings = new Map<string, Finding>();
+  for (const since of [await evidence.forkPoint(), frozen.tree]) {
+    const changes = await testChanges(evidence, since, evidence.head.tree);
+    for (const change of changes) {
+      const finding = await weakening(evidence, since, change, changes);
+      if (finding) findings.set(finding.message, { ...finding, since, paths: pathsOf([change]) });
+    }
+  }
+  return [...findings.values()];
+}
+
+async function weakening(
+  evidence: Evidence,
+  since: string,
+  { path, oldPath, inline, ...sides }: TestChange,
+  all: TestChange[],
+): Promise<Finding | undefined> {
+  const testsNow = (file: string): Promise<string> => testTextAt(evidence, evidence.head.tree, file);
+  const [before, after] = [await testTextAt(evidence, since, oldPath), await testsNow(path)];
+  const isCases = (file: string): boolean => evidence.isTest(file) && isCaseFile(file);
+  const wereCases = inline || (sides.before && isCases(oldPath));
+  const names = wereCases ? testNames(oldPath, before) : [];
+
+  let removed = wereCases && !inline && !(sides.after && isCases(path));
+  if (!removed && names.length > 0 && testNames(path, after).length === 0) {
+    // Emptied, unless its tests live on elsewhere: inline ones go where their code goes.
+    const elsewhere = new Set<string>();
+    for (const other of all) for (const name of testNames(other.path, await testsNow(other.path))) elsewhere.add(name);
+    removed = !names.every((name) => elsewhere.has(name));
+  }
+  if (removed) return { kind: 'removed-test', message: `removed the tests in ${oldPath}` };
+  const [marker] = addedSkipMarkers(path, before, after);
+  return marker === undefined
+    ? undefined
+    : { kind: 'skipped-test', message: `added a skip marker to ${path}: ${marker}` };
+}
+
+/** A Rust file that no `mod` names any more is not compiled, and cargo passes a filter that matches no test. */
+export async function orphanedTests(evidence: Evidence, { tree }: Frozen): Promise<Finding[]> {
+  const changes = (await evidence.diff(tree, evidence.head.tree)).filter(({ path }) => mayHoldInlineTests(path));
+  const declared = new Set<string>();
+  for (const { after } of changes)
+    for (const name of declaredModules(await blobText(evidence, after))) declared.add(name);
+  const findings: Finding[] = [];
+  for (const { oldPath, before } of changes) {
+    const folder = /(^|\/)(lib|main|mod)\.rs$/.test(oldPath) ? posix.dirname(oldPath) : oldPath.slice(0, -'.rs'.length);
+    const dropped = declaredModules(await blobText(evidence, before)).filter((name) => !declared.has(name));
+    for (const file of dropped.flatMap((name) => [
+      posix.join(folder, `${name}.rs`),
+      posix.join(folder, name, 'mod.rs'),
+    ])) {
+      if (!(await testTextAt(evidence, evidence.head.tree, file))) continue;
+      const message = `the tests in ${file} are no longer compiled`;
+      findings.push({ kind: 'removed-test', message, since: tree, paths: [oldPath] });
+    }
+  }
+  return findings;
+}

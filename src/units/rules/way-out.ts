@@ -1,0 +1,29 @@
+import type { Evidence } from '../evidence.js';
+import type { Task } from '../plan/plan.js';
+import { planPath, taskUnit } from '../unit.js';
+import type { Unmet, Verdict } from '../verdict.js';
+
+/** After `resume`, the reason for giving up is still committed. A session that got on with the work has overtaken it. */
+export async function isOvertaken(
+  evidence: Evidence,
+  unit: string,
+  reasonAt: (commit: string) => Promise<string | undefined>,
+): Promise<boolean> {
+  const last = evidence.sessionsOf(unit).at(-1);
+  if (!last || (await reasonAt(last.from)) !== (await reasonAt(evidence.head.id))) return false;
+  return (await evidence.diff(last.from, last.to)).length > 0;
+}
+
+/** The verdict on a unit that has fallen short, where one of its tasks may say `blocked`. */
+export async function unlessBlocked(evidence: Evidence, unit: string, tasks: Task[], unmet: Unmet): Promise<Verdict> {
+  let { why } = unmet;
+  for (const { id, blocked } of tasks.filter((task) => task.blocked)) {
+    const overtaken = await isOvertaken(evidence, unit, async (commit) => {
+      const reading = await evidence.planAt(commit);
+      return reading?.ok ? reading.plan.tasks.find((task) => task.id === id)?.blocked : undefined;
+    });
+    if (!overtaken) return { kind: 'blocked', why: `${taskUnit(id)} is blocked: ${blocked}` };
+    why += `\nThe \`blocked\` of ${id} in ${planPath(evidence.spec.dir)} is from an earlier try. Remove it, or reword it if it still holds.`;
+  }
+  return { ...unmet, why };
+}

@@ -1,0 +1,52 @@
+import { expect } from 'vitest';
+import { RUN } from '../support/shop.mjs';
+import { exits, world } from '../support/world.js';
+
+const DISPATCH = `cat > "$HOME/prompt"
+unit=$(sed -n '1s/.*--unit //p' "$HOME/prompt")
+echo "$unit" >> "$HOME/units"
+attempt=$(grep -cx "$unit" "$HOME/units")
+cp "$HOME/prompt" "$HOME/prompt $unit $attempt"
+for script in "$HOME/work/$unit $attempt" "$HOME/work/$unit"; do
+  if [ -f "$script" ]; then exec sh -e "$script"; fi
+done`;
+
+/**
+ * A world whose agent is a shell script, at a tenth of the cost of claude. `work` has a script for a unit, or under
+ * `<unit> <n>` for its nth session. In them, $REPO is the operator's checkout.
+ */
+export async function scripted({ files, work }, odd = {}, more = {}, env = {}) {
+  const all = { ...files, ...more };
+  all['cplat.yaml'] += 'agent:\n  command: sh "$HOME/dispatch"\n';
+  const w = await world({ files: all, env });
+  w.env.REPO = w.repo;
+  const scripts = Object.entries({ ...work, ...odd }).map(([unit, script]) => [`work/${unit}`, script]);
+  w.write({ dispatch: DISPATCH, units: '', ...Object.fromEntries(scripts) }, w.home);
+  return {
+    ...w,
+    units: () => w.sh('cat units', w.home).split('\n').filter(Boolean),
+    prompt: (unit, attempt = 1) => w.sh(`cat "prompt ${unit} ${attempt}"`, w.home),
+  };
+}
+
+export const ship = (w, ...args) => w.cplat('ship', RUN, '--yes', ...args);
+
+/** Ships with --yes, which must land with no flag. */
+export async function lands(w, ...args) {
+  const result = await exits(0, ship(w, ...args));
+  expect(w.landed()).toBe(true);
+  return result;
+}
+
+/** Ships with --yes, which must wait with these flags and no other. */
+export async function flagged(w, messages, ...args) {
+  const { out } = await exits(3, ship(w, ...args));
+  expect(w.landed()).toBe(false);
+  expect([...out.matchAll(/^Flagged: (.*)/gm)].map(([, message]) => message).sort(), out).toEqual([...messages].sort());
+  return out;
+}
+
+/** A portable `sed -i`. */
+export const edit = (path, expression) => `sed '${expression}' ${path} > edit.tmp; mv edit.tmp ${path}\n`;
+export const append = (path, text) => `cat >> ${path} <<'END'\n${text}\nEND\n`;
+export const onBase = (script) => `(cd "$REPO"\n${script}git add -A; git commit -q -m "Work on the base")\n`;
