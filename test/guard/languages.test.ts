@@ -150,7 +150,7 @@ test.for(Object.keys(LANGUAGES))(
       },
       {},
       {},
-      { GOCACHE: join(cache, 'go'), GOFLAGS: '-trimpath', GOTOOLCHAIN: 'local', GOPROXY: 'off', CGO_ENABLED: '0' },
+      { GOCACHE: join(cache, 'go'), GOTOOLCHAIN: 'local', GOPROXY: 'off', CGO_ENABLED: '0' },
     );
     for (const program of programs)
       symlinkSync(program, join(w.bin, program.match(/(esbuild|go|rustc|cargo)$/)?.[1] ?? 'python3'));

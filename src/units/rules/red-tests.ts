@@ -1,6 +1,7 @@
 import { tryGit } from '../../host/git/run.js';
 import { couldNotRun } from '../../host/process/step.js';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
+import { namesFile } from '../guard/check-files.js';
 import { testsWritten } from '../guard/frozen.js';
 import { testChanges, testTextAt } from '../guard/test-changes.js';
 import { isCaseFile } from '../guard/test-files.js';
@@ -69,8 +70,9 @@ async function lackingTests(
     const paths = pathsNamedIn(task.check).filter((path) => !/[*?{$]/.test(path) && /\.\w+$/.test(path));
     const tests = paths.filter((path) => evidence.isTest(path) && isCaseFile(path));
     for (const path of tests) {
-      // A runner may take the name as a filter, or start in another folder.
-      const exists = written.some((file) => file.endsWith(path)) || (await objects.file(head.id, path));
+      // A runner may take the name as a filter, start in another folder, or run what the build made of the test.
+      const exists =
+        written.some((file) => file.endsWith(path) || namesFile(path, file)) || (await objects.file(head.id, path));
       if (exists) named.add(path);
       else if (untouched || !(await committedSomewhere(evidence, path))) {
         return `The check of ${task.id} names ${path}, which is not committed.`;
