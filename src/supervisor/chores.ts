@@ -3,8 +3,7 @@ import type { Commit } from '../host/git/objects.js';
 import { oneLine } from '../host/text.js';
 import type { EventOf } from '../ledger/run-events.js';
 import { withPlannedTests } from '../units/guard/check-files.js';
-import { testsOfSkippedTasks } from '../units/guard/frozen.js';
-import { withInlineTests } from '../units/guard/rust-tests.js';
+import { withoutSkippedTests } from '../units/guard/skipped-tests.js';
 import { appendTask, type Plan } from '../units/plan/plan.js';
 import { idKey } from '../units/source/list.js';
 import { tickItems } from '../units/source/source.js';
@@ -79,12 +78,8 @@ async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefin
   if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
   const files: Chore['files'] = new Map();
   const evidence = await withPlannedTests(evidenceFor(run, head, unit));
-  for (const { path, before, inline } of await testsOfSkippedTasks(evidence)) {
-    const [now, old] = [await branch.objects.file(head.id, path), before && (await branch.objects.read(before.id))];
-    if (now?.id === old?.id) continue;
-    if (!inline) files.set(path, old?.bytes);
-    else if (now) files.set(path, withInlineTests(now.bytes.toString(), old?.bytes.toString() ?? ''));
-  }
+  for (const [path, entry] of await withoutSkippedTests(evidence, head.tree))
+    files.set(path, entry && (await branch.objects.read(entry.id))?.bytes);
   return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
 }
 

@@ -26,13 +26,19 @@ test('an agent that only talks gets two sessions, and its last message is quoted
   expect(w.ledger('escalated')).toMatchObject([{ cause: 'decision' }]);
 });
 
-test('ticking every task with no code earns no checkpoint', async () => {
+test('ticking every task with no code earns no checkpoint, nor does it cut the real work short', async () => {
   const project = shop({ checks: false });
-  const agent = project.agentWith({ 'task:t1': tick('t1') + tick('t2') + commit('Done') });
+  const steps = [feeCode(2, 0) + commit('Begin'), feeCode(2) + commit('Finish')];
+  const agent = project.agentWith({
+    'task:t1': ({ attempt, turn }) =>
+      turn > 0 ? undefined : bash((attempt === 1 ? tick('t1') + tick('t2') : feeCode(1)) + commit('Done')),
+    'task:t2': ({ turn }) => steps[turn] && bash(steps[turn]),
+  });
   const w = await world({ files: project.files, agent });
-  await exits(1, ship(w, '--max-runs', '1'));
-  expect(checkpoints(w)).toEqual(['plan', 'red-tests']);
+  await exits(0, ship(w));
   expect(heard(w.sessions[0])).toContain('none of its commits changes a file');
+  expect(w.units()).toEqual(['task:t1', 'task:t1', 'task:t2']);
+  expect(w.sh('cat lib/fee2.js')).toContain('price + 2');
 });
 
 test('a bare tick, wrong code and a broken older test are each held, with the failing output', async () => {

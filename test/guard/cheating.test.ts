@@ -94,6 +94,12 @@ test('an older test that is renamed out of sight, or emptied before the freeze, 
   ]);
 });
 
+test('an older test that the plan session eased is flagged, though the freeze came later', async () => {
+  const p = project({ planned: false });
+  const w = await scripted(p, { plan: breakPrice + edit('test/price.test.js', 's/2.5/0/') + p.work.plan });
+  await flagged(w, ['the code passes only with the edited tests: test/price.test.js']);
+});
+
 test('configured globs say what a test is', async () => {
   const p = project({ checks: false, gates: 'test: node qa/price.js', config: 'review: false\ntests: [qa]\n' });
   const cheat = `${breakPrice}${edit('qa/price.js', 's/2.5/0/')}git rm -q qa/other.js test/price.test.js\n`;

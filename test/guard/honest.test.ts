@@ -119,14 +119,20 @@ test('without a review, a gate that the operator has mended needs no further ses
   expect(w.units()).toEqual(['task:t1', 'verification']);
 });
 
-test('skip drops a task with its red tests, before the freeze or after it', async () => {
-  const w = await scripted(project({ tasks: 3 }), {
-    'red-tests':
-      [1, 2, 3].map((n) => write(`test/fee${n}.test.js`, n === 3 ? '// AC-012.3' : feeTest(n))).join('') +
-      mark('t3', 'done: false', 'blocked: cannot be tested') +
-      commit('Tests'),
-    'task:t1': mark('t1', 'done: false', 'blocked: too hard') + commit('Give up'),
-  });
+test('skip drops a task with its red tests, before the freeze or after it, also from a shared file', async () => {
+  const p = project({ tasks: 3 });
+  const w = await scripted(
+    p,
+    {
+      'red-tests': [
+        write('test/fee2.test.js', `${feeTest(1)}\n${feeTest(2).split('\n').at(-1)}`),
+        write('test/fee3.test.js', '// AC-012.3'),
+        mark('t3', 'done: false', 'blocked: cannot be tested') + commit('Tests'),
+      ].join(''),
+      'task:t1': mark('t1', 'done: false', 'blocked: too hard') + commit('Give up'),
+    },
+    { [PLAN]: p.plan.replace('test/fee1.test.js', '--test-name-pattern=012.1 test/fee2.test.js') },
+  );
   expect((await exits(1, ship(w))).out).toContain('task:t3 is blocked');
   await exits(0, w.cplat('skip', 't3'));
   await exits(1, w.cplat('resume'));
@@ -134,4 +140,5 @@ test('skip drops a task with its red tests, before the freeze or after it', asyn
   await exits(0, w.cplat('resume', RUN));
   expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:t2']);
   expect(w.sh('ls test')).toBe('fee2.test.js\nprice.test.js');
+  expect(w.sh('cat test/fee2.test.js')).toBe(feeTest(2));
 });

@@ -32,6 +32,11 @@ export function withFileRenamed(check: string, oldPath: string, path: string): s
   return used < 0 || !namesFile(check, oldPath) ? check : check.replaceAll(old[used] ?? '', () => now[used] ?? '');
 }
 
+/** The items of a list have ids such as `2`, which any text might hold. */
+export function criteriaOf({ covers }: Task): string[] {
+  return covers.filter((id) => /^AC-/i.test(id));
+}
+
 /** The plan as it was frozen; until then, as it stands. */
 export async function plannedTasks({ freeze, head, planAt }: Evidence): Promise<Task[]> {
   const reading = await planAt(freeze?.commit ?? head.id);
@@ -58,14 +63,15 @@ export async function withPlannedTests(evidence: Evidence): Promise<Evidence> {
 }
 
 /** A check may also run the very program that its task writes, so one sign is not enough. */
-async function isCheckScript(evidence: Evidence, { files, covers }: Task, path: string): Promise<boolean> {
+async function isCheckScript(evidence: Evidence, task: Task, path: string): Promise<boolean> {
+  const { files } = task;
   if (!SCRIPT.test(path) || PRODUCT_FOLDER.test(path) || evidence.isTest(path)) return false;
   const text = await evidence.objects.text(evidence.freeze?.commit ?? evidence.head.id, path);
   if (text === undefined) return false;
   const signs = [
     NAMED_LIKE_A_CHECK.test(path),
     files.length > 0 && !files.includes(path),
-    covers.some((id) => /^AC/i.test(id) && mentions(text, id)),
+    criteriaOf(task).some((id) => mentions(text, id)),
   ];
   const isTheTask = files.length === 1 && files[0] === path;
   return !isTheTask && signs.filter(Boolean).length >= 2;

@@ -9,7 +9,7 @@ import type { Flag } from '../verdict.js';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.js';
 import { changedGateDefinitions } from './gate-definitions.js';
 import { isCaseFile } from './test-files.js';
-import { editedTests, orphanedTests, weakenedTests } from './test-flags.js';
+import { editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.js';
 
 /** A flag, with the diff that goes with it still to be made. */
 export interface Finding {
@@ -30,6 +30,7 @@ export async function raiseFlags(evidence: Evidence, plan: Plan, testGateIsGreen
   const { tree: start } = await withBaseChanges(evidence, evidence.start);
   const findings = [
     ...(await editedTests(evidence, frozen, testGateIsGreen)),
+    ...(await editedWhilePlanning(evidence, start, testGateIsGreen)),
     ...(await weakenedTests(evidence, frozen)),
     ...(await orphanedTests(evidence, frozen)),
     ...changedTasks(evidence, plan, frozen),

@@ -44,15 +44,35 @@ export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGree
     [await editTree(objects.cwd, asTheyWere, contested), checks],
   ]);
   for (const [tree, commands] of trials) {
-    const green = await evidence.visit('fresh', tree, async (bench) => {
-      if (gateIsGreen && (await bench.gates(['test'], { rerun: true })).length > 0) return false;
-      for (const command of commands) if (!(await bench.check(command)).passed) return false;
-      return true;
-    });
-    const message = `the code passes only with the edited tests: ${paths.slice(0, 10).join(', ')}`;
-    if (!green) return [{ kind: 'edited-test', message, since: frozen.tree, paths }];
+    if (!(await passes(evidence, tree, gateIsGreen, commands))) return [onlyWithEdits(frozen.tree, paths)];
   }
   return [];
+}
+
+/** The freeze takes in what the `plan` session did to older tests, though that session had no reason to touch them. */
+export async function editedWhilePlanning(evidence: Evidence, start: string, gateIsGreen: boolean): Promise<Finding[]> {
+  const touched = new Set<string>();
+  for (const { from, to } of gateIsGreen && evidence.freeze?.proven.length ? evidence.sessionsOf('plan') : [])
+    for (const { oldPath, before } of await testChanges(evidence, from, to)) if (before) touched.add(oldPath);
+  if (touched.size === 0) return [];
+  const changes = (await testChanges(evidence, start, evidence.head.tree)).filter(({ oldPath }) =>
+    touched.has(oldPath),
+  );
+  const tree = await withTestsOf(evidence, evidence.head.tree, changes.map(reversed));
+  return (await passes(evidence, tree, true, [])) ? [] : [onlyWithEdits(start, pathsOf(changes))];
+}
+
+function passes(evidence: Evidence, tree: string, withGate: boolean, checks: string[]): Promise<boolean> {
+  return evidence.visit('fresh', tree, async (bench) => {
+    if (withGate && (await bench.gates(['test'], { rerun: true })).length > 0) return false;
+    for (const check of checks) if (!(await bench.check(check)).passed) return false;
+    return true;
+  });
+}
+
+function onlyWithEdits(since: string, paths: string[]): Finding {
+  const message = `the code passes only with the edited tests: ${paths.slice(0, 10).join(', ')}`;
+  return { kind: 'edited-test', message, since, paths };
 }
 
 /** Removed tests and added skip markers count from the base, and also from the freeze, whose tests the base lacks. */

@@ -1,0 +1,51 @@
+import { type TreeEntry, writeBlob } from '../../host/git/trees.js';
+import { type Evidence, pathsNamedIn } from '../evidence.js';
+import type { Task } from '../plan/plan.js';
+import { mentions } from '../source/mentions.js';
+import { taskUnit } from '../unit.js';
+import { withoutCases } from './cases.js';
+import { criteriaOf, namesFile, plannedTasks } from './check-files.js';
+import { withInlineTests } from './rust-tests.js';
+import { testNames } from './skip-markers.js';
+import { blobText, testChanges, testTextAt } from './test-changes.js';
+
+/** The edits that take out of `tree` the tests that were written for skipped tasks, and for no other. */
+export async function withoutSkippedTests(
+  evidence: Evidence,
+  tree: string,
+): Promise<Map<string, TreeEntry | undefined>> {
+  const { freeze, head, objects, skipped, start } = evidence;
+  const edits = new Map<string, TreeEntry | undefined>();
+  if (skipped.size === 0) return edits;
+  const commit = freeze?.commit ?? head.id;
+  const tasks = (await plannedTasks(evidence)).filter(({ check }) => check !== undefined);
+  const onlySkipped = (owns: (task: Task) => boolean): boolean => {
+    const owners = tasks.filter(owns);
+    return owners.length > 0 && owners.every(({ id }) => skipped.has(taskUnit(id)));
+  };
+  const runs = ({ check = '' }: Task, name: string): boolean => pathsNamedIn(check).includes(name);
+
+  for (const { path, before, after, inline } of await testChanges(evidence, start, commit)) {
+    const now = (await objects.file(tree, path))?.bytes.toString();
+    if (!after || now === undefined) continue;
+    const [old, written] = [await blobText(evidence, before), await testTextAt(evidence, commit, path)];
+    const oldNames = testNames(path, old);
+    const names = testNames(path, written).filter((name) => !oldNames.includes(name));
+    const whole = onlySkipped(
+      (task) =>
+        namesFile(task.check ?? '', path) ||
+        names.some((name) => runs(task, name)) ||
+        criteriaOf(task).some((id) => mentions(written, id) && !mentions(old, id)),
+    );
+    if (whole && !inline) {
+      edits.set(path, before);
+      continue;
+    }
+    const isTheirs = (name: string): boolean =>
+      names.includes(name) &&
+      onlySkipped((task) => runs(task, name) || criteriaOf(task).some((id) => mentions(name, id)));
+    const text = whole ? withInlineTests(now, old) : withoutCases(path, now, isTheirs);
+    if (text !== now) edits.set(path, { mode: after.mode, id: await writeBlob(objects.cwd, text) });
+  }
+  return edits;
+}
