@@ -35,7 +35,7 @@ const NOT_FOUND = 127;
 
 /** Gives the terminal to a program, and resolves to its exit code. Like a session, it does not outlive cplat. */
 async function handOver([program = '', ...args]: string[], worktree: Worktree): Promise<number> {
-  const release = watchOverJob();
+  const { release } = watchOverJob();
   const own = { PWD: worktree.path, [markName(ownId())]: 'work-open' };
   const env = { ...process.env, ...REPOSITORY_VARIABLES, ...worktree.env(), ...own };
   const child = spawn(program, args, { cwd: worktree.path, env, stdio: 'inherit' });
