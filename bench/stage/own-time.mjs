@@ -1,0 +1,36 @@
+// A supervisor's own time: the wall clock, less claude's and the gates', stamped by wrappers around both.
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { writeFiles } from '../../test/support/machine.mjs';
+import { inKit } from './kit.mjs';
+
+/** Puts the wrappers first on the arena's PATH until its next reset, and returns a reader of their stamps. */
+export function tap({ home, bin }) {
+  const log = join(home, 'spans.jsonl');
+  rmSync(join(bin, 'claude'));
+  writeFiles(bin, {
+    claude: `#!/bin/sh\nexec '${process.execPath}' '${inKit('tap.cjs')}' '${log}' '${inKit('bin/claude')}' "$@"\n`,
+    npm: `#!/bin/bash
+from=$EPOCHREALTIME; '${dirname(process.execPath)}/npm' "$@"; code=$?
+echo "{\\"kind\\":\\"gate\\",\\"spans\\":[[\${from}e3,\${EPOCHREALTIME}e3]]}" >> '${log}'; exit $code\n`,
+  });
+  return () => readFileSync(log, 'utf8').trim().split('\n').map(JSON.parse);
+}
+
+/** The milliseconds between `from` and `to` that no span covers. Spans may overlap. */
+export function uncovered(spans, from, to) {
+  let [total, reached] = [0, from];
+  for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
+    total += Math.max(0, Math.min(start, to) - reached);
+    reached = Math.max(reached, end);
+  }
+  return total + Math.max(0, to - reached);
+}
+
+/** A unit lasts from the start of its session to the start of the next. `onceMs` is the rest: the run's start and end. */
+export function ownTime(stamps, { began, ended }) {
+  const spans = stamps.flatMap((stamp) => stamp.spans);
+  const starts = stamps.filter(({ kind }) => kind === 'session').map((stamp) => stamp.spans[0][0]);
+  const perUnitMs = uncovered(spans, starts[0], starts.at(-1)) / (starts.length - 1);
+  return { perUnitMs, onceMs: Math.max(0, uncovered(spans, began, ended) - perUnitMs * starts.length) };
+}
