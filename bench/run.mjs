@@ -5,7 +5,9 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { scratchMachine } from '../test/support/machine.mjs';
 import { figure, heading, progress, table } from './report.mjs';
 import { badNight } from './sections/bad-night.mjs';
+import { commands } from './sections/commands.mjs';
 import { goodNight } from './sections/good-night.mjs';
+import { pipeline, player } from './sections/parts.mjs';
 import { closeArenas } from './stage/arena.mjs';
 import { inKit, PEERS, prepareKit } from './stage/kit.mjs';
 import { CPLAT, TOOLS } from './stage/tools.mjs';
@@ -39,6 +41,9 @@ const SECTIONS = {
   ledger: scaled('entries', 3),
   bad: ({ runs, seed, timeout, verbose, tools = ['cplat-whole', 'loop-tuned', 'ralphy-tuned', 'ralph-tui-tuned'] }) =>
     badNight({ runs, firstSeed: seed, timeoutS: timeout, names: tools, verbose }),
+  commands: ({ rounds = 5, files, entries }) => commands({ rounds, files, entries }),
+  pipeline,
+  player,
 };
 
 function describeMachine() {
@@ -53,7 +58,10 @@ function describeMachine() {
       ['System', `Linux ${release()}, load ${figure(loadavg()[0], 1)} at the start`],
       ['Runtimes', `Node ${process.versions.node}, bun ${version(inKit('bin/bun'))}, ${version('git')}`],
       ['Agent', `${version(inKit('bin/claude'))}, with a scripted model that answers at once`],
-      ['Tools', [['cplat', version(...CPLAT.binary)], ...Object.entries(PEERS)].map((tool) => tool.join(' ')).join(', ')],
+      [
+        'Tools',
+        [['cplat', version(...CPLAT.binary)], ...Object.entries(PEERS)].map((tool) => tool.join(' ')).join(', '),
+      ],
     ],
   );
   machine.remove();
@@ -71,13 +79,17 @@ function toolNames(text) {
 }
 
 const program = new Command('npm run bench --')
-  .addHelpText('before', 'Examples:\n  npm run bench\n  npm run bench -- good --rounds 9\n  npm run bench -- bad --tools all\n')
+  .addHelpText(
+    'before',
+    'Examples:\n  npm run bench\n  npm run bench -- good --rounds 9\n  npm run bench -- bad --tools all\n',
+  )
   .addArgument(new Argument('[section...]', 'default: all of them').choices(Object.keys(SECTIONS)))
   .option('--rounds <n>', 'rounds of whatever is timed (default: by section)', count)
   .option('--tools <names>', `"all", or some of ${ALL.join(',')} (default: by section)`, toolNames)
   .option('--tasks <n>', 'tasks in the long plan', count, 200)
   .option('--files <n>', 'files in the large repository', count, 100_000)
   .option('--entries <n>', 'entries in the long ledger', count, 1_000_000)
+  .option('--jobs <n>', 'jobs for the fleet of players', count, 200)
   .option('--runs <n>', 'bad nights for each tool', count, 30)
   .option('--seed <n>', 'of the first bad night', count, 1)
   .option('--timeout <seconds>', "the tools' timeouts on a bad night; raise it on a busy machine", count, 8)

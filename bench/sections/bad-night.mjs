@@ -25,7 +25,7 @@ const FAULTS = [
 ];
 
 /** Depends on nothing that a tool does, so the same attempt at the same task goes wrong in the same way for all. */
-export function faultOf(seed, job, attempt) {
+function faultOf(seed, job, attempt) {
   if (attempt > FAULTY_ATTEMPTS) return undefined;
   let draw = (createHash('sha256').update(`${seed}/${job}/${attempt}`).digest().readUInt32BE() / 2 ** 32) * 100;
   for (const [fault, percent] of FAULTS) {
@@ -81,15 +81,32 @@ function tally(nights, ending) {
   const correct = ends.filter((end) => end.correct).length;
   const falselyDone = ends.filter((end) => end.code === 0 && !end.correct).length;
   const sessions = ends.reduce((total, end) => total + end.sessions, 0);
-  return { correct, falselyDone, failed: ends.length - correct, sessionsEach: correct ? sessions / correct : undefined };
+  return {
+    correct,
+    falselyDone,
+    failed: ends.length - correct,
+    sessionsEach: correct ? sessions / correct : undefined,
+  };
 }
 
 function report(title, nights, tools, ending) {
-  const rows = tools.map((tool) => ({ tool, ...tally(nights.filter((night) => night.tool === tool), ending) }));
+  const rows = tools.map((tool) => ({
+    tool,
+    ...tally(
+      nights.filter((night) => night.tool === tool),
+      ending,
+    ),
+  }));
   console.log(`${title}\n`);
   table(
     ['', 'Correct code', 'Exit 0 with broken code', 'Stopped, and said so', 'Sessions per correct run'],
-    rows.map((row) => [row.tool.label, row.correct, row.falselyDone, row.failed - row.falselyDone, figure(row.sessionsEach, 1)]),
+    rows.map((row) => [
+      row.tool.label,
+      row.correct,
+      row.falselyDone,
+      row.failed - row.falselyDone,
+      figure(row.sessionsEach, 1),
+    ]),
   );
   const ours = rows.find(({ tool }) => tool === TOOLS['cplat-whole']);
   const peers = rows.filter(({ tool }) => !tool.ours).map(({ failed }) => failed);
@@ -97,7 +114,11 @@ function report(title, nights, tools, ending) {
   targets([
     ['Runs that exit 0 with broken code', ours.falselyDone, 0],
     ['Runs that end correct', (100 * ours.correct) / (ours.correct + ours.failed), undefined, '%', 90],
-    ["Failed runs, against half the best peer's", peers.length > 0 ? ours.failed : undefined, Math.floor(Math.min(...peers) / 2)],
+    [
+      "Failed runs, against half the best peer's",
+      peers.length > 0 ? ours.failed : undefined,
+      Math.floor(Math.min(...peers) / 2),
+    ],
   ]);
 }
 
@@ -112,7 +133,9 @@ export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
     while (queue.length > 0) {
       const night = await playNight(arena, ...queue.shift(), timeoutS);
       const { seed, tool, faults, alone } = night;
-      progress(`seed ${seed}, ${tool.label}: exit ${alone.code}, ${alone.correct ? 'correct' : 'not correct'} ${faults.join(' ')}`);
+      progress(
+        `seed ${seed}, ${tool.label}: exit ${alone.code}, ${alone.correct ? 'correct' : 'not correct'} ${faults.join(' ')}`,
+      );
       if (verbose) progress(alone.out);
       nights.push(night);
     }
@@ -127,7 +150,9 @@ export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
   console.log(`Timeouts are ${timeoutS} s where a tool has one. The operator waits ${2 * timeoutS} s on a hang.\n`);
   report('The operator restarts a tool that was killed or has hung:', nights, tools, 'alone');
   report(`The operator also reruns a tool that gave up, ${RERUNS} times at most:`, nights, tools, 'rerun');
-  const ourFailures = nights.filter(({ tool, alone }) => tool.ours && !alone.correct).toSorted((a, b) => a.seed - b.seed);
+  const ourFailures = nights
+    .filter(({ tool, alone }) => tool.ours && !alone.correct)
+    .toSorted((a, b) => a.seed - b.seed);
   if (ourFailures.length === 0) return;
   table(
     ['Failed run', 'Seed', 'Exit', 'Faults'],

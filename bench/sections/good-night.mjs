@@ -93,7 +93,12 @@ function judge(of, { files, worktreeAddMs, perUnitAtFive }) {
     ['Wall time, to the tuned shell loop', ratio('wallMs', 'loop-tuned'), 1.25, '×'],
     ['Own time a unit', of('cplat', 'perUnitMs'), 40, ' ms'],
     ['Own time a unit on Node', of('cplat-node', 'perUnitMs'), 40, ' ms'],
-    ['Own time a unit, to that at five tasks (a quarter is noise)', of('cplat', 'perUnitMs') / perUnitAtFive, 1.25, '×'],
+    [
+      'Own time a unit, to that at five tasks (a quarter is noise)',
+      of('cplat', 'perUnitMs') / perUnitAtFive,
+      1.25,
+      '×',
+    ],
     ["`status`, to ralphy's", ratio('statusMs', 'ralphy'), 0.5, '×'],
     ["`ledger -n 20`, to ralphy's status", ratio('ledgerMs', 'ralphy', 'statusMs'), 0.5, '×'],
     ['`status`', of('cplat', 'statusMs'), 45, ' ms'],
@@ -119,7 +124,10 @@ export async function goodNight({ tasks, files, entries, rounds, tappedRounds, t
   const worktreeAdds = [];
   for (const round of range(rounds)) {
     worktreeAdds.push(await timeWorktreeAdd(arena, round));
-    const turns = [...timed.map((name) => [name, false]), ...(round < tappedRounds ? tapped : []).map((name) => [name, true])];
+    const turns = [
+      ...timed.map((name) => [name, false]),
+      ...(round < tappedRounds ? tapped : []).map((name) => [name, true]),
+    ];
     for (const [name, tapped] of turns) {
       runs.push({ name, ...(await play(arena, TOOLS[name], { tasks, fillLedger, tapped })) });
     }

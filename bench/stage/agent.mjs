@@ -32,7 +32,7 @@ function otherWork(job, tasks) {
 function* attempt({ tool, tasks, job, fault, kill }) {
   const isTask = typeof job === 'number';
   const claim = (isTask && tool.claim?.(job)) || '';
-  const badWork = isTask && BAD_WORK[fault]?.(job);
+  const badWork = BAD_WORK[fault]?.(job);
   while (fault === 'limit') yield LIMIT;
   if (fault === 'early') {
     if (claim) yield bash(claim + commit(`Finish ${job}`));
@@ -52,7 +52,9 @@ function* attempt({ tool, tasks, job, fault, kill }) {
 /** The first block of the system prompt is claude's billing header, which has no cache breakpoint. */
 function prefixOf({ tools, system }) {
   const blocks = system.filter(({ text }) => !text.startsWith('x-anthropic-billing-header'));
-  return createHash('sha256').update(JSON.stringify([tools, blocks])).digest('hex');
+  return createHash('sha256')
+    .update(JSON.stringify([tools, blocks]))
+    .digest('hex');
 }
 
 /** `faultFor(job, attemptNumber)` names what goes wrong, if anything. `seen` fills up as the run goes. */
@@ -62,7 +64,9 @@ export function scriptedAgent({ tool, tasks, faultFor = () => undefined, kill })
 
   function begin(job) {
     attempts.set(job, (attempts.get(job) ?? 0) + 1);
-    const fault = faultFor(job, attempts.get(job));
+    const drawn = faultFor(job, attempts.get(job));
+    // Only a task has code to get wrong.
+    const fault = drawn in BAD_WORK && typeof job !== 'number' ? undefined : drawn;
     if (fault) seen.faults.push(`${job}:${fault}`);
     return attempt({ tool, tasks, job, fault, kill });
   }

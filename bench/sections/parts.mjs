@@ -1,0 +1,35 @@
+// The benchmarks that also run on their own, as sections of this one.
+import { benchPipeline } from '../pipeline.mjs';
+import { benchPlayer } from '../player.mjs';
+import { figure, heading, table, targets } from '../report.mjs';
+
+export function pipeline({ rounds = 20, files }) {
+  heading('`runPipeline`, with an agent and gates that do nothing');
+  const { small, large } = benchPipeline({ runs: rounds, files, largeRuns: 1 });
+  table(
+    ['Files', 'Rounds', 'First call, ms', 'Median, ms', '`git worktree add`, ms', 'Repo map, bytes'],
+    [small, large].map((row) => [
+      row.files,
+      row.runs,
+      row.firstCallMs,
+      row.pipelineMs,
+      row.worktreeAddMs,
+      row.mapBytes,
+    ]),
+  );
+  targets([[`On ${figure(files)} files, to \`git worktree add\``, large.ratio, 1.5, '×']]);
+}
+
+export async function player({ rounds = 10, jobs }) {
+  heading('The player');
+  const { chains, drain } = await benchPlayer({ runs: rounds, jobs });
+  table(
+    ['Steps', 'Own block, ms', 'Built-in block, ms', 'wireit, ms'],
+    chains.map((row) => [row.steps, row.ownBlockMs, row.builtInMs, row.wireitMs]),
+  );
+  table(
+    ['Jobs', 'Players', 'Killed', 'Delivered again', 'Seconds'],
+    [[drain.jobs, drain.players, drain.killed, drain.redelivered, figure(drain.seconds, 1)]],
+  );
+  targets([['Jobs lost', drain.lost, 0]]);
+}
