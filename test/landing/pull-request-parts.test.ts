@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
+import { decide } from '../../src/supervisor/decide.js';
+import { History } from '../../src/supervisor/history.js';
 import { describeRun, withDescription } from '../../src/supervisor/landing/pull-request/body.js';
 import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.js';
 
@@ -60,4 +62,26 @@ test.each([
     'acme/shop',
   );
   expect([chosen?.base.name, chosen?.feature.name]).toEqual(expected);
+});
+
+test('a denial takes effect whatever CI says, and an approval does not', () => {
+  const decision = (verdict, finding) => {
+    const history = new History('fees', { command: 'ship', options: { pr: true } } as never, '');
+    const events = [
+      { type: 'checkpoint', unit: 'verification', commit: 'head', tree: 'tree' },
+      { type: 'pr.opened', number: 1, url: 'the address' },
+      { type: 'approval', verdict, commit: 'head', flags: [] },
+    ];
+    for (const event of events) history.apply(event as never);
+    const [head, budget] = [
+      { id: 'head', tree: 'tree' },
+      { usd: 1, minutes: 1, sessions: 1 },
+    ];
+    return decide({ history, call: {}, budget, head, open: { unit: 'land', finding }, now: 0 });
+  };
+  const red = { kind: 'red', why: 'a log' };
+  expect(decision('deny', red)).toEqual({ do: 'end', state: 'denied' });
+  expect(decision('deny', { kind: 'behind' })).toEqual({ do: 'end', state: 'denied' });
+  expect(decision('allow', red).do).toBe('session');
+  expect(decision('allow', { kind: 'behind' }).do).toBe('catch-up');
 });

@@ -87,6 +87,8 @@ function nextSteps(history: History, state: EndState): string[] {
     escalation.reason.startsWith('budget')
   )
     return [next];
+  // It is GitHub or a colleague that holds the run up, and no session can change that.
+  if (options.pr && escalation.unit === 'land' && history.sessionsOf('land').length === 0) return [next];
   const unit = shellQuote(escalation.unit);
   const skip =
     escalation.unit.startsWith('task:') && escalation.cause !== 'environment'
