@@ -1,13 +1,14 @@
 // Bundles the CLI and the library for Node. One bundle starts several times faster than the packages' own files.
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { NOTICES, noticesFor } from './notices.mjs';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 for (const name of await readdir('dist').catch(() => [])) if (name.endsWith('.js')) rmSync(`dist/${name}`);
 
-await build({
+const { metafile } = await build({
   entryPoints: ['src/cli.ts', 'src/index.ts'],
   outdir: 'dist',
   bundle: true,
@@ -25,6 +26,8 @@ await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  metafile: true,
   logLevel: 'warning',
 });
 chmodSync('dist/cli.js', 0o755);
+writeFileSync(`dist/${NOTICES}`, noticesFor(metafile));
