@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { tryGit } from '../../host/git/run.js';
 import { couldNotRun } from '../../host/process/step.js';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
@@ -74,7 +75,7 @@ async function lackingTests(
       const exists =
         written.some((file) => file.endsWith(path) || namesFile(path, file)) || (await objects.file(head.id, path));
       if (exists) named.add(path);
-      else if (untouched || !(await committedSomewhere(evidence, path))) {
+      else if (untouched || !((await committedSomewhere(evidence, path)) || (await isBuiltTest(evidence, path)))) {
         return `The check of ${task.id} names ${path}, which is not committed.`;
       }
     }
@@ -96,9 +97,22 @@ async function lackingTests(
   return `No committed test names ${missing.join(', ')}. Put each id in the name of the test that covers it, or in a comment beside it, in a file that is named and placed like the project's tests.`;
 }
 
-async function committedSomewhere({ objects, head }: Evidence, name: string): Promise<boolean> {
-  const { stdout } = await tryGit(objects.cwd, ['ls-tree', '-r', '-z', '--name-only', head.id]);
-  return stdout.includes(`/${name}\0`);
+async function committedPaths({ objects, head }: Evidence): Promise<string[]> {
+  return (await tryGit(objects.cwd, ['ls-tree', '-r', '-z', '--name-only', head.id])).stdout.split('\0');
+}
+
+async function committedSomewhere(evidence: Evidence, name: string): Promise<boolean> {
+  return (await committedPaths(evidence)).some((path) => path.endsWith(`/${name}`));
+}
+
+/** An ignored dist/a.test.js, which the build makes from a committed test/a.test.ts. */
+async function isBuiltTest(evidence: Evidence, path: string): Promise<boolean> {
+  const { name } = posix.parse(path);
+  const isSource = (file: string): boolean => posix.parse(file).name === name && evidence.isTest(file);
+  if (!(await committedPaths(evidence)).some(isSource)) return false;
+  // check-ignore refuses to run with literal pathspecs.
+  const env = { GIT_LITERAL_PATHSPECS: undefined };
+  return (await tryGit(evidence.objects.cwd, ['check-ignore', '--quiet', '--', `./${path}`], { env })).passed;
 }
 
 async function filesThatNameCriteria({ objects, head }: Evidence): Promise<string[]> {
