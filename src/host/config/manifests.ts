@@ -21,6 +21,12 @@ export function isManifest(path: string): boolean {
   return matchesManifest(path);
 }
 
+/** A `src` that holds Python's packages, and is not itself one. */
+function hasSrcLayout(dir: string): boolean {
+  const has = (path: string): boolean => existsSync(join(dir, path));
+  return has('src') && !has('src/__init__.py') && ['pyproject.toml', 'setup.py', 'setup.cfg'].some(has);
+}
+
 /**
  * What a command in checkout `dir` needs on top of the inherited environment. The operator's own virtual environment
  * usually holds an editable install of the operator's checkout, so tests run in it would judge the wrong code.
@@ -32,6 +38,10 @@ export function activationEnv(dir: string): Record<string, string> {
     PATH: [join(venv, 'bin'), process.env.PATH].filter(Boolean).join(delimiter),
     ...(process.env.VIRTUAL_ENV || existsSync(venv) ? { VIRTUAL_ENV: venv } : {}),
     ...(process.env.UV_PROJECT_ENVIRONMENT ? { UV_PROJECT_ENVIRONMENT: venv } : {}),
+    // Checks and sessions must import the checkout's code too, whether or not `setup` installed the project.
+    ...(hasSrcLayout(dir) && {
+      PYTHONPATH: [join(dir, 'src'), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
+    }),
     // Python trusts bytecode whose source has the same size and second, and trees are swapped faster than that.
     PYTHONDONTWRITEBYTECODE: '1',
   };

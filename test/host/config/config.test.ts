@@ -100,3 +100,12 @@ test("a checkout's virtual environment takes the place of the operator's", () =>
   vi.stubEnv('VIRTUAL_ENV', '/theirs');
   expect(activationEnv(join(root, 'bare')).VIRTUAL_ENV).toBe(`${root}/bare/.venv`);
 });
+
+test("a src layout puts the checkout's own packages first", () => {
+  vi.stubEnv('PYTHONPATH', '/theirs');
+  const { root } = scratchProject({ 'pyproject.toml': '', 'src/shop/__init__.py': '' });
+  expect(activationEnv(root).PYTHONPATH).toBe(`${root}/src:/theirs`);
+  for (const files of [{ 'pyproject.toml': '', 'src/__init__.py': '' }, { 'src/index.js': '' }]) {
+    expect(activationEnv(scratchProject(files).root)).not.toHaveProperty('PYTHONPATH');
+  }
+});
