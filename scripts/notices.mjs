@@ -16,7 +16,9 @@ function noticeOf(dir) {
 
 /** `metafile` is esbuild's or bun's. */
 export function noticesFor(metafile, ...more) {
-  const dirs = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  const dirs = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+  );
   const notices = new Set([...new Set(dirs)].map(noticeOf).sort());
   return ['cplat contains the following software.\n', ...more, ...notices].join(`\n${'-'.repeat(80)}\n`);
 }

@@ -1,12 +1,17 @@
 // A scratch machine for cplat and claude to run on. Its environment is built from nothing, so no real login, endpoint
 // or setting of the host can reach them.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const API_KEY = 'scripted-model-needs-no-real-key';
+
+/** Homebrew and Nix keep these outside /usr/bin, where macOS has an older git and NixOS has none. */
+const TOOL_DIRS = ['git', 'bash', 'awk'].flatMap(
+  (tool) => process.env.PATH?.split(':').find((dir) => existsSync(join(dir, tool))) ?? [],
+);
 
 /** The argv of the cplat under test: CPLAT_BIN, or the Node build. */
 export function cplatCommand(path = process.env.CPLAT_BIN ?? 'dist/cli.js') {
@@ -30,8 +35,8 @@ export function scratchMachine(modelUrl = 'http://127.0.0.1:9', extraEnv = {}) {
   symlinkSync(join(PROJECT, 'node_modules/.bin/claude'), join(bin, 'claude'));
   const env = {
     HOME: home,
-    PATH: [bin, dirname(process.execPath), '/usr/bin', '/bin'].join(':'),
-    LANG: 'C.UTF-8',
+    PATH: [...new Set([bin, dirname(process.execPath), ...TOOL_DIRS, '/usr/bin', '/bin'])].join(':'),
+    LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
     ANTHROPIC_BASE_URL: modelUrl,
     ANTHROPIC_API_KEY: API_KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',

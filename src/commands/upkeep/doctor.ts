@@ -83,13 +83,11 @@ async function examine(runGates: boolean): Promise<Check[]> {
     root && config ? commandChecks(config, root, runGates) : [],
   ]);
   const secrets = new Secrets();
-  return checks
-    .flat()
-    .map(({ detail, fix, ...check }) => ({
-      ...check,
-      detail: secrets.redact(detail),
-      fix: fix && secrets.redact(fix),
-    }));
+  return checks.flat().map(({ detail, fix, ...check }) => ({
+    ...check,
+    detail: secrets.redact(detail),
+    fix: fix && secrets.redact(fix),
+  }));
 }
 
 function checkText({ name, status, detail, fix }: Check, paint: Paint): string {

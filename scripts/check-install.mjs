@@ -1,0 +1,137 @@
+// Installs cplat in each way that docs/install.md gives, outside the checkout. Each copy must then ship a spec, with the
+// real claude CLI and a scripted model, and play a pipeline. CPLAT_BIN names a binary to check in place of a new build.
+import { deepEqual, equal, match, ok } from 'node:assert/strict';
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { execaSync } from 'execa';
+import { PROJECT, scratchMachine, writeFiles } from '../test/support/machine.mjs';
+import { bash } from '../test/support/model.mjs';
+import { openRig } from '../test/support/rig.mjs';
+import { commit, PLAN, SPEC_DIR, tick, write } from '../test/support/shop.mjs';
+import { registrySettings, runCases, succeeds } from './checks.mjs';
+import { NOTICES } from './notices.mjs';
+
+const { version } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
+const FOR_USERS = new RegExp(
+  `^(package\\.json|README\\.md|LICENSE|dist/([\\w-]+\\.js|${NOTICES}|types/.+\\.d\\.ts)|schema/.+\\.json)$`,
+);
+
+// The project needs only a shell, so that it can be shipped where there is no Node.
+const files = {
+  'cplat.yaml': 'gates:\n  test: sh test/all.sh\nreview: false\n',
+  'test/all.sh': 'for file in test/*.test.sh; do [ ! -f "$file" ] || sh "$file" || exit 1; done\n',
+  [`${SPEC_DIR}/spec.md`]: '# Fees\n\n- AC-012.1: fee.sh adds 1 to a price.\n',
+  'shout.yaml': readFileSync(join(PROJECT, 'examples/pipelines/shout.yaml')),
+  // If either of these were loaded, no run could start.
+  '.env': 'CPLAT_CONTEXT=worker\n',
+  'bunfig.toml': 'preload = ["./preload.js"]\n',
+  'preload.js': 'process.exit(99);\n',
+};
+const plan = `---
+tasks:
+  - id: fee
+    title: Add a fee
+    covers: [AC-012.1]
+    check: sh test/fee.test.sh
+    done: false
+---`;
+const work = {
+  plan: write(PLAN, plan) + commit('Plan the fee'),
+  'red-tests': write('test/fee.test.sh', '# AC-012.1\n[ "$(sh fee.sh 100)" = 101 ]') + commit('Test the fee'),
+  'task:fee': write('fee.sh', 'echo $(($1 + 1))') + tick('fee') + commit('Add a fee'),
+};
+
+/** Fills `bin` with every program on the scratch PATH except the JavaScript runtimes. */
+function linkAllButNode({ bin, env }) {
+  for (const dir of env.PATH.split(':').filter(existsSync)) {
+    const present = new Set([...readdirSync(bin), 'node', 'nodejs', 'npm', 'npx', 'bun']);
+    for (const name of readdirSync(dir)) if (!present.has(name)) symlinkSync(join(dir, name), join(bin, name));
+  }
+  env.PATH = bin;
+}
+
+async function shipAndPlay(program, { withoutNode = false } = {}) {
+  const agent = ({ unit, turn }) => (turn === 0 ? bash(work[unit]) : undefined);
+  const rig = await openRig({ files, agent, cplat: ['cplat'] });
+  try {
+    symlinkSync(program, join(rig.bin, 'cplat'));
+    if (withoutNode) linkAllButNode(rig);
+    equal(rig.sh('command -v node || true') === '', withoutNode);
+    equal(rig.sh('cplat --version'), version);
+
+    await succeeds(rig.cplat('ship', '012', '--yes'));
+    deepEqual(rig.units(), Object.keys(work));
+    equal(rig.sh('sh fee.sh 100'), '101');
+
+    const sandbox = process.platform === 'linux' ? [] : ['--no-sandbox'];
+    const played = await succeeds(rig.cplat('pipeline', 'run', 'shout.yaml', '--input=name=you', '--json', ...sandbox));
+    deepEqual(JSON.parse(played.stdout).outputs, { greeting: 'Hello, you!' });
+  } finally {
+    await rig.close();
+  }
+}
+
+/** Gives `use` a scratch machine whose global packages go under its own root, and a shell on it. */
+async function onNewMachine(use) {
+  const { root, env, remove } = scratchMachine(undefined, registrySettings());
+  const options = { cwd: root, env: { ...env, npm_config_prefix: root }, extendEnv: false };
+  const sh = (script, ...args) => execaSync('sh', ['-ec', script, 'sh', ...args], options).stdout;
+  try {
+    return await use(root, sh);
+  } finally {
+    remove();
+  }
+}
+
+function checkPackage(root, sh) {
+  const installed = join(root, 'lib/node_modules/cplat');
+  const paths = sh('tar -tzf cplat-*.tgz')
+    .replace(/^package\//gm, '')
+    .split('\n');
+  const stray = paths.filter((path) => !FOR_USERS.test(path));
+  deepEqual(stray, [], `Users do not need ${stray.join(', ')}.`);
+  match(readFileSync(join(installed, 'dist', NOTICES), 'utf8'), /^markdown-it .*\n\nCopyright/m);
+
+  // Commands load lazily, so only loading every part shows that no dependency is missing.
+  const parts = paths.filter((path) => path.endsWith('.js') && path !== 'dist/cli.js');
+  writeFiles(join(root, 'lib'), {
+    'parts.mjs': parts.map((path) => `import './node_modules/cplat/${path}';`).join('\n'),
+    'user.mts': "import { FlatLedger, runPipeline } from 'cplat';\nconsole.log(FlatLedger.length, typeof runPipeline);",
+  });
+  const tsc = join(PROJECT, 'node_modules/.bin/tsc');
+  match(sh('cd lib; node parts.mjs; "$1" --strict --module nodenext user.mts; node user.mjs', tsc), /function$/);
+  return `${paths.length} files`;
+}
+
+await runCases({
+  tarball: () =>
+    onNewMachine(async (root, sh) => {
+      sh('(cd "$1" && npm pack --pack-destination "$2"); npm install -g ./cplat-*.tgz', PROJECT, root);
+      await shipAndPlay(join(root, 'bin/cplat'));
+      return checkPackage(root, sh);
+    }),
+
+  git: () =>
+    onNewMachine(async (root, sh) => {
+      const source = join(root, 'source');
+      const { stdout } = execaSync({ cwd: PROJECT })`git ls-files -z --cached --others --exclude-standard`;
+      const paths = stdout.split('\0').filter((path) => path && existsSync(join(PROJECT, path)));
+      for (const path of paths) cpSync(join(PROJECT, path), join(source, path));
+      sh('cd source; git init -q -b main; git add -A; git commit -q -m Source');
+      sh('npm pack "git+file://$1"; npm install -g ./cplat-*.tgz', source);
+      await shipAndPlay(join(root, 'bin/cplat'));
+      return checkPackage(root, sh);
+    }),
+
+  binary: () =>
+    onNewMachine(async (root, sh) => {
+      const program = join(root, 'cplat');
+      if (process.env.CPLAT_BIN) cpSync(resolve(PROJECT, process.env.CPLAT_BIN), program);
+      else sh('cd "$1"; node scripts/build-binary.mjs --outfile="$2"', PROJECT, program);
+      const bytes = readFileSync(program);
+      for (const dir of ['src', 'node_modules'].map((name) => realpathSync(join(PROJECT, name)))) {
+        ok(!bytes.includes(dir), `The binary holds the path ${dir}.`);
+      }
+      await shipAndPlay(program, { withoutNode: true });
+    }),
+});

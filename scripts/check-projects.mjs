@@ -1,0 +1,64 @@
+// Ships a small change in projects of several kinds, with their real toolchains and no cplat.yaml. Only the model is
+// scripted. A case fails if the run needs a person or a second session, or lands a file that is not part of the change.
+import { deepEqual, equal } from 'node:assert/strict';
+import { bash, textIn } from '../test/support/model.mjs';
+import { openRig } from '../test/support/rig.mjs';
+import { commit, write } from '../test/support/shop.mjs';
+import { runCases, succeeds } from './checks.mjs';
+import { cargo } from './projects/cargo.mjs';
+import { cplat } from './projects/cplat.mjs';
+import { pnpm, typescript } from './projects/node.mjs';
+import { python, pythonRequirements } from './projects/python.mjs';
+
+const DIR = 'docs/specs/900-change';
+
+function workOn({ check, redTests, task }) {
+  const plan = (done) =>
+    write(
+      `${DIR}/plan.md`,
+      `---\ntasks:\n  - id: change\n    title: Make the change\n    covers: [AC-900.1]\n    check: ${check}\n    done: ${done}\n---`,
+    );
+  return {
+    plan: plan(false) + commit('Plan the change'),
+    'red-tests': redTests + commit('Test the change'),
+    'task:change': task + plan(true) + commit('Make the change'),
+    verification: write(`${DIR}/verification.md`, '**Result:** pass') + commit('Review the change'),
+  };
+}
+
+async function ship(project) {
+  const work = workOn(project);
+  const agent = ({ unit, attempt, turn }) => (attempt === 1 && turn === 0 ? bash(work[unit]) : undefined);
+  const rig = await openRig({ files: project.files, env: project.env, agent });
+  try {
+    if (project.programs) rig.env.PATH = `${project.programs}:${rig.env.PATH}`;
+    project.prepare?.(rig);
+    const base = rig.sh('git add -A; git commit -q --allow-empty -m Prepare; git rev-parse HEAD');
+    rig.write({ [`${DIR}/spec.md`]: `# A small change\n\n- AC-900.1: ${project.wish}\n` });
+
+    const { out } = await succeeds(rig.cplat('ship', '900', '--yes'));
+    deepEqual(rig.units(), Object.keys(work), out);
+    deepEqual(rig.sh(`git diff --name-only ${base} main -- ':!${DIR}'`).split('\n'), project.changes);
+    equal(rig.sh('git status --porcelain'), '');
+    const { setup, gates } = rig.ledger('run.ready')[0].rules;
+    return Object.entries({ setup, ...gates })
+      .flatMap(([name, command]) => (command ? `\n    ${name}: ${command}` : []))
+      .join('');
+  } catch (error) {
+    const lastHeard = rig.sessions.at(-1)?.requests.at(-1).body.messages.slice(2);
+    if (lastHeard) console.error(`The last session:\n${textIn(lastHeard).slice(-3000)}`);
+    throw error;
+  } finally {
+    await rig.close();
+  }
+}
+
+const usual = {
+  typescript: () => ship(typescript()),
+  pnpm: () => ship(pnpm()),
+  python: () => ship(python()),
+  'python-requirements': () => ship(pythonRequirements()),
+  cargo: () => ship(cargo()),
+  cplat: () => ship(cplat('test/host/config test/demo.test.ts')),
+};
+await runCases({ ...usual, 'cplat-full': () => ship(cplat()) }, Object.keys(usual));

@@ -1,0 +1,42 @@
+// What check-install.mjs and check-projects.mjs share.
+import { equal } from 'node:assert/strict';
+import { execaSync } from 'execa';
+
+/** All that a scratch machine learns of this one's npm: where packages come from. No token is among it. */
+export function registrySettings() {
+  const setting = (name) => execaSync`npm config get ${name}`.stdout;
+  const cafile = setting('cafile');
+  return {
+    npm_config_registry: Object.assign(new URL(setting('registry')), { username: '', password: '' }).href,
+    npm_config_cache: setting('cache'),
+    ...(cafile !== 'null' && { npm_config_cafile: cafile }),
+    npm_config_offline: 'false',
+    npm_config_prefer_offline: 'true',
+    npm_config_audit: 'false',
+    npm_config_fund: 'false',
+  };
+}
+
+/** Awaits a command of the rig's, and shows its output if it fails. */
+export async function succeeds(running) {
+  const result = await running;
+  equal(result.code, 0, result.out);
+  return result;
+}
+
+/** Runs the cases named on the command line, or else the usual ones, in turn. A case may resolve to a remark. */
+export async function runCases(cases, usual = Object.keys(cases)) {
+  const names = process.argv.length > 2 ? process.argv.slice(2) : usual;
+  const unknown = names.find((name) => !Object.hasOwn(cases, name));
+  if (unknown) throw new Error(`${unknown} is not one of ${Object.keys(cases).join(', ')}.`);
+  for (const name of names) {
+    const started = performance.now();
+    try {
+      const remark = await cases[name]();
+      console.log(`✓ ${name}  ${Math.round((performance.now() - started) / 1000)}s  ${remark ?? ''}`.trim());
+    } catch (error) {
+      console.error(`✗ ${name}\n${error.stack}`);
+      process.exitCode = 1;
+    }
+  }
+}
