@@ -12,17 +12,18 @@ import { python, pythonRequirements } from './projects/python.mjs';
 
 const DIR = 'docs/specs/900-change';
 
-function workOn({ check, redTests, task }) {
+function workOn({ check, redTests, task, format = '' }) {
+  const finish = (subject) => `${format}\n${commit(subject)}`;
   const plan = (done) =>
     write(
       `${DIR}/plan.md`,
       `---\ntasks:\n  - id: change\n    title: Make the change\n    covers: [AC-900.1]\n    check: ${check}\n    done: ${done}\n---`,
     );
   return {
-    plan: plan(false) + commit('Plan the change'),
-    'red-tests': redTests + commit('Test the change'),
-    'task:change': task + plan(true) + commit('Make the change'),
-    verification: write(`${DIR}/verification.md`, '**Result:** pass') + commit('Review the change'),
+    plan: plan(false) + finish('Plan the change'),
+    'red-tests': redTests + finish('Test the change'),
+    'task:change': task + plan(true) + finish('Make the change'),
+    verification: write(`${DIR}/verification.md`, '**Result:** pass') + finish('Review the change'),
   };
 }
 
@@ -34,7 +35,7 @@ async function ship(project) {
     if (project.programs) rig.env.PATH = `${project.programs}:${rig.env.PATH}`;
     project.prepare?.(rig);
     const base = rig.sh('git add -A; git commit -q --allow-empty -m Prepare; git rev-parse HEAD');
-    rig.write({ [`${DIR}/spec.md`]: `# A small change\n\n- AC-900.1: ${project.wish}\n` });
+    rig.write({ [`${DIR}/spec.md`]: `# A small change\n* AC-900.1: ${project.wish}\n` });
 
     const { out } = await succeeds(rig.cplat('ship', '900', '--yes'));
     deepEqual(rig.units(), Object.keys(work), out);
@@ -45,7 +46,7 @@ async function ship(project) {
       .flatMap(([name, command]) => (command ? `\n    ${name}: ${command}` : []))
       .join('');
   } catch (error) {
-    const lastHeard = rig.sessions.at(-1)?.requests.at(-1).body.messages.slice(2);
+    const lastHeard = rig.sessions.at(-1)?.requests.at(-1).body.messages.slice(-2);
     if (lastHeard) console.error(`The last session:\n${textIn(lastHeard).slice(-3000)}`);
     throw error;
   } finally {

@@ -12,6 +12,7 @@ export const cplat = (tests) => ({
   prepare: (rig) =>
     rig.sh(`git fetch -q --update-shallow '${PROJECT}' HEAD; git reset -q --hard FETCH_HEAD
       ${tests ? `npm pkg set scripts.test='vitest run ${tests}'` : ''}`),
+  format: 'npm run format',
   wish: 'A change to a `.rockspec` file makes `setup` run again.',
   check: `npx vitest run ${TEST}`,
   redTests: write(

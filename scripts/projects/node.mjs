@@ -24,7 +24,7 @@ import { ${name} } from '../src/${module}.js';
 
 test('${title}', () => equal(${call}, ${expected}));`;
 
-/** The tests run on the build's output, which git ignores, and the task adds a dependency. */
+/** The tests run on the ignored build output, the task adds a dependency, and lint wants the spec reformatted. */
 export const typescript = () => ({
   env: registrySettings(),
   files: {
@@ -32,14 +32,15 @@ export const typescript = () => ({
     'package.json': json({
       name: 'timer',
       type: 'module',
-      scripts: { build: 'tsc', test: 'node --test dist/test/*.test.js' },
-      devDependencies: { ...TYPESCRIPT, '@types/node': '20.19.0' },
+      scripts: { build: 'tsc', lint: 'prettier --check .', test: 'node --test dist/test/*.test.js' },
+      devDependencies: { ...TYPESCRIPT, '@types/node': '20.19.0', prettier: '3.6.2' },
     }),
     'tsconfig.json': tsconfig('.', ['src', 'test']),
     'src/seconds.ts': 'export const seconds = (count: number): number => count * 1000;\n',
     'test/seconds.test.ts': nodeTest('seconds', 'seconds', 'counts milliseconds', 'seconds(2)', 2000),
   },
-  prepare: (rig) => rig.sh('npm install --package-lock-only'),
+  prepare: (rig) => rig.sh('npm install; npx prettier --write .'),
+  format: 'npx prettier --write .',
   wish: '`label(90000)` is `1m 30s`.',
   check: 'node --test dist/test/label.test.js',
   redTests:

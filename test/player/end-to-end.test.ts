@@ -91,7 +91,7 @@ async function speakTls(command?) {
   expect(await p.run()).toMatchObject({ stderr: '', json: { outputs: { result: { same: true } } } });
 }
 
-test.skipIf(missing('bwrap'))('blocks speak TLS through the proxy', () => speakTls());
+test.skipIf(missing('bwrap', 'openssl'))('blocks speak TLS through the proxy', () => speakTls());
 
 describe.skipIf(missing('bwrap'))('the examples', () => {
   test('run offline with one command', async () => {
@@ -107,7 +107,7 @@ describe.skipIf(missing('bwrap'))('the examples', () => {
   test('the issue digest runs through the queue', () => playDigest());
 });
 
-describe.skipIf(missing('bwrap', 'redis-server'))('the compiled binary', () => {
+describe.skipIf(missing('bwrap', 'redis-server', 'openssl'))('the compiled binary', () => {
   const build = scratchMachine();
   const binary = join(build.root, 'cplat');
   beforeAll(

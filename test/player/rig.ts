@@ -13,6 +13,7 @@ import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.mjs
 const INSTALL = {
   bwrap: 'apt-get install bubblewrap',
   gh: 'apt-get install gh',
+  openssl: 'apt-get install openssl',
   'redis-server': 'apt-get install redis-server',
   vault: 'micromamba create -p ~/.cache/cplat/vault -c conda-forge vault, and put its bin on PATH',
 };

@@ -4,6 +4,7 @@ import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
 import { idKey } from '../source/list.js';
 import { tickItems } from '../source/source.js';
+import { wordingOf } from '../source/wording.js';
 import { planPath, taskUnit } from '../unit.js';
 import type { Flag } from '../verdict.js';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.js';
@@ -105,7 +106,9 @@ async function editedSpec(evidence: Evidence, plan: Plan, start: string): Promis
       throw error;
     }
   };
-  if ((await ticked(start)) === (await ticked(head.tree))) return [];
+  const [before = '', after = ''] = [await ticked(start), await ticked(head.tree)];
+  // A lint gate may insist that the spec be formatted.
+  if (before === after || wordingOf(before) === wordingOf(after)) return [];
   return [{ kind: 'edited-spec', message: `edited the spec, ${spec.path}`, since: start, paths: [spec.path] }];
 }
 
