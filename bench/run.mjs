@@ -7,7 +7,7 @@ import { figure, heading, progress, table } from './report.mjs';
 import { badNight } from './sections/bad-night.mjs';
 import { commands } from './sections/commands.mjs';
 import { goodNight } from './sections/good-night.mjs';
-import { pipeline, player } from './sections/parts.mjs';
+import { kills, memory, pipeline, player } from './sections/parts.mjs';
 import { closeArenas } from './stage/arena.mjs';
 import { inKit, PEERS, prepareKit } from './stage/kit.mjs';
 import { CPLAT, TOOLS } from './stage/tools.mjs';
@@ -44,6 +44,8 @@ const SECTIONS = {
   commands: ({ rounds = 5, files, entries }) => commands({ rounds, files, entries }),
   pipeline,
   player,
+  memory,
+  kills,
 };
 
 function describeMachine() {
@@ -90,6 +92,8 @@ const program = new Command('npm run bench --')
   .option('--files <n>', 'files in the large repository', count, 100_000)
   .option('--entries <n>', 'entries in the long ledger', count, 1_000_000)
   .option('--jobs <n>', 'jobs for the fleet of players', count, 200)
+  .option('--flood <mb>', 'what a gate prints in the memory section', count, 1000)
+  .option('--kills <n>', 'kills in the kills section', count, 15)
   .option('--runs <n>', 'bad nights for each tool', count, 30)
   .option('--seed <n>', 'of the first bad night', count, 1)
   .option('--timeout <seconds>', "the tools' timeouts on a bad night; raise it on a busy machine", count, 8)

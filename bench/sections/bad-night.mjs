@@ -66,6 +66,7 @@ async function playNight(arena, tool, seed, timeoutS) {
     out,
     correct: await isCorrect(arena, TASKS),
     sessions: seen.sessions.size,
+    faults: seen.faults.join(', '),
   });
   const alone = await outcome(await attend(tool.start));
   let rerun = alone;
@@ -73,7 +74,7 @@ async function playNight(arena, tool, seed, timeoutS) {
     if (rerun.code === 0 || (tool.ours && rerun.code === WAITING_FOR_APPROVAL)) break;
     rerun = await outcome(await attend(tool.restart ?? tool.start));
   }
-  return { seed, tool, alone, rerun, faults: seen.faults };
+  return { seed, tool, alone, rerun };
 }
 
 function tally(nights, ending) {
@@ -132,9 +133,9 @@ export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
     const arena = await openArena({ files: 100 });
     while (queue.length > 0) {
       const night = await playNight(arena, ...queue.shift(), timeoutS);
-      const { seed, tool, faults, alone } = night;
+      const { seed, tool, alone } = night;
       progress(
-        `seed ${seed}, ${tool.label}: exit ${alone.code}, ${alone.correct ? 'correct' : 'not correct'} ${faults.join(' ')}`,
+        `seed ${seed}, ${tool.label}: exit ${alone.code}, ${alone.correct ? 'correct' : 'not correct'} ${alone.faults}`,
       );
       if (verbose) progress(alone.out);
       nights.push(night);
@@ -156,6 +157,6 @@ export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
   if (ourFailures.length === 0) return;
   table(
     ['Failed run', 'Seed', 'Exit', 'Faults'],
-    ourFailures.map(({ tool, seed, alone, faults }) => [tool.label, seed, alone.code, faults.join(', ')]),
+    ourFailures.map(({ tool, seed, alone }) => [tool.label, seed, alone.code, alone.faults]),
   );
 }

@@ -1,4 +1,7 @@
 // The benchmarks that also run on their own, as sections of this one.
+import { cplatCommand } from '../../test/support/machine.mjs';
+import { chaos } from '../chaos.mjs';
+import { measureMemory } from '../memory.mjs';
 import { benchPipeline } from '../pipeline.mjs';
 import { benchPlayer } from '../player.mjs';
 import { figure, heading, table, targets } from '../report.mjs';
@@ -32,4 +35,29 @@ export async function player({ rounds = 10, jobs }) {
     [[drain.jobs, drain.players, drain.killed, drain.redelivered, figure(drain.seconds, 1)]],
   );
   targets([['Jobs lost', drain.lost, 0]]);
+}
+
+export async function memory({ flood }) {
+  heading(`The binary's memory, while a gate prints ${figure(flood)} MB or a session a fifth of that`);
+  const peaks = await measureMemory({
+    cplat: cplatCommand('dist/cplat'),
+    gateMb: flood,
+    sessionMb: Math.ceil(flood / 5),
+  });
+  table(['Flood', 'Peak, MB'], Object.entries(peaks));
+  targets([
+    [
+      'The highest peak, to that of a quiet run (a quarter is noise)',
+      Math.max(...Object.values(peaks)) / peaks.quiet,
+      1.25,
+      '×',
+    ],
+  ]);
+}
+
+export async function kills({ kills, seed }) {
+  heading('The supervisor killed at random moments');
+  const report = await chaos({ cplat: cplatCommand('dist/cplat'), kills, seed });
+  table(['Seed', 'Runs', 'Kills'], [[seed, report.rounds, report.kills]]);
+  targets([['Runs that fail the audit', report.failedRounds, 0]]);
 }
