@@ -1,7 +1,9 @@
 // Kills the supervisor with SIGKILL at random moments, resumes until the run ends, and audits the result.
 // The real claude CLI runs; only its model is scripted.
 //
-//   npm run chaos -- [--kills 500] [--seed 1] [--scenario movedBase] [--bin dist/cplat]
+//   npm run chaos -- [--kills 500] [--seed 1] [--scenario movedBase] [--bin dist/cplat] [--everything]
+//
+// --everything also kills all that the supervisor started, its watchdog included, as stopping a container does.
 //
 // The seed fixes after which ledger entry each kill falls, and how long after. The scheduler does the rest.
 import { existsSync, readFileSync } from 'node:fs';
@@ -11,7 +13,7 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
 import { cplatCommand } from '../test/support/machine.mjs';
-import { survivors, until } from '../test/support/processes.mjs';
+import { kill, processesOf, survivors, until } from '../test/support/processes.mjs';
 import { openRig } from '../test/support/rig.mjs';
 import { audit, OPERATORS_EDIT } from './chaos/audit.mjs';
 import { agentFor, SCENARIOS } from './chaos/scenarios.mjs';
@@ -43,13 +45,18 @@ function phaseOf(rig) {
 }
 
 /** Resolves to the call's result, which shows SIGKILL unless the call ended first. */
-async function strike(rig, running, { entries, delayMs }) {
+async function strike(rig, running, { entries, delayMs, everything }) {
   const due = entriesOf(rig) + entries;
   const ended = () => running.child.exitCode !== null;
   // Once the landing is approved only two entries are left, and all of the landing lies before the first.
   const approved = () => entries > 1 && entriesOf(rig) > 0 && rig.ledger().at(-1).type === 'approval';
   await until(() => ended() || entriesOf(rig) >= due || approved(), { everyMs: 3 });
   await Promise.race([sleep(delayMs), running]);
+  if (everything && !ended()) {
+    // Halted first, so that none of them sees another die and tidies up.
+    running.child.kill('SIGSTOP');
+    for (const signal of ['SIGSTOP', 'SIGKILL']) for (const { pid } of processesOf(rig)) kill(pid, signal);
+  }
   running.child.kill('SIGKILL');
   return running;
 }
@@ -87,7 +94,7 @@ async function playRound(cplat, scenario, blows, expectedTree) {
   return round;
 }
 
-export async function chaos({ cplat, kills, seed, names = Object.keys(SCENARIOS), onRound = () => {} }) {
+export async function chaos({ cplat, kills, seed, everything, names = Object.keys(SCENARIOS), onRound = () => {} }) {
   const report = { seed, rounds: 0, kills: 0, phases: {}, failedRounds: 0 };
   const trees = {};
   const quietMs = [];
@@ -100,7 +107,12 @@ export async function chaos({ cplat, kills, seed, names = Object.keys(SCENARIOS)
       trees[name] = tree;
     }
     const blows = fc.sample(blow, { seed: seed * 10_007 + report.rounds, numRuns: MOST_KILLS_A_ROUND });
-    const round = await playRound(cplat, scenario, blows, trees[name]);
+    const round = await playRound(
+      cplat,
+      scenario,
+      blows.map((next) => ({ ...next, everything })),
+      trees[name],
+    );
     report.kills += round.phases.length;
     report.failedRounds += Number(round.problems.length > 0);
     for (const phase of round.phases) report.phases[phase] = (report.phases[phase] ?? 0) + 1;
@@ -113,11 +125,14 @@ export async function chaos({ cplat, kills, seed, names = Object.keys(SCENARIOS)
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const text = (fallback) => ({ type: 'string', ...(fallback && { default: fallback }) });
-  const { values } = parseArgs({ options: { kills: text('50'), seed: text('1'), scenario: text(), bin: text() } });
+  const { values } = parseArgs({
+    options: { kills: text('50'), seed: text('1'), scenario: text(), bin: text(), everything: { type: 'boolean' } },
+  });
   const report = await chaos({
     cplat: cplatCommand(values.bin),
     kills: Number(values.kills),
     seed: Number(values.seed),
+    everything: values.everything,
     names: values.scenario?.split(','),
     onRound: (name, { phases, problems }, { kills }) =>
       console.error(`${name}: ${phases.length} kills (${kills} in all): ${problems.join('\n  ') || 'ok'}`),

@@ -15,6 +15,7 @@ import type { Session } from './history.js';
 import { type Judge, sessionHooks } from './hooks.js';
 import { guidanceFor, promptFor } from './prompt.js';
 import type { Run } from './run.js';
+import { removeStaleLocks } from './workplace.js';
 
 export interface Assignment {
   unit: string;
@@ -106,5 +107,5 @@ async function endSession(
   journal.record({ type: 'session.ended', unit, session, commit: head.id, tree: head.tree, progress, ...outcome });
   if (config.agent.sandbox) clearSandboxRemains(run.manager.repository, workplace.worktree, run.history.started.base);
   // Every process of the session has been ended, so a lock that is still there belongs to none.
-  if (workplace.owned) workplace.worktree.removeStaleLocks();
+  removeStaleLocks(run.manager.repository.commonDir, run.history, workplace.worktree);
 }

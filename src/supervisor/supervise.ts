@@ -24,7 +24,7 @@ import { Escalation, type Run, type RunParts } from './run.js';
 import type { Live } from './run-store.js';
 import { endLostSession } from './session.js';
 import { type Summary, shortDiffstat, summarize } from './summary.js';
-import { ownsWorktree, Workplace } from './workplace.js';
+import { ownsWorktree, removeStaleLocks, Workplace } from './workplace.js';
 
 export interface Supervision {
   journal: Journal;
@@ -90,7 +90,7 @@ async function assemble({ journal, config, rules, manager, branch, signal, outse
   if (outset && !outset.adopted) {
     const { worktree: path } = history.started;
     const earlier = manager.open(path);
-    earlier?.removeStaleLocks();
+    removeStaleLocks(manager.repository.commonDir, history, earlier);
     if (earlier) await manager.remove(earlier, history.id);
     workplace = new Workplace(await manager.createAt(path, { from: outset.origin }), journal, branch);
   } else {
@@ -115,6 +115,7 @@ async function finish({ journal, manager }: Supervision, ended: Ended): Promise<
   if (ended.state === 'landed') {
     const { worktree: path } = history.started;
     const worktree = ownsWorktree(history) ? manager.open(path) : undefined;
+    removeStaleLocks(manager.repository.commonDir, history, worktree);
     const savedRef = worktree && (await manager.remove(worktree, history.id)).savedRef;
     if (savedRef) journal.record({ type: 'saved', ref: savedRef, what: 'what was left uncommitted in the worktree' });
     // An earlier call was killed halfway through removing it.

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../host/errors.js';
 import { ifPresent, writeOrRemove } from '../host/files.js';
@@ -18,6 +18,22 @@ export function ownsWorktree({ id, started }: History): boolean {
 
 export function worktreePathFor(manager: WorktreeManager, id: string): string {
   return manager.pathFor(join(id, 'work'));
+}
+
+/** git leaves locks behind when it is killed. Once the run's processes are ended, those on what is the run's alone are stale. */
+export function removeStaleLocks(commonDir: string, history: History, worktree: Worktree | undefined): void {
+  removeLocksUnder(join(commonDir, 'refs/cplat', history.id));
+  if (!ownsWorktree(history)) return;
+  if (worktree) removeLocksUnder(worktree.gitDir);
+  const branchLock = join(commonDir, 'refs/heads', `${history.started.branch}.lock`);
+  if (existsSync(branchLock)) rmSync(branchLock);
+}
+
+function removeLocksUnder(dir: string): void {
+  for (const entry of ifPresent(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
+    if (entry.isDirectory()) removeLocksUnder(join(dir, entry.name));
+    else if (entry.name.endsWith('.lock')) rmSync(join(dir, entry.name), { force: true });
+  }
 }
 
 /** The worktree in which sessions work. */
@@ -40,11 +56,7 @@ export class Workplace {
     const { root, commonDir } = manager.repository;
     const found = manager.open(path);
     if (found) refuseNewerUnitsFile(found.gitDir);
-    if (ownsWorktree(history)) {
-      found?.removeStaleLocks();
-      rmSync(join(commonDir, 'refs/heads', `${branch.name}.lock`), { force: true });
-    }
-    rmSync(join(commonDir, 'refs/cplat', history.id, 'freeze.lock'), { force: true });
+    removeStaleLocks(commonDir, history, found);
     await restoreBranch(root, branch, history);
     if (found) return new Workplace(found, journal, branch).#afterCrash();
 

@@ -41,7 +41,7 @@ export async function runCommand(command: Command, options: RunOptions): Promise
   const stdout: Buffer[] = [];
   const keep = (chunk: Buffer): void => {
     tail.add(chunk);
-    countAsGarbage(chunk);
+    countAsGarbage(chunk.length);
     options.onOutput?.(chunk);
   };
   job.stdout.on('data', options.captureStdout ? (chunk: Buffer) => stdout.push(chunk) : keep);

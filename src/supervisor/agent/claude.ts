@@ -1,4 +1,4 @@
-import { countAsGarbage } from '../../host/process/garbage.js';
+import { COPIES_OF_TEXT, countAsGarbage } from '../../host/process/garbage.js';
 import { type Job, startJob } from '../../host/process/job.js';
 import { LONGEST_TIMER_MS } from '../../host/process/run.js';
 import { Tail } from '../../host/process/tail.js';
@@ -28,6 +28,7 @@ class ClaudeSession {
   readonly #deadlines: Deadlines;
   readonly #hooksAtWork = new Set<Promise<void>>();
   #lastResort: NodeJS.Timeout | undefined;
+  #activity: string | undefined;
   #toolsRunning = 0;
   #pollEveryMs = 0;
   #nextPoll: NodeJS.Timeout | undefined;
@@ -48,7 +49,10 @@ class ClaudeSession {
     this.#job.stderr.on('data', complaint.add);
     this.#job.stdout.on('data', (chunk: Buffer) => {
       lines.add(chunk);
-      countAsGarbage(chunk);
+      // Once for a whole read, since each report rewrites a file.
+      if (this.#activity) this.request.onProgress({ activity: this.#activity });
+      this.#activity = undefined;
+      countAsGarbage(chunk.length * COPIES_OF_TEXT);
       this.#heard();
     });
     this.#begin();
@@ -147,7 +151,7 @@ class ClaudeSession {
   }
 
   #narrate({ type, message }: ClaudeEventOf<'assistant' | 'user'>): void {
-    const { transcript, onProgress } = this.request;
+    const { transcript } = this.request;
     for (const block of message.content) {
       if (block.type === 'tool_result') {
         this.#toolsRunning = Math.max(0, this.#toolsRunning - 1);
@@ -155,10 +159,10 @@ class ClaudeSession {
       } else if (block.type === 'tool_use') {
         this.#toolsRunning++;
         transcript.add('tool', describeToolCall(block));
-        onProgress({ activity: describeToolCall(block) });
+        this.#activity = describeToolCall(block);
       } else if (block.text) {
         transcript.add(type === 'assistant' ? 'message' : 'notice', block.text);
-        if (type === 'assistant') onProgress({ activity: block.text });
+        if (type === 'assistant') this.#activity = block.text;
       }
     }
   }

@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { countAsGarbage } from '../../host/process/garbage.js';
+import { COPIES_OF_TEXT, countAsGarbage } from '../../host/process/garbage.js';
 import { startJob } from '../../host/process/job.js';
 import { Tail } from '../../host/process/tail.js';
 import { lastChars } from '../../host/text.js';
@@ -42,7 +42,7 @@ async function runCommandAgent(command: string, request: AgentRequest): Promise<
     stream.on('data', (chunk: Buffer) => {
       deadlines.heard();
       tail.add(chunk);
-      countAsGarbage(chunk);
+      countAsGarbage(chunk.length * (transcript.full ? 1 : COPIES_OF_TEXT));
       if (transcript.full) return;
       pending += decoder.write(chunk);
       const end =
