@@ -26,6 +26,8 @@ const blow = fc.noBias(
     entries: fc.integer({ min: 0, max: 5 }),
     /** Cubed, since most of the narrow windows lie just after an entry. */
     delayMs: fc.integer({ min: 0, max: 80 }).map((step) => (step / 10) ** 3),
+    /** The pre-flight and the landing are over in a moment, and would seldom be hit by chance. */
+    soon: fc.integer({ min: 0, max: 3 }).map(Boolean),
     /** Otherwise the next supervisor races the watchdog of the last. */
     awaitQuiet: fc.boolean(),
   }),
@@ -45,13 +47,12 @@ function phaseOf(rig) {
 }
 
 /** Resolves to the call's result, which shows SIGKILL unless the call ended first. */
-async function strike(rig, running, { entries, delayMs, everything }) {
-  const due = entriesOf(rig) + entries;
+async function strike(rig, running, { entries, delayMs, soon, everything }) {
+  const hurried = () => soon && ['pre-flight', 'landing'].includes(phaseOf(rig));
+  const before = entriesOf(rig);
   const ended = () => running.child.exitCode !== null;
-  // Once the landing is approved only two entries are left, and all of the landing lies before the first.
-  const approved = () => entries > 1 && entriesOf(rig) > 0 && rig.ledger().at(-1).type === 'approval';
-  await until(() => ended() || entriesOf(rig) >= due || approved(), { everyMs: 3 });
-  await Promise.race([sleep(delayMs), running]);
+  await until(() => ended() || entriesOf(rig) >= before + (hurried() ? 1 : entries), { everyMs: 3 });
+  await Promise.race([sleep(hurried() ? delayMs / 4 : delayMs), running]);
   if (everything && !ended()) {
     // Halted first, so that none of them sees another die and tidies up.
     running.child.kill('SIGSTOP');

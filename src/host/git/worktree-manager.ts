@@ -159,7 +159,12 @@ export class WorktreeManager {
     const dotGit = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), basename(path), '.git');
     for (const name of ifPresent(() => readdirSync(registry)) ?? []) {
       const entry = join(registry, name);
-      if (readText(join(entry, 'gitdir'))?.trim() === dotGit) rmSync(entry, { recursive: true, force: true });
+      if (readText(join(entry, 'gitdir'))?.trim() !== dotGit) continue;
+      // Moved out first: half deleted, it could no longer be told from one of the operator's.
+      const trash = join(this.repository.stateDir, 'worktree.trash');
+      rmSync(trash, { recursive: true, force: true });
+      renameSync(entry, trash);
+      rmSync(trash, { recursive: true });
     }
   }
 }
