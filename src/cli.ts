@@ -7,7 +7,7 @@ import { registerPlayer } from './commands/player/register.js';
 import { registerShipping } from './commands/shipping/register.js';
 import { registerSteering } from './commands/steering/register.js';
 import { registerUpkeep } from './commands/upkeep/register.js';
-import { EXIT, messageOf, Refusal } from './host/errors.js';
+import { codeOf, EXIT, messageOf, Refusal } from './host/errors.js';
 
 const program = new Command('cplat')
   .description('Ships a spec unattended with Claude Code, and proves that it is done.')
@@ -50,6 +50,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;
   warn(`cplat: ${messageOf(error)}`);
+  if (codeOf(error) === 'ENOSPC') warn('The disk is full. Free some space, then type the same command again.');
   return error instanceof Refusal ? EXIT.refused : EXIT.failed;
 }
 

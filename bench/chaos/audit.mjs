@@ -35,8 +35,11 @@ export function audit(rig, scenario, tree) {
     status !== 'M README.md\n?? scratch.txt' && `the operator's checkout shows: ${status}`,
     ...repeatedWork(rig, scenario),
     rig.ledger('session.started').length !== rig.ledger('session.ended').length && 'a session was never closed',
+    // A dead process's claim on one of cplat's own locks stops nobody, and goes when that lock is next taken.
     ...rig
-      .sh('ls .git/worktrees 2>/dev/null; find .git -name "*.lock"; find ~/.local/state/cplat -mindepth 3 -maxdepth 3')
+      .sh(
+        'ls .git/worktrees 2>/dev/null; find .git -name "*.lock" ! -path ".git/cplat/*"; find ~/.local/state/cplat -mindepth 3 -maxdepth 3',
+      )
       .split('\n')
       .map((path) => path && `${path} was left behind`),
   ].filter(Boolean);

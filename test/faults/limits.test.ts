@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
+import { bash, startModel } from '../support/model.mjs';
 import { survivors } from '../support/processes.mjs';
 import { RUN } from '../support/shop.mjs';
 import { exits } from '../support/world.js';
@@ -67,7 +67,9 @@ describe('limits and outages', () => {
   });
 
   test('no connection is an outage', async () => {
-    const run = await smallRun(undefined, { env: { ANTHROPIC_BASE_URL: 'http://127.0.0.1:9' } });
+    const gone = await startModel(() => {});
+    gone.close();
+    const run = await smallRun(undefined, { env: { ANTHROPIC_BASE_URL: gone.url } });
     await untilItWaits(run.ship());
     expect(run.endings()).toEqual(['outage']);
   });

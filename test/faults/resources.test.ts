@@ -51,6 +51,9 @@ test('a disk that fills during a session gets no second one, and the run resumes
     expect((await run.status()).run).toBe('012-fees');
   }
   expect(run.sessions).toHaveLength(1);
+  // Not even the lock can be written.
+  run.sh(`cat /dev/zero >> '${filler}' || true`);
+  expect((await exits(1, run.cplat('resume'))).out).toContain('The disk is full. Free some space');
   rmSync(filler);
   await exits(0, run.cplat('resume'));
 });
