@@ -21,6 +21,8 @@ const program = new Command('cplat')
       'cplat status --watch            follow it from another terminal',
     ),
   )
+  // Each command's own help has its arguments and options; here they would push the summaries past 80 columns.
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .exitOverride();
 
 registerShipping(program);
@@ -36,6 +38,7 @@ program
   .addHelpText('before', 'Examples:\n  cplat init\n  cplat init --force    detect again, and replace the file\n')
   .action(lazy(async () => (await import('./commands/init.js')).init));
 registerUpkeep(program);
+program.helpCommand('help [command]', "show a command's examples and options");
 
 program.commandsGroup('Bounded pipelines, for CI and servers:');
 registerPlayer(program);

@@ -2,9 +2,9 @@
 type Handler = (...args: never[]) => number | Promise<number>;
 
 /** A commander action that loads its command only when it is called, which keeps every other command's start quick. */
-export function lazy(load: () => Promise<Handler>): (...args: unknown[]) => Promise<void> {
+export function lazy(load: (firstArgument: unknown) => Promise<Handler>): (...args: unknown[]) => Promise<void> {
   return async (...args) => {
-    const handler = await load();
+    const handler = await load(args[0]);
     process.exitCode = await handler(...(args as never[]));
   };
 }

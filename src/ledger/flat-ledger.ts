@@ -5,7 +5,7 @@ import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/
 import { Secrets } from '../host/secrets.js';
 import type { Stretch } from './entry.js';
 import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
-import { blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
+import { type Block, blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
 import { ledgerPathIn, stateDirFor } from './location.js';
 
 /** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */
@@ -52,6 +52,7 @@ export interface LedgerFilter {
 export class FlatLedger {
   readonly #options: LedgerOptions;
   readonly #damaged = new Set<number>();
+  #lookedOverTo = 0;
 
   constructor(
     readonly path: string,
@@ -108,7 +109,7 @@ export class FlatLedger {
     let newest = true;
     for (const block of blocksBackward(this.path, stretch)) {
       // The newest lines are looked over whatever the filter, so that damage or a newer format is noticed.
-      if (newest) for (const line of linesOf(block)) if (!/^\{"v":1,"at":.*\}$/.test(line.text)) this.#parse(line);
+      if (newest) this.#lookOver(block);
       newest = false;
       yield* this.#entries(linesOf(block, needleFor(filter)).reverse(), filter);
     }
@@ -117,6 +118,13 @@ export class FlatLedger {
   /** Where `read` would start to find only what is appended from now on. */
   end(): number {
     return ifPresent(() => statSync(this.path).size) ?? 0;
+  }
+
+  #lookOver(block: Block): void {
+    const end = block.offset + block.bytes.length;
+    if (end === this.#lookedOverTo) return;
+    for (const line of linesOf(block)) if (!/^\{"v":1,"at":.*\}$/.test(line.text)) this.#parse(line);
+    this.#lookedOverTo = end;
   }
 
   *#entries(lines: Line[], { run, typePrefix = '' }: LedgerFilter): Generator<LedgerEntry> {

@@ -13,6 +13,7 @@ import { locateSpec, type SpecLocation } from '../units/source/locate.js';
 import { readSource, type Source } from '../units/source/source.js';
 import { planPath } from '../units/unit.js';
 import type { Branch } from './branch.js';
+import { runCalled } from './run-names.js';
 import type { RunStore } from './run-store.js';
 
 /** What the operator typed, read and checked. Nothing has been changed yet. */
@@ -62,7 +63,7 @@ export async function readRequest(store: RunStore, argument: string, cwd: string
   }
   if (spec instanceof Refusal) {
     // The id of a run that began from a goal or a task list names no folder under docs/specs/.
-    const typed = store.load(argument)?.started.spec;
+    const typed = store.load(runCalled(store.ledger, argument) ?? argument)?.started.spec;
     if (typed && typed.argument !== argument) return readRequest(store, typed.argument, typed.typedIn);
     throw spec;
   }

@@ -42,8 +42,8 @@ export interface Standing {
   ready: boolean;
   /** Where the branch left the base, until the run has landed. */
   origin?: string;
-  /** A session whose end is not recorded, with its recorded spend. */
-  openSession?: { id: string; usd: number };
+  /** A session whose end is not recorded, with the spend and time that are. */
+  openSession?: { id: string; usd: number; durationMs: number };
   /** Units that the operator skipped, which stay so whatever becomes of the branch. */
   dropped: string[];
 }
@@ -94,7 +94,10 @@ export function standingOf(history: History): Standing {
     ended: ended !== undefined,
     ready: ready !== undefined,
     origin: history.checkpoints.get('land')?.landed ? undefined : ready?.origin,
-    openSession: session && !session.ended ? { id: session.started.session, usd: session.usd } : undefined,
+    openSession:
+      session && !session.ended
+        ? { id: session.started.session, usd: session.usd, durationMs: session.durationMs }
+        : undefined,
     dropped: [...history.skipped].filter((unit) => unit !== 'verification'),
   };
 }
@@ -117,9 +120,11 @@ export function liveStatus(store: RunStore, { status, ended, ready, openSession 
   const { run } = status;
   const pid = store.openedBy(run) ? undefined : store.supervisorPid(run);
   const live = store.readLive(run);
-  const unrecorded = openSession && live?.session === openSession.id ? (live.usd ?? 0) - openSession.usd : 0;
-  const spentUsd = status.spentUsd + Math.max(unrecorded, 0);
-  const counted = { ...status, spentUsd, spent: { ...status.spent, usd: spentUsd } };
+  const unrecorded = (what: 'usd' | 'durationMs'): number =>
+    openSession && live?.session === openSession.id ? Math.max((live[what] ?? 0) - openSession[what], 0) : 0;
+  const spentUsd = status.spentUsd + unrecorded('usd');
+  const minutes = status.spent.minutes + unrecorded('durationMs') / 60_000;
+  const counted = { ...status, spentUsd, spent: { ...status.spent, usd: spentUsd, minutes } };
   if (!pid) return counted;
   return {
     ...counted,

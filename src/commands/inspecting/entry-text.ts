@@ -32,11 +32,14 @@ const WORDINGS = new Map<string, Wording>(
     saved: { lead: ['what', 'ref'] },
     approval: { lead: ['verdict', 'commit'] },
     wait: { lead: ['reason'] },
-    escalated: { lead: ['reason'] },
+    escalated: { lead: ['reason'], omit: ['detail'] },
+    'pr.opened': { lead: ['url'], omit: ['number'] },
+    'pipeline.started': { lead: ['taskName', 'branch'], omit: ['worktree', 'origin', 'owner'] },
+    'pipeline.ended': { lead: ['outcome', 'usd', 'durationMs', 'reason'], omit: ['taskName', 'worktree', 'gates'] },
     note: { lead: ['text'] },
   }),
 );
-const USUAL: Wording = { lead: ['status', 'outcome', 'state', 'step', 'reason'] };
+const USUAL: Wording = { lead: ['status', 'outcome', 'state', 'step', 'commit', 'reason'] };
 
 /** A stored value of any shape. Empty when it says nothing. */
 function valueText(name: string, value: unknown, depth = 0): string {

@@ -1,41 +1,14 @@
 import { EXIT, Refusal } from '../../host/errors.js';
-import { parseDuration } from '../../host/text.js';
 import type { LedgerEntry } from '../../ledger/entry.js';
-import { FlatLedger } from '../../ledger/flat-ledger.js';
+import type { FlatLedger } from '../../ledger/flat-ledger.js';
 import { endOfWholeLines } from '../../ledger/lines.js';
-import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
 import { type LedgerQuery, select, selectLast } from '../../ledger/query.js';
 import { runCalled } from '../../supervisor/run-names.js';
 import { sendLines, warn } from '../output.js';
 import { paintFor } from '../style.js';
 import { entryText } from './entry-text.js';
 import { nextLook } from './follow.js';
-
-interface LedgerFlags {
-  all?: boolean;
-  unit?: string;
-  type?: string[];
-  since?: string;
-  lines?: number;
-  follow?: boolean;
-  json?: boolean;
-}
-
-/** The repository's ledger, or outside a repository the one that the player keeps there. */
-function openLedger(): FlatLedger {
-  return new FlatLedger(ledgerPathIn(stateDirFor(process.cwd())), { onDamage: warn });
-}
-
-/** Epoch milliseconds for `2h`, a date, or a date and time; the last two are local unless they name a zone. */
-function readSince(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  const ago = parseDuration(text);
-  if (ago !== undefined) return Date.now() - ago;
-  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/i.exec(text.trim()) ?? [];
-  const since = Date.parse(`${day}T${time}`);
-  if (!Number.isNaN(since)) return since;
-  throw new Refusal(`--since cannot read "${text}".\nWrite it like 30m, 2h, 7d, 2027-01-31 or "2027-01-31 18:00".`);
-}
+import { type LedgerFlags, openLedger, readSince } from './ledger-input.js';
 
 /** Jobs and one-shot tasks go by their whole id; supervised runs also by number or slug. */
 function runMeant(file: FlatLedger, name: string | undefined): string | undefined {
@@ -50,11 +23,6 @@ function runMeant(file: FlatLedger, name: string | undefined): string | undefine
 }
 
 export async function ledger(name: string | undefined, flags: LedgerFlags): Promise<number> {
-  if (name === 'stats') {
-    if (flags.unit || flags.type || flags.lines !== undefined || flags.follow)
-      throw new Refusal('ledger stats takes only --since and --json.\nType: cplat ledger stats --since 30d');
-    return (await import('./stats.js')).stats(openLedger().read(), readSince(flags.since), flags.json);
-  }
   if (flags.all && name !== undefined) throw new Refusal(`Name a run or give --all, not both: cplat ledger ${name}`);
   const file = openLedger();
   const since = readSince(flags.since);

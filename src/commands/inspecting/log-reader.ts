@@ -2,14 +2,17 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { parseJson, readText } from '../../host/files.js';
+import { printable } from '../../host/text.js';
 import { blocksForward, linesOf } from '../../ledger/lines.js';
-import type { StampedEvent } from '../../ledger/run-events.js';
+import type { EventOf, StampedEvent } from '../../ledger/run-events.js';
 import { TRANSCRIPT_KINDS } from '../../supervisor/agent/transcript.js';
 import type { RunStore } from '../../supervisor/run-store.js';
 import type { LogItem } from './log-text.js';
 
 /** What the gates that run on the base go by, since they belong to no unit. */
 export const PRE_FLIGHT = 'pre-flight';
+
+const REPEAT_CHARS = 200;
 
 const lineSchema = z.object({ at: z.string(), kind: z.enum(TRANSCRIPT_KINDS), text: z.string() });
 
@@ -37,6 +40,7 @@ export class TranscriptReader {
 export class LogReader {
   readonly #attempts = new Map<string, number>();
   #open: TranscriptReader | undefined;
+  #lastOutput = '';
 
   constructor(
     readonly store: RunStore,
@@ -65,10 +69,17 @@ export class LogReader {
     } else if (event.type === 'gate' && !event.session) {
       const { name, command, passed, exitCode, log } = event;
       const output = (log && readText(join(this.store.dirOf(this.id), basename(log)))) ?? '';
+      this.#lastOutput = printable(output).trim().slice(-REPEAT_CHARS);
       const ending = passed ? 'passed' : exitCode === null ? 'was ended' : `exited ${exitCode}`;
       yield { at, unit, kind: 'gate', text: `${name}: \`${command}\` ${ending}\n${output}`.trimEnd() };
     } else if (event.type === 'escalated') {
-      yield { at, unit, kind: 'escalated', text: event.reason };
+      yield { at, unit, kind: 'escalated', text: this.#withoutRepeat(event) };
     }
+  }
+
+  /** A stall's detail ends with the output of the gate that was shown just above it. */
+  #withoutRepeat({ reason, detail = '' }: EventOf<'escalated'>): string {
+    const repeats = this.#lastOutput !== '' && detail.endsWith(this.#lastOutput);
+    return `${reason}\n${repeats ? detail.replace(/(` exited \d+)\n.*/s, '$1') : detail}`.trimEnd();
   }
 }

@@ -33,7 +33,7 @@ export function logText(item: LogItem, paint: Paint, full: boolean): string {
     case 'message':
       return marked(paint('bold', '●'));
     case 'tool':
-      return marked(paint('cyan', '$'));
+      return first.startsWith('Bash ') ? marked(paint('cyan', '$')).replace('Bash ', '') : marked(paint('cyan', '▸'));
     case 'output':
       return paint('dim', (full ? text : shortened(text)).replace(/^/gm, '  │ '));
     case 'gate':

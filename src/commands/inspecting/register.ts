@@ -62,5 +62,9 @@ export function registerInspecting(program: Command): void {
         'cplat ledger stats',
       ),
     )
-    .action(lazy(async () => (await import('./ledger.js')).ledger));
+    .action(
+      lazy(async (name) =>
+        name === 'stats' ? (await import('./stats.js')).stats : (await import('./ledger.js')).ledger,
+      ),
+    );
 }

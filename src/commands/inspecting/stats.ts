@@ -1,12 +1,13 @@
-import { EXIT } from '../../host/errors.js';
+import { EXIT, Refusal } from '../../host/errors.js';
 import { dollars, oneLine, plural } from '../../host/text.js';
-import type { LedgerEntry } from '../../ledger/entry.js';
 import { type Stats, statsOf } from '../../ledger/stats.js';
 import { send } from '../output.js';
 import { bar, type Paint, paintFor } from '../style.js';
+import { type LedgerFlags, openLedger, readSince } from './ledger-input.js';
 
 const BAR_CELLS = 20;
 const LONGEST_LABEL = 32;
+const COLLECT_EVERY = 10_000;
 
 type Row = [label: string, amount: number, figure: string];
 
@@ -54,8 +55,21 @@ function statsText(stats: Stats, paint: Paint): string {
   ].join('\n\n');
 }
 
-export async function stats(entries: Iterable<LedgerEntry>, since: number | undefined, json = false): Promise<number> {
-  const result = statsOf(entries, since);
+/** The binary's runtime lets garbage take tens of megabytes before it collects any. Node has no such call, nor the need. */
+function* collecting<T>(items: Iterable<T>): Generator<T> {
+  const { Bun } = globalThis as { Bun?: { gc(now: boolean): void } };
+  let count = 0;
+  for (const item of items) {
+    if (++count % COLLECT_EVERY === 0) Bun?.gc(true);
+    yield item;
+  }
+}
+
+export async function stats(_: string, flags: LedgerFlags): Promise<number> {
+  const { unit, type, lines, follow, since, json } = flags;
+  if (unit || type || lines !== undefined || follow)
+    throw new Refusal('ledger stats takes only --since and --json.\nType: cplat ledger stats --since 30d');
+  const result = statsOf(collecting(openLedger().read()), readSince(since));
   await send(`${json ? JSON.stringify(result) : statsText(result, paintFor(process.stdout))}\n`);
   return EXIT.done;
 }

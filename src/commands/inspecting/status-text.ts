@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { dollars, indent, oneLine, plural, printable, shortSha, tildePath } from '../../host/text.js';
 import type { RunStatus } from '../../supervisor/status.js';
 import type { UnitRow } from '../../units/units-file.js';
-import { bar, localTime, type Paint, type Tone, wrap } from '../style.js';
+import { bar, clip, excerpt, localTime, type Paint, type Tone, wrap } from '../style.js';
 
 export interface Layout {
   paint: Paint;
@@ -33,7 +34,10 @@ function finished({ units }: RunStatus): number {
 }
 
 function unitLines({ units, escalation }: RunStatus, paint: Paint): string[] {
-  const column = Math.min(LONGEST_UNIT, Math.max(14, ...units.map(({ id }) => id.length)));
+  const column = Math.min(
+    LONGEST_UNIT,
+    units.reduce((most, { id }) => Math.max(most, id.length), 14),
+  );
   return units.map(({ id, status, sessions, stalls, commit }) => {
     const mark = escalation?.unit === id && status === 'open' ? paint('red', '✗') : paint(...MARKS[status]);
     const tries = sessions > 0 ? `${plural(sessions, 'session')}${stalls > 0 ? `, ${stalls} stalled` : ''}` : '';
@@ -61,10 +65,10 @@ function spendLines({ spent, budget }: RunStatus, paint: Paint): string[] {
   ];
 }
 
-function explanation({ escalation, detail, flags, state }: RunStatus): string[] {
+function explanation({ run, escalation, detail, flags, state }: RunStatus): string[] {
   return [
     escalation && `Escalated (${escalation.cause}): ${escalation.reason}`,
-    escalation?.detail && indent(escalation.detail),
+    escalation?.detail && indent(excerpt(escalation.detail, `cplat logs --run ${run}`)),
     detail && (state === 'stopped' ? `Stopped: ${detail}` : detail),
     ...flags.map(({ message }) => `Flagged: ${message}`),
   ].filter((line): line is string => !!line);
@@ -72,7 +76,7 @@ function explanation({ escalation, detail, flags, state }: RunStatus): string[] 
 
 export function statusText(status: RunStatus, { paint, width, height = Infinity }: Layout): string {
   const { run, state, units, activity, next } = status;
-  const fit = (text: string): string => wrap(printable(text), width, 2);
+  const fit = (text: string): string => wrap(printable(text), width, 4);
   const progress = `${finished(status)} of ${plural(units.length, 'unit')}`;
   const name = oneLine(run, Math.max(20, width - state.length - progress.length - 4));
   const head = [
@@ -80,13 +84,15 @@ export function statusText(status: RunStatus, { paint, width, height = Infinity 
     paint('dim', fit(`${status.command} ${status.spec}: ${status.branch} → ${status.base}`)),
     '',
   ];
+  // A path that is cut or broken is of no use, and `cplat open` needs none.
+  const worktree = `worktree  ${printable(tildePath(status.worktree))}`;
   const why = explanation(status).map(fit);
   const foot = [
     '',
-    ...(activity ? [`now       ${oneLine(activity, Math.max(10, width - 10))}`] : []),
+    ...(activity ? [`now       ${clip(activity, Math.max(10, width - 10))}`] : []),
     ...spendLines(status, paint),
     ...(status.pr ? [`pr        ${printable(status.pr.url)}`] : []),
-    ...(state === 'escalated' || state === 'built' ? [`worktree  ${printable(tildePath(status.worktree))}`] : []),
+    ...(state !== 'running' && existsSync(status.worktree) && worktree.length <= width ? [worktree] : []),
     ...(why.length > 0 ? ['', ...why] : []),
     ...(next && height === Infinity ? ['', `Next: ${printable(next)}`] : []),
   ];

@@ -1,10 +1,10 @@
 import { EXIT } from '../../host/errors.js';
 import { type Interrupted, interruptibly } from '../../host/signals.js';
-import { dollars, oneLine } from '../../host/text.js';
+import { dollars } from '../../host/text.js';
 import type { RunStore } from '../../supervisor/run-store.js';
 import type { RunStatus } from '../../supervisor/status.js';
 import { send } from '../output.js';
-import { isScreen, localTime, paintFor, widthOf } from '../style.js';
+import { clip, isScreen, localTime, paintFor, widthOf } from '../style.js';
 import { nextLook } from './follow.js';
 import type { Layout } from './status-text.js';
 
@@ -32,7 +32,7 @@ function frame(view: View): string {
 function progressLines({ runs }: View): string {
   const line = ({ run, units, spentUsd, activity }: RunStatus): string => {
     const unit = units.find(({ status }) => status === 'running')?.id ?? 'pre-flight';
-    return `${oneLine([...(runs.length > 1 ? [run] : []), unit, dollars(spentUsd), activity ?? ''].join(' '), 70)}\n`;
+    return `${clip([...(runs.length > 1 ? [run] : []), unit, dollars(spentUsd), activity ?? ''].join(' '), 70)}\n`;
   };
   return runs.map((status) => (status.state === 'running' ? line(status) : '')).join('');
 }

@@ -5,7 +5,7 @@ import type { Call } from '../../supervisor/decide.js';
 import type { History } from '../../supervisor/history.js';
 import { nextCommand } from '../../supervisor/status.js';
 import type { Summary } from '../../supervisor/summary.js';
-import type { Tone } from '../style.js';
+import { excerpt, type Tone } from '../style.js';
 import { describeGates, table } from './narrator.js';
 import type { Screen } from './screen.js';
 
@@ -67,7 +67,8 @@ export function close(screen: Screen, history: History, elapsedMs: number): void
   const figures = [duration(elapsedMs), ended?.diffstat, dollars(history.spent.usd)].filter(Boolean).join(' · ');
   screen.line('');
   screen.line(`${rest} · ${figures}${history.pr.url ? ` · ${history.pr.url}` : ''}`, [tone, word]);
-  for (const detail of [escalation?.reason, escalation?.detail, ended?.detail]) if (detail) screen.line(indent(detail));
+  const why = escalation?.detail && screen.animated ? excerpt(escalation.detail, 'cplat logs') : escalation?.detail;
+  for (const detail of [escalation?.reason, why, ended?.detail]) if (detail) screen.line(indent(detail));
   screen.line(nextSteps(history, state).join('\n'));
 }
 
@@ -92,13 +93,13 @@ function nextSteps(history: History, state: EndState): string[] {
   const unit = shellQuote(escalation.unit);
   const skip =
     escalation.unit.startsWith('task:') && escalation.cause !== 'environment'
-      ? [`  or drop it:    cplat skip ${unit}`]
+      ? [`  or drop it:     cplat skip ${unit}`]
       : [];
   return [
     next,
-    `  first look:    cplat logs ${unit}`,
+    `  first look:     cplat logs ${unit}`,
     '  or give a hint: cplat note "<text>"',
-    '  or step in:    cplat open',
+    '  or step in:     cplat open',
     ...skip,
-  ].map((line) => line.replace(/^( {2}[^:]+:) +/, (_, label: string) => `${label.padEnd(18)}`));
+  ];
 }

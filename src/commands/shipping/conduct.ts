@@ -79,7 +79,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
 }
 
 async function ask(summary: string, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
-  const legend = 'allow lands it; deny ends the run; skip leaves the branch built; quit decides later.';
+  const legend = 'allow lands it, deny ends the run, skip leaves it built, quit decides later.';
   try {
     return (await humanInterruptGate(`${summary}\n${legend}`, { unattended: 'quit', output: screen.stream, signal }))
       .verdict;

@@ -71,7 +71,9 @@ export class Narrator implements RunListener {
         break;
       case 'session.started': {
         const attempt = history.sessionsOf(event.unit).length;
-        if (!screen.animated) screen.line(`${event.unit.padEnd(16)} session ${attempt} started`, ['dim', '·']);
+        // On a terminal the live line shows the first session, and only a retry is worth a line that stays.
+        if (!screen.animated || attempt > 1)
+          screen.line(`${event.unit.padEnd(16)} session ${attempt} started`, ['dim', '·']);
         break;
       }
       case 'session.held':

@@ -8,6 +8,9 @@ import { openStore } from '../store.js';
 const LONGEST_NOTE = 20_000;
 
 export function note(words: string[], { run, json }: { run?: string; json?: boolean }): number {
+  const stray = words.find((word) => /^--[\w-]+(?:=\S*)?$/.test(word));
+  if (stray)
+    throw new Refusal(`note has no option ${stray}.\nPut the whole note in quotes: cplat note "<text>" [--run <run>]`);
   const text = words.join(' ').trim();
   if (!text || text.length > LONGEST_NOTE) {
     throw new Refusal(`A note takes 1 to ${LONGEST_NOTE} characters.\nType: cplat note "<what the agent should know>"`);

@@ -5,13 +5,15 @@ import { examples, lazy, RUN_HELP } from '../lazy.js';
 export function registerSteering(program: Command): void {
   program
     .command('note')
-    .summary('tell the sessions to come something')
+    .summary('give the next sessions a hint')
     .argument('<text...>', 'goes into every later prompt of the run')
     .option('--run <run>', RUN_HELP)
     .option('--json', 'print the ledger entry')
+    // A note may start with a dash.
+    .allowUnknownOption()
     .addHelpText(
       'before',
-      examples('cplat note "use the parser in src/csv.ts"', 'cplat note --run 007 -- "--force is fine"'),
+      examples('cplat note "use the parser in src/csv.ts"', 'cplat note --run 007 "the API is v2, not v1"'),
     )
     .action(lazy(async () => (await import('./note.js')).note));
 
