@@ -1,16 +1,8 @@
 // Ships the example project's spec in a scratch repository. Only the model is scripted.
-import { readdirSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { openRig } from '../../test/support/rig.mjs';
+import { projectFiles } from './files.mjs';
 import { script } from './script.mjs';
-
-const project = fileURLToPath(new URL('project', import.meta.url));
-const paths = readdirSync(project, { recursive: true, withFileTypes: true })
-  .filter((entry) => entry.isFile())
-  .map((entry) => join(entry.parentPath, entry.name));
-const files = Object.fromEntries(paths.map((path) => [relative(project, path), readFileSync(path)]));
 
 async function agent({ unit, turn }) {
   // Slow enough on a terminal for the live line to be read.
@@ -26,7 +18,7 @@ $ cplat ship 001 --yes
 `);
 
 const rig = await openRig({
-  files,
+  files: projectFiles,
   agent,
   folder: 'pantry',
   env: { TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR },
