@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { textIn } from '../support/model.mjs';
 import { RUN, shop } from '../support/shop.mjs';
 import { exits, world } from '../support/world.js';
 
@@ -21,9 +22,8 @@ test("open starts claude on the stalled unit's last conversation, or on a new on
   const resumed = opening(w, 'What went wrong?');
   resumed.child.stdin.end();
   expect((await exits(0, resumed)).out).toContain('commit `done: true` for it in docs/specs/012-fees/plan.md');
-  const request = JSON.stringify(w.sessions.at(-1).requests[asked].body);
-  for (const part of ['--unit task:t1', 'What went wrong?', 'The operator has now joined you', worktree])
-    expect(request).toContain(part);
+  const request = textIn(w.sessions.at(-1).requests[asked].body.messages);
+  for (const part of ['--unit task:t1', 'What went wrong?', worktree]) expect(request).toContain(part);
 
   rmSync(join(w.home, '.claude/projects'), { recursive: true });
   const afresh = opening(w, '');

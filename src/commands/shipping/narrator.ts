@@ -30,6 +30,7 @@ export class Narrator implements RunListener {
   /** After an answer at the interrupt gate the run goes straight on, and needs no second banner. */
   #introduced = false;
   #unitBegan = performance.now();
+  #budget = '';
 
   constructor(readonly screen: Screen) {}
 
@@ -44,12 +45,13 @@ export class Narrator implements RunListener {
       'bold',
       `cplat ${history.command}`,
     ]);
+    this.#budget = describeBudget(budget);
     const rows = table([
       ['spec', spec.path],
       ['branch', `${branch} → ${base}${history.options.pr ? ', by pull request' : ''}`],
       ['setup', rules.setup],
       ['gates', describeGates(rules.gates)],
-      ['budget', `${describeBudget(budget)}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
+      ['budget', `${this.#budget}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
       ['account', account],
       ['logs', tildePath(logDir)],
     ]);
@@ -69,6 +71,12 @@ export class Narrator implements RunListener {
           event.excused.length > 0 ? `red on the base, and excused: ${event.excused.join(', ')}` : 'the base is green',
         );
         break;
+      case 'units': {
+        const budget = describeBudget(event.budget);
+        if (budget !== this.#budget) screen.line(`the budget for this plan is ${budget}`, ['dim', '·']);
+        this.#budget = budget;
+        break;
+      }
       case 'session.started': {
         const attempt = history.sessionsOf(event.unit).length;
         // On a terminal the live line shows the first session, and only a retry is worth a line that stays.
@@ -77,7 +85,7 @@ export class Narrator implements RunListener {
         break;
       }
       case 'session.held':
-        screen.line(`${event.unit} was held: ${event.why}`, ['yellow', '!']);
+        screen.remark(`${event.unit} was held: ${event.why}`);
         break;
       case 'session.ended':
         if (ENDINGS[event.ending]) screen.line(`${event.unit}: ${ENDINGS[event.ending]}`, ['yellow', '!']);
@@ -86,7 +94,7 @@ export class Narrator implements RunListener {
         this.#checkpoint(event, history);
         break;
       case 'checkpoint.dropped':
-        screen.line(`${event.unit} is open again: ${event.reason}`, ['yellow', '!']);
+        screen.remark(`${event.unit} is open again: ${event.reason}`);
         break;
       case 'gate':
         if (event.flaky) screen.line(`flaky: \`${event.command}\` failed once, then passed`, ['yellow', '!']);

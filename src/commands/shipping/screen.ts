@@ -1,6 +1,6 @@
 import type { Secrets } from '../../host/secrets.js';
 import { duration, oneLine, printable } from '../../host/text.js';
-import { isScreen, type Paint, paintFor, type Tone, unpainted } from '../style.js';
+import { isScreen, type Paint, paintFor, type Tone, unpainted, widthOf, wrap } from '../style.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 200;
@@ -34,6 +34,12 @@ export class Screen {
     this.#draw();
   }
 
+  /** Prose that needs a look. On a terminal it is broken at spaces, so it must hold nothing to paste. */
+  remark(text: string): void {
+    const shown = this.secrets.redact(text);
+    this.line(this.#animated ? wrap(shown, widthOf(this.stream) - 2, 2) : shown, ['yellow', '!']);
+  }
+
   live(label: string, text: string): void {
     if (!this.#animated) return;
     this.#live = { label, text, since: this.#live?.label === label ? this.#live.since : performance.now() };
@@ -52,7 +58,7 @@ export class Screen {
     const { label, text, since } = this.#live;
     const frame = SPINNER[Math.floor(performance.now() / FRAME_MS) % SPINNER.length] ?? '';
     const head = `${oneLine(label, 30).padEnd(16)} ${duration(performance.now() - since).padStart(7)}`;
-    const room = Math.max((this.stream.columns || 80) - head.length - 5, 1);
+    const room = Math.max(widthOf(this.stream) - head.length - 5, 1);
     // Wide characters can overrun the count, and a wrapped line could not be erased.
     this.stream.write(
       `${ERASE_LINE}${NO_WRAP}${this.#paint('cyan', frame)} ${head}  ${this.#paint('dim', oneLine(text, room))}${WRAP}`,

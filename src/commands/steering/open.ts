@@ -68,19 +68,18 @@ function whatCounts({ listing, checkpoints, started }: History): string {
 
 async function converse(history: History, worktree: Worktree, afresh: boolean): Promise<number> {
   const { id, started, escalation } = history;
+  const session = afresh ? undefined : history.sessions.at(-1)?.started.session;
+  if (session !== undefined) {
+    const code = await handOver(['claude', '--resume', session], worktree);
+    if (code !== 1 || hasConversation(session)) return code;
+    warn('claude no longer has that conversation, so this is a new one.');
+  }
   const briefing = [
     `This is the worktree of the cplat run ${id}, for ${started.spec.path}.`,
     escalation && `The run stopped: ${escalation.reason}`,
-    'The operator has now joined you: whatever was said earlier, questions will be answered.',
     whatCounts(history),
   ];
-  const claude = ['claude', '--append-system-prompt', briefing.filter(Boolean).join('\n')];
-  const session = afresh ? undefined : history.sessions.at(-1)?.started.session;
-  if (session === undefined) return handOver(claude, worktree);
-  const code = await handOver([...claude, '--resume', session], worktree);
-  if (code !== 1 || hasConversation(session)) return code;
-  warn('claude no longer has that conversation, so this is a new one.');
-  return handOver(claude, worktree);
+  return handOver(['claude', '--append-system-prompt', briefing.filter(Boolean).join('\n')], worktree);
 }
 
 /** The run's worktree, made again if it is gone. */
