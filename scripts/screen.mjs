@@ -52,7 +52,7 @@ function draw(windows) {
   });
   const font = 'font-family="ui-monospace, Menlo, DejaVu Sans Mono, monospace" font-size="14"';
   const size = `width="${width}" height="${top - PAD}" viewBox="0 0 ${width} ${top - PAD}"`;
-  return `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n${shapes.filter(Boolean).join('\n')}\n</svg>\n`;
+  return `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n<title>cplat ship and cplat status --watch</title>\n${shapes.filter(Boolean).join('\n')}\n</svg>\n`;
 }
 
 let watched;
