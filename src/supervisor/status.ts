@@ -4,7 +4,7 @@ import type { Budget, Cause, EndState, RunCommand } from '../ledger/run-events.j
 import type { UnitRow } from '../units/units-file.js';
 import type { Flag } from '../units/verdict.js';
 import { flagsOf } from './decide.js';
-import type { History } from './history.js';
+import { History } from './history.js';
 import { asRunEvent, eventsSinceStart, historyOf, type RunStore } from './run-store.js';
 import { unitRows, withRunningUnit } from './unit-rows.js';
 
@@ -156,15 +156,16 @@ export function statusOf(store: RunStore, standing: Standing): RunStatus {
 
 /** Every run, the one last started or resumed first, from one pass over the ledger. */
 export function everyStanding({ ledger }: RunStore): Standing[] {
-  const histories = new Map<string, History>();
+  const runs = new Map<string, History | Standing>();
   for (const entry of ledger.read()) {
-    const known = histories.get(entry.run);
-    const event = known || entry.type === 'run.started' ? asRunEvent(entry) : undefined;
+    const known = runs.get(entry.run);
+    const event = known instanceof History || entry.type === 'run.started' ? asRunEvent(entry) : undefined;
     if (!event) continue;
     const history = historyOf(entry.run, [event]) ?? (known as History);
     history.apply(event);
-    if (event.type === 'run.started' || event.type === 'run.resumed') histories.delete(entry.run);
-    histories.set(entry.run, history);
+    if (event.type === 'run.started' || event.type === 'run.resumed') runs.delete(entry.run);
+    // A landed run never changes again, so its history need not stay in memory.
+    runs.set(entry.run, history.ended?.state === 'landed' ? standingOf(history) : history);
   }
-  return [...histories.values()].reverse().map(standingOf);
+  return [...runs.values()].reverse().map((run) => (run instanceof History ? standingOf(run) : run));
 }

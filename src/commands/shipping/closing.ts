@@ -90,16 +90,17 @@ function nextSteps(history: History, state: EndState): string[] {
     return [next];
   // It is GitHub or a colleague that holds the run up, and no session can change that.
   if (options.pr && escalation.unit === 'land' && history.sessionsOf('land').length === 0) return [next];
+  // Each names the run: by the morning, a later one may be the latest.
   const unit = shellQuote(escalation.unit);
   const skip =
     escalation.unit.startsWith('task:') && escalation.cause !== 'environment'
-      ? [`  or drop it:     cplat skip ${unit}`]
+      ? [`  or drop it:     cplat skip ${unit} --run ${id}`]
       : [];
   return [
     next,
-    `  first look:     cplat logs ${unit}`,
-    '  or give a hint: cplat note "<text>"',
-    '  or step in:     cplat open',
+    `  first look:     cplat logs ${unit} --run ${id}`,
+    `  or give a hint: cplat note "<text>" --run ${id}`,
+    `  or step in:     cplat open ${id}`,
     ...skip,
   ];
 }
