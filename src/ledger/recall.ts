@@ -13,7 +13,7 @@ const SAMPLES = 32;
 const SAMPLE_BYTES = 128;
 
 /** Gets the entries that `earlier` has not seen, newest first, and may stop reading as soon as it knows. */
-export type Question<T> = (newestFirst: Iterable<LedgerEntry>, earlier: T | undefined) => T;
+type Question<T> = (newestFirst: Iterable<LedgerEntry>, earlier: T | undefined) => T;
 
 interface Kept<T> {
   /** The answer holds for the ledger up to this offset. */

@@ -1,6 +1,6 @@
 import type { LedgerEntry } from './entry.js';
 
-export interface UnitCost {
+interface UnitCost {
   run: string;
   unit: string;
   usd: number;

@@ -35,7 +35,7 @@ export interface RunStatus {
 }
 
 /** What the ledger alone says of a run. Plain data, so that the index can keep it. */
-export interface Standing {
+interface Standing {
   /** As it would be with no supervisor alive and every checkpoint still on the branch. */
   status: RunStatus;
   ended: boolean;
@@ -60,7 +60,7 @@ export function nextCommand({ id, ready }: History, state: EndState): string | n
   return commands[state];
 }
 
-export function standingOf(history: History): Standing {
+function standingOf(history: History): Standing {
   const { id, started, ready, ended, escalation, spent } = history;
   const state = ended?.state ?? 'stopped';
   const { number, url } = history.pr;

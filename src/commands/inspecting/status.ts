@@ -8,7 +8,7 @@ import { paintFor, widthOf } from '../style.js';
 import { type Layout, runsText, statusText } from './status-text.js';
 import type { View } from './watch.js';
 
-export interface StatusFlags {
+interface StatusFlags {
   all?: boolean;
   watch?: boolean;
   json?: boolean;
