@@ -5,12 +5,13 @@ import { join } from 'node:path';
 export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 
 function noticeOf(dir) {
-  const { name, version, license } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));
+  const { name, version, license, author, homepage } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));
   const texts = readdirSync(dir)
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .map((file) => readFileSync(join(dir, file), 'utf8').trim());
   if (!license && texts.length === 0) throw new Error(`${name} states no licence, so it cannot be bundled.`);
-  const text = texts.join('\n\n') || 'The package names its licence and holds no text of it.';
+  const text =
+    texts.join('\n\n') || `By ${author?.name ?? author}. The licence's text is not in the package: see ${homepage}`;
   return `${name} ${version} (${license ?? 'see below'})\n\n${text}\n`;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { missing } from '../player/rig.js';
 import { API_KEY } from '../support/machine.mjs';
 import { bash } from '../support/model.mjs';
 import { RUN, shop } from '../support/shop.mjs';
@@ -117,13 +118,16 @@ test('notify hears once of an outage, an escalation and a landing, and its failu
   expect((await exits(2, w.cplat('note', 'too late'))).out).toContain('has landed');
 });
 
-test.runIf(process.platform === 'linux')('on a terminal, a run with no notify setting tells the desktop', async () => {
-  const w = await world({ files: shop({ tasks: 1, checks: false, config: 'agent: { command: cat }\n' }).files });
-  w.write({ 'notify-send': '#!/bin/sh\nprintf "%s\\n" "$@" >> "$HOME/desktop"\n' }, w.bin);
-  await exits(1, w.cplat('ship', '012'));
-  const resume = [...w.argv, 'resume'].map((word) => `'${word}'`).join(' ');
-  await exits(1, w.start(['script', '-qec', resume, '/dev/null'], { stdio: 'pipe' }));
-  expect(readFileSync(join(w.home, 'desktop'), 'utf8')).toMatch(
-    /^--app-name=cplat\nRun 012-fees escalated: no progress.*\n$/,
-  );
-});
+test.skipIf(process.platform !== 'linux' || missing('script'))(
+  'on a terminal, a run with no notify setting tells the desktop',
+  async () => {
+    const w = await world({ files: shop({ tasks: 1, checks: false, config: 'agent: { command: cat }\n' }).files });
+    w.write({ 'notify-send': '#!/bin/sh\nprintf "%s\\n" "$@" >> "$HOME/desktop"\n' }, w.bin);
+    await exits(1, w.cplat('ship', '012'));
+    const resume = [...w.argv, 'resume'].map((word) => `'${word}'`).join(' ');
+    await exits(1, w.start(['script', '-qec', resume, '/dev/null'], { stdio: 'pipe' }));
+    expect(readFileSync(join(w.home, 'desktop'), 'utf8')).toMatch(
+      /^--app-name=cplat\nRun 012-fees escalated: no progress.*\n$/,
+    );
+  },
+);

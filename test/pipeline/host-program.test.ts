@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { missing } from '../player/rig.js';
 import { PROJECT } from '../support/machine.mjs';
 import { exits, world } from '../support/world.js';
 
@@ -71,7 +72,7 @@ test('after SIGKILL the ledger leads to the work, and the gate does not run on',
   await expect.poll(() => sh('ps -o stat= -p "$(cat gate.pid)" | grep -v Z || :', root), { timeout: 60_000 }).toBe('');
 });
 
-test.runIf(process.platform === 'linux')(
+test.skipIf(process.platform !== 'linux' || missing('script'))(
   'on one terminal, calls ask one at a time and each gets its own answer',
   async () => {
     const { start, script, ended, sh } = await host(

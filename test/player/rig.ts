@@ -15,6 +15,7 @@ const INSTALL = {
   gh: 'apt-get install gh',
   openssl: 'apt-get install openssl',
   'redis-server': 'apt-get install redis-server',
+  script: 'apt-get install bsdutils',
   vault: 'micromamba create -p ~/.cache/cplat/vault -c conda-forge vault, and put its bin on PATH',
 };
 
