@@ -1,7 +1,7 @@
 // Kills the supervisor with SIGKILL at random moments, resumes until the run ends, and audits the result.
 // The real claude CLI runs; only its model is scripted.
 //
-//   npm run chaos -- [--kills 500] [--seed 1] [--scenario movedBase] [--bin dist/cplat] [--everything]
+//   npm run chaos -- [--kills 500] [--seed 1] [--scenario movedBase] [--bin dist/cplat] [--everything] [--signal SIGINT]
 //
 // --everything also kills all that the supervisor started, its watchdog included, as stopping a container does.
 //
@@ -46,8 +46,8 @@ function phaseOf(rig) {
   return last('session.started') > last('session.ended') ? 'session' : 'between sessions';
 }
 
-/** Resolves to the call's result, which shows SIGKILL unless the call ended first. */
-async function strike(rig, running, { entries, delayMs, soon, everything }) {
+/** Resolves to the call's result, which shows the signal unless the call ended first. */
+async function strike(rig, running, { entries, delayMs, soon, everything, signal = 'SIGKILL' }) {
   const hurried = () => soon && ['pre-flight', 'landing'].includes(phaseOf(rig));
   const before = entriesOf(rig);
   const ended = () => running.child.exitCode !== null;
@@ -58,7 +58,7 @@ async function strike(rig, running, { entries, delayMs, soon, everything }) {
     running.child.kill('SIGSTOP');
     for (const signal of ['SIGSTOP', 'SIGKILL']) for (const { pid } of processesOf(rig)) kill(pid, signal);
   }
-  running.child.kill('SIGKILL');
+  running.child.kill(signal);
   return running;
 }
 
@@ -78,7 +78,7 @@ async function playRound(cplat, scenario, blows, expectedTree) {
     const running = entriesOf(rig) > 0 ? rig.cplat('resume') : rig.cplat('ship', scenario.spec, '--yes');
     const next = blows[round.phases.length];
     const result = await (next ? strike(rig, running, next) : running);
-    const killed = result.signal === 'SIGKILL';
+    const killed = next !== undefined && (result.signal !== null || result.code > 128);
     const diedAt = performance.now();
     if (!killed || next.awaitQuiet)
       round.problems.push(...(await survivors(rig)).map((left) => `${left} outlived cplat`));
@@ -95,7 +95,15 @@ async function playRound(cplat, scenario, blows, expectedTree) {
   return round;
 }
 
-export async function chaos({ cplat, kills, seed, everything, names = Object.keys(SCENARIOS), onRound = () => {} }) {
+export async function chaos({
+  cplat,
+  kills,
+  seed,
+  everything,
+  signal,
+  names = Object.keys(SCENARIOS),
+  onRound = () => {},
+}) {
   const report = { seed, rounds: 0, kills: 0, phases: {}, failedRounds: 0 };
   const trees = {};
   const quietMs = [];
@@ -111,7 +119,7 @@ export async function chaos({ cplat, kills, seed, everything, names = Object.key
     const round = await playRound(
       cplat,
       scenario,
-      blows.map((next) => ({ ...next, everything })),
+      blows.map((next) => ({ ...next, everything, signal })),
       trees[name],
     );
     report.kills += round.phases.length;
@@ -127,13 +135,21 @@ export async function chaos({ cplat, kills, seed, everything, names = Object.key
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const text = (fallback) => ({ type: 'string', ...(fallback && { default: fallback }) });
   const { values } = parseArgs({
-    options: { kills: text('50'), seed: text('1'), scenario: text(), bin: text(), everything: { type: 'boolean' } },
+    options: {
+      kills: text('50'),
+      seed: text('1'),
+      scenario: text(),
+      bin: text(),
+      signal: text(),
+      everything: { type: 'boolean' },
+    },
   });
   const report = await chaos({
     cplat: cplatCommand(values.bin),
     kills: Number(values.kills),
     seed: Number(values.seed),
     everything: values.everything,
+    signal: values.signal,
     names: values.scenario?.split(','),
     onRound: (name, { phases, problems }, { kills }) =>
       console.error(`${name}: ${phases.length} kills (${kills} in all): ${problems.join('\n  ') || 'ok'}`),

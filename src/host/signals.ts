@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 
 export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
@@ -13,10 +14,18 @@ export class Interrupted extends Error {
   }
 }
 
+/** As it exits, Node restores the terminal's settings, and dumps core if the terminal has been closed. */
+function letGoOfTerminal(): void {
+  for (const descriptor of [0, 1, 2]) closeSync(descriptor);
+}
+
 /** While `work` runs, a signal aborts it with `Interrupted` instead of ending the process, so that it can tidy up. */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
-  const abort = (signal: SignalName): void => controller.abort(new Interrupted(signal));
+  const abort = (signal: SignalName): void => {
+    if (signal === 'SIGHUP' && !controller.signal.aborted) process.once('exit', letGoOfTerminal);
+    controller.abort(new Interrupted(signal));
+  };
   for (const signal of SIGNALS) process.on(signal, abort);
   try {
     return await work(controller.signal);
