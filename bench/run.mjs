@@ -14,6 +14,7 @@ import { CPLAT, TOOLS } from './stage/tools.mjs';
 
 const ALL = Object.keys(TOOLS);
 const SMALL = { tasks: 5, files: 100, entries: 0 };
+const LARGE = { tasks: 200, files: 100_000, entries: 1_000_000 };
 let perUnitAtFive;
 
 /** One size made large. By default only the tools that a target names take part. */
@@ -22,7 +23,7 @@ function scaled(size, defaultRounds) {
     const { rounds = defaultRounds, tools } = options;
     return goodNight({
       ...SMALL,
-      [size]: options[size],
+      [size]: options[size] ?? LARGE[size],
       rounds,
       tappedRounds: 1,
       timed: tools ?? ['cplat', 'loop'],
@@ -41,7 +42,7 @@ const SECTIONS = {
   ledger: scaled('entries', 3),
   bad: ({ runs, seed, timeout, verbose, tools = ['cplat-whole', 'loop-tuned', 'ralphy-tuned', 'ralph-tui-tuned'] }) =>
     badNight({ runs, firstSeed: seed, timeoutS: timeout, names: tools, verbose }),
-  commands: ({ rounds = 5, files, entries }) => commands({ rounds, files, entries }),
+  commands: ({ rounds = 5, files = 10_000, entries }) => commands({ rounds, files, entries }),
   pipeline,
   player,
   memory,
@@ -88,9 +89,9 @@ const program = new Command('npm run bench --')
   .addArgument(new Argument('[section...]', 'default: all of them').choices(Object.keys(SECTIONS)))
   .option('--rounds <n>', 'rounds of whatever is timed (default: by section)', count)
   .option('--tools <names>', `"all", or some of ${ALL.join(',')} (default: by section)`, toolNames)
-  .option('--tasks <n>', 'tasks in the long plan', count, 200)
-  .option('--files <n>', 'files in the large repository', count, 100_000)
-  .option('--entries <n>', 'entries in the long ledger', count, 1_000_000)
+  .option('--tasks <n>', 'tasks in the long plan', count, LARGE.tasks)
+  .option('--files <n>', 'files in the large repository (default: 100000; for commands, 10000)', count)
+  .option('--entries <n>', 'entries in the long ledger', count, LARGE.entries)
   .option('--jobs <n>', 'jobs for the fleet of players', count, 200)
   .option('--flood <mb>', 'what a gate prints in the memory section', count, 1000)
   .option('--kills <n>', 'kills in the kills section', count, 15)

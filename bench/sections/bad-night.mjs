@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { figure, heading, progress, range, table, targets } from '../report.mjs';
 import { scriptedAgent } from '../stage/agent.mjs';
 import { now, openArena } from '../stage/arena.mjs';
+import { processesOf } from '../stage/footprint.mjs';
 import { isCorrect } from '../stage/project.mjs';
 import { TOOLS } from '../stage/tools.mjs';
 
@@ -42,7 +43,9 @@ async function playNight(arena, tool, seed, timeoutS) {
     tool,
     tasks: TASKS,
     faultFor: (job, attempt) => faultOf(seed, job, attempt),
-    kill: () => running.child.kill('SIGKILL'),
+    kill() {
+      for (const { pid } of processesOf(running.child.pid, tool).own) process.kill(pid, 'SIGKILL');
+    },
   });
   arena.script = script;
 

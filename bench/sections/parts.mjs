@@ -6,7 +6,7 @@ import { benchPipeline } from '../pipeline.mjs';
 import { benchPlayer } from '../player.mjs';
 import { figure, heading, table, targets } from '../report.mjs';
 
-export function pipeline({ rounds = 20, files }) {
+export function pipeline({ rounds = 20, files = 100_000 }) {
   heading('`runPipeline`, with an agent and gates that do nothing');
   const { small, large } = benchPipeline({ runs: rounds, files, largeRuns: 1 });
   table(

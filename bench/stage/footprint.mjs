@@ -9,7 +9,7 @@ function inspect(pid) {
     const status = read('status');
     const mb = (field) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1] ?? 0) / 1024;
     const children = readdirSync(`/proc/${pid}/task`).flatMap((id) => read(`task/${id}/children`).match(/\d+/g) ?? []);
-    return { command: read('cmdline'), peak: mb('VmHWM'), now: mb('VmRSS'), children };
+    return { pid: Number(pid), command: read('cmdline'), peak: mb('VmHWM'), now: mb('VmRSS'), children };
   } catch {
     // It has ended.
     return undefined;
@@ -25,16 +25,20 @@ function descendants(parent) {
   });
 }
 
-/** Call the result to stop. `behindLauncher` is the program that does the work when `pid` only starts it. */
+/** `behindLauncher` is the program that does the work when `pid` only starts it. Both are the supervisor's `own`. */
+export function processesOf(pid, { behindLauncher }) {
+  const root = inspect(pid);
+  const all = root ? [root, ...descendants(root)] : [];
+  const isOwn = (each) => each === root || each.command.startsWith(`${behindLauncher}\0`);
+  return { own: all.filter(isOwn), helpers: all.filter((each) => !isOwn(each)) };
+}
+
+/** Call the result to stop. */
 export function watchMemory(pid, { behindLauncher, everyMs = 50 } = {}) {
   const peaks = { supervisorMb: 0, helpersMb: 0 };
   const sum = (processes, field) => processes.reduce((total, each) => total + each[field], 0);
   const timer = setInterval(() => {
-    const root = inspect(pid);
-    if (!root) return;
-    const others = descendants(root);
-    const helpers = others.filter(({ command }) => !command.startsWith(`${behindLauncher}\0`));
-    const own = [root, ...others.filter((each) => !helpers.includes(each))];
+    const { own, helpers } = processesOf(pid, { behindLauncher });
     peaks.supervisorMb = Math.max(peaks.supervisorMb, sum(own, 'peak'));
     peaks.helpersMb = Math.max(peaks.helpersMb, sum(helpers, 'now'));
   }, everyMs);
