@@ -42,10 +42,12 @@ describe.skipIf(missing('bwrap'))('block test', () => {
 });
 
 test.skipIf(missing('bwrap'))('what a reference brings into a template stays text', async () => {
-  const steps = [step('file-template', { template: '{{a}} costs $${{ inputs.text }}', values: { a: 'tea' } })];
+  const steps = [
+    step('file-template', { template: '{{a}} costs $${{ inputs.text }} {${{ inputs.text }}}', values: { a: 'tea' } }),
+  ];
   const p = project({ 'job.yaml': definition(steps, { inputs: { text: { schema: {} } } }) });
   expect((await p.run('--input', 'text={{a}} {{#b}}')).json.outputs.result).toEqual({
-    text: 'tea costs ${{a}} {{#b}}',
+    text: 'tea costs ${{a}} {{#b}} {{{a}} {{#b}}}',
   });
 });
 

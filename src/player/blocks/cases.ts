@@ -60,7 +60,11 @@ export const BUILT_IN_CASES: Record<string, Record<string, WrittenCase>> = {
       output: { text: '- 1kg\n- 2kg\nempty' },
     },
     'missing-value': { input: { template: '{{constructor}}' }, error: 'which is not in "values"' },
-    'open-section': { input: { template: '{{#a}}' }, error: 'never closed' },
+    'open-section': { input: { template: '{{#a}}' }, error: 'Unclosed section "a"' },
+    'other-tags': {
+      input: { template: '{{! unseen }}{{{a}}} {{&a}} {{=<% %>=}}{{a}} <%a%>', values: { a: '<i>' } },
+      output: { text: '<i> <i> {{a}} <i>' },
+    },
     writes: { input: { template: 'hi', path: 'out/a.md' }, output: { text: 'hi' }, writes: { 'out/a.md': 'hi' } },
     'path-outside': { input: { template: 'hi', path: '../a.md' }, error: 'leaves the workspace' },
   },

@@ -3,7 +3,7 @@ import { type JsonObject, type Problem, type Scope, variableFor } from '../defin
 import { hasReference, REFERENCE, soleExpression } from '../definition/references.js';
 import { NO_SCOPE, WORKSPACE } from '../definition/scope.js';
 import { hostOf } from '../sandbox/hosts.js';
-import { GITHUB, GITHUB_API } from './context.js';
+import { GITHUB, GITHUB_API, QUOTE_MARK } from './context.js';
 
 export interface BuiltIn {
   input: JsonObject;
@@ -44,16 +44,15 @@ function service(input: JsonObject, pipeline: Scope, defaults: { url?: string; c
 }
 
 /**
- * What a reference brings into a template is text, and braces in it are no tags. So each moves to `quoted`, and a tag
+ * What a reference brings into a template is text, and braces in it are no tags. So each moves to `quoted`, and a mark
  * takes its place. The exception is a whole template that comes from elsewhere to be filled with `values`.
  */
 function quoteReferences(input: JsonObject): JsonObject {
   const template = String(input.template);
   if (soleExpression(template)) return input.values === undefined ? { ...input, quoted: true } : input;
   const quoted: string[] = [];
-  // With any dollar sign before it, or that and the tag would read as a new reference.
-  const tagged = template.replace(new RegExp(`\\$*${REFERENCE.source}`, 'g'), (it) => `{{$${quoted.push(it) - 1}}}`);
-  return quoted.length > 0 ? { ...input, template: tagged, quoted } : input;
+  const marked = template.replace(REFERENCE, (it) => `${QUOTE_MARK}${quoted.push(it) - 1}${QUOTE_MARK}`);
+  return quoted.length > 0 ? { ...input, template: marked, quoted } : input;
 }
 
 export const MODEL_CALL = 'model-call';

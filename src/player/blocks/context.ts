@@ -5,6 +5,8 @@ import { isInside } from '../definition/scope.js';
 
 export const GITHUB = 'https://github.com';
 export const GITHUB_API = 'https://api.github.com';
+/** On both sides of a number in a template, where a reference stood. No tag or typed text has it. */
+export const QUOTE_MARK = '\0';
 
 export interface Call<Input> {
   input: Input;

@@ -1,51 +1,32 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import Mustache, { type TemplateSpans } from 'mustache';
 import { asText, parsePath, valueAt } from '../definition/references.js';
-import { type Call, inWorkspace } from './context.js';
+import { type Call, inWorkspace, QUOTE_MARK } from './context.js';
 
-type Part = string | { name: string; section?: { inverted: boolean; parts: Part[] } };
-
-/** A section's tag that has a line to itself takes the line with it. */
-const TAG = /^[ \t]*\{\{\s*([#^/])\s*([^{}\s]+)\s*\}\}[ \t]*\r?\n|\{\{\s*([#^/]?)\s*([^{}\s]+)\s*\}\}/gm;
-
-function parse(template: string): Part[] {
-  const top = { name: '', parts: [] as Part[] };
-  const open = [top];
-  let from = 0;
-  for (const match of template.matchAll(TAG)) {
-    const [sign, name] = [match[1] ?? match[3], match[2] ?? match[4] ?? ''];
-    const { parts } = open.at(-1) ?? top;
-    parts.push(template.slice(from, match.index));
-    from = match.index + match[0].length;
-    if (sign === '/') {
-      if (open.pop()?.name !== name) throw new Error(`{{/${name}}} closes no open section`);
-    } else if (sign) {
-      const section = { inverted: sign === '^', parts: [] };
-      parts.push({ name, section });
-      open.push({ name, parts: section.parts });
-    } else parts.push({ name });
-  }
-  if (open.length > 1) throw new Error(`the section {{#${open.at(-1)?.name}}} is never closed`);
-  return [...top.parts, template.slice(from)];
-}
+const QUOTE = new RegExp(`${QUOTE_MARK}(\\d+)${QUOTE_MARK}`, 'g');
 
 /** `scopes` runs from the innermost section outwards. */
-function render(parts: Part[], scopes: unknown[]): string {
-  const pieces = parts.map((part) => {
-    if (typeof part === 'string') return part;
-    const path = part.name === '.' ? [] : (parsePath(part.name) ?? [part.name]);
-    const value = valueAt(
-      scopes.find((scope) => valueAt(scope, path.slice(0, 1)) !== undefined),
-      path,
-    );
-    if (!part.section) {
-      if (value === undefined) throw new Error(`the template uses {{${part.name}}}, which is not in "values"`);
+function lookUp(name: string, scopes: unknown[]): unknown {
+  const path = name === '.' ? [] : (parsePath(name) ?? [name]);
+  const scope = scopes.find((it) => valueAt(it, path.slice(0, 1)) !== undefined);
+  return valueAt(scope, path);
+}
+
+/** Not Mustache's own rendering, which prints nothing for a misspelt name and "[object Object]" for an object. */
+function render(spans: TemplateSpans, scopes: unknown[], quoted: unknown[]): string {
+  const pieces = spans.map(([kind, text, , , inner]) => {
+    if (kind === 'text') return quoted.length > 0 ? text.replace(QUOTE, (_, index) => asText(quoted[index])) : text;
+    if (kind === '!' || kind === '=') return '';
+    if (kind === '>') throw new Error(`the template uses {{>${text}}}, but there are no partials`);
+    const value = lookUp(text, scopes);
+    if (kind === 'name' || kind === '&') {
+      if (value === undefined) throw new Error(`the template uses {{${text}}}, which is not in "values"`);
       return value === null ? '' : asText(value);
     }
-    const { inverted, parts: inner } = part.section;
     const items = Array.isArray(value) ? value : [value].filter(Boolean);
-    if (inverted) return items.length === 0 ? render(inner, scopes) : '';
-    return items.map((item) => render(inner, [item, ...scopes])).join('');
+    if (kind === '^') return items.length === 0 ? render(inner as TemplateSpans, scopes, quoted) : '';
+    return items.map((item) => render(inner as TemplateSpans, [item, ...scopes], quoted)).join('');
   });
   return pieces.join('');
 }
@@ -53,15 +34,14 @@ function render(parts: Part[], scopes: unknown[]): string {
 interface Input {
   template: string;
   values?: object;
-  /** Set by the player: the texts of {{$0}}, {{$1}} and so on, or true if the whole template is text. */
+  /** Set by the player: what stands at each pair of quote marks, or true if the whole template is text. */
   quoted?: unknown[] | boolean;
   path?: string;
 }
 
 export function run({ input }: Call<Input>): { text: string } {
-  const { template, values, quoted } = input;
-  const texts = Object.fromEntries(Object.entries(quoted ?? []).map(([index, value]) => [`$${index}`, asText(value)]));
-  const text = quoted === true ? template : render(parse(template), [{ ...values, ...texts }]);
+  const { template, values = {}, quoted } = input;
+  const text = quoted === true ? template : render(Mustache.parse(template), [values], quoted || []);
   if (input.path !== undefined) {
     const file = inWorkspace(input.path);
     mkdirSync(dirname(file), { recursive: true });
