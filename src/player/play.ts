@@ -111,11 +111,15 @@ async function playSteps(
         }
       : { status: 'stopped', error: `Stopped ${where}.` };
 
+  const nextToRun = (index: number): Step | undefined =>
+    courses[index]?.kind === 'run' ? plan.steps[index] : undefined;
+
   for (const [index, step] of plan.steps.entries()) {
     if (stopper.reason) return stopped(`before step ${step.id}`);
     const course = courses[index] ?? { kind: 'run' };
     if (course.kind === 'run' && isOutside(step)) audit('block.started', { step: step.id, block: step.block.name });
-    const [result, outcome] = await playStep(step, course, values, stage, plan.steps[index + 1]);
+    const [played, outcome] = await playStep(step, course, values, stage, nextToRun(index + 1));
+    const result = course.kind === 'feed' && 'output' in outcome && !playing.replayOf ? course.result : played;
     const { id, ...hashes } = result;
     const facts = { ...hashes, breach: 'error' in outcome ? outcome.breach : undefined };
     audit(course.kind === 'feed' ? 'block.reused' : 'block.ended', { step: id, ...facts }, isOutside(step));
@@ -140,7 +144,7 @@ export async function play(playing: Playing, { policy, bwrap, ledger }: Player):
   const lifetime = contract.timeout + WIND_DOWN_MS;
 
   const values = { inputs: checkInputs(plan, job.recording?.inputs ?? {}), steps: { ...job.recording?.steps } };
-  const courses = coursesFor(plan.steps, job);
+  const courses = coursesFor(plan.steps, job, Boolean(replayOf));
   const toRun = plan.steps.filter((_, index) => courses[index]?.kind === 'run');
   const grant = await clear(plan, policy, { job: job.id, toRun, isReplay: Boolean(replayOf), ttlMs: lifetime });
   const credentials = [...grant.values.keys()];
@@ -161,7 +165,7 @@ export async function play(playing: Playing, { policy, bwrap, ledger }: Player):
       stage.close();
       scratch.remove();
     };
-    stage.prepare(plan.steps[0]);
+    stage.prepare(toRun[0]);
     audit('job.started', {
       pipeline: plan.name,
       sha256: plan.sha256,

@@ -15,18 +15,18 @@ export function isOutside({ block, scope }: Step): boolean {
 }
 
 /**
- * A finished step that reached outside is fed its recorded output and is not run again. The others are, which rebuilds
- * the workspace. Where a fed step's files are needed later, it runs again if its block says that this is harmless.
+ * A finished step is fed its recorded output, so that what follows agrees with what was already written. It runs again
+ * only if its files are needed later and that is harmless, or if it stays inside and a replay is to compare its output.
  */
-export function coursesFor(steps: Step[], earlier: Pick<Job, 'steps' | 'recording'>): Course[] {
+export function coursesFor(steps: Step[], earlier: Pick<Job, 'steps' | 'recording'>, isReplay: boolean): Course[] {
   const recorded = earlier.recording?.steps ?? {};
   let filesAreNeeded = false;
   const courseOf = (step: Step): Course => {
     const result = earlier.steps.find(({ id }) => id === step.id);
-    if (!result || !Object.hasOwn(recorded, step.id) || !isOutside(step)) return { kind: 'run' };
+    if (!result || !Object.hasOwn(recorded, step.id) || (isReplay && !isOutside(step))) return { kind: 'run' };
     const output = recorded[step.id];
     if (!filesAreNeeded || !step.scope.filesystem.write.includes(WORKSPACE)) return { kind: 'feed', result, output };
-    if (step.block.repeatable) return { kind: 'run', pin: step.block.pin?.(output as JsonObject) };
+    if (step.block.repeatable || !isOutside(step)) return { kind: 'run', pin: step.block.pin?.(output as JsonObject) };
     const error =
       'a later step needs its files, which are gone, and to run it again could repeat a write. If it only reads from outside, set "repeatable: true" in its block.yaml';
     return { kind: 'stuck', error };

@@ -169,6 +169,32 @@ describe.skipIf(missing('bwrap'))('a worker', () => {
     expect(await p.cplat('player', '--json', '--blocks', 'theirs')).toMatchObject(refusal('hash mismatch'));
   });
 
+  test('keeps the outputs that a finished write was made from, and rebuilds the workspace', async () => {
+    const p = project();
+    const scope = { filesystem: { write: [p.shared, 'workspace'] } };
+    const once = `cd ${p.shared}; [ -e writes.seen ] || { touch writes.seen; exit 1; }; cat /workspace/note`;
+    const steps = [
+      step('file-template', { template: '{"note":1}', path: 'note' }),
+      step('draw'),
+      step('write', { id: '${{ steps.draw.id }}' }),
+      step('flaky'),
+      step('write-again', { id: '${{ steps.draw.id }}' }),
+    ];
+    const writer = (id) => block(id, `tee -a ${p.shared}/writes`, { scope: { filesystem: { write: [p.shared] } } });
+    p.policy(scope);
+    p.write({
+      ...block('draw', `printf '{"id":"%s"}' $(cat /proc/sys/kernel/random/uuid)`),
+      ...block('flaky', once, { scope }),
+      ...writer('write'),
+      ...writer('write-again'),
+      'job.yaml': definition(steps, { scope, contract: { retries: 1 } }),
+    });
+    await p.submit();
+    expect((await p.cplat('player')).code).toBe(0);
+    const [first, ...rest] = p.marks('writes');
+    expect(rest).toEqual([first]);
+  });
+
   test('grants no credential without a policy', async () => {
     const p = project({
       'job.yaml': definition([step('file-template', { template: '' })], { scope: { credentials: ['KEY'] } }),
