@@ -20,11 +20,15 @@ function letGoOfTerminal(): void {
 }
 
 /** While `work` runs, a signal aborts it with `Interrupted` instead of ending the process, so that it can tidy up. */
-export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function interruptibly<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  onEachSignal?: () => void,
+): Promise<T> {
   const controller = new AbortController();
   const abort = (signal: SignalName): void => {
     if (signal === 'SIGHUP' && !controller.signal.aborted) process.once('exit', letGoOfTerminal);
     controller.abort(new Interrupted(signal));
+    onEachSignal?.();
   };
   for (const signal of SIGNALS) process.on(signal, abort);
   try {

@@ -1,6 +1,6 @@
-import { constants } from 'node:os';
 import * as z from 'zod';
 import { Refusal } from '../../host/errors.js';
+import { type Interrupted, interruptibly } from '../../host/signals.js';
 import { FlatLedger } from '../../ledger/flat-ledger.js';
 import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
 import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.js';
@@ -11,6 +11,7 @@ import { type Job, newJob } from '../../player/job.js';
 import { Jobs } from '../../player/queue/jobs.js';
 import { openQueue } from '../../player/queue/queue.js';
 import { probeSandbox } from '../../player/sandbox/bubblewrap.js';
+import { Stopper } from '../../player/stopper.js';
 import { warn } from '../output.js';
 
 export interface Options {
@@ -80,14 +81,14 @@ export function findSandbox({ sandbox }: Options): () => Promise<string | undefi
   };
 }
 
-/** Calls `stop` on each signal to end. The result gives the exit code for the first, if one came. */
-export function onSignal(stop: () => void): () => number | undefined {
-  let exitCode: number | undefined;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => {
-      exitCode ??= 128 + constants.signals[signal];
-      stop();
-    });
-  }
-  return () => exitCode;
+/** Runs `work` with a stopper that every signal to end sets off. `signalled` gives the first one's exit code. */
+export function stoppably(
+  reason: 'cancelled' | 'shutdown',
+  work: (stopper: Stopper, signalled: () => number | undefined) => Promise<number>,
+): Promise<number> {
+  const stopper = new Stopper();
+  return interruptibly(
+    (signal) => work(stopper, () => (signal.reason as Interrupted | undefined)?.exitCode),
+    () => stopper.stop(reason),
+  );
 }

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { EXIT, Refusal } from '../../host/errors.js';
 import { loadPolicy } from '../../player/policy.js';
-import { Stopper } from '../../player/stopper.js';
 import { work } from '../../player/worker.js';
 import { warn } from '../output.js';
-import { findSandbox, type Options, onSignal, openLedger, withJobs } from './options.js';
+import { findSandbox, type Options, openLedger, stoppably, withJobs } from './options.js';
 import { reportJob } from './report.js';
 
 export async function player(options: Options & { jobs: string; wait?: boolean }): Promise<number> {
@@ -22,21 +21,21 @@ export async function player(options: Options & { jobs: string; wait?: boolean }
     blocksDir: named ?? 'blocks',
     bwrap: await findSandbox({})(),
   };
-  const shutdown = new Stopper();
-  const signalled = onSignal(() => shutdown.stop('shutdown'));
 
-  return withJobs(options, async (jobs) => {
-    let exitCode: number | undefined;
-    for await (const job of work({ ...setting, jobs }, { wait: Boolean(options.wait), shutdown })) {
-      reportJob(job, options);
-      if (job.status === 'queued') continue;
-      exitCode = Math.max(
-        exitCode ?? EXIT.done,
-        job.status === 'done' ? EXIT.done : job.status === 'refused' ? EXIT.refused : EXIT.failed,
-      );
-      if (--left === 0) break;
-    }
-    if (exitCode === undefined && !signalled()) warn('No job is waiting. To stay until one comes, add --wait.');
-    return signalled() ?? exitCode ?? EXIT.done;
-  });
+  return stoppably('shutdown', (shutdown, signalled) =>
+    withJobs(options, async (jobs) => {
+      let exitCode: number | undefined;
+      for await (const job of work({ ...setting, jobs }, { wait: Boolean(options.wait), shutdown })) {
+        reportJob(job, options);
+        if (job.status === 'queued') continue;
+        exitCode = Math.max(
+          exitCode ?? EXIT.done,
+          job.status === 'done' ? EXIT.done : job.status === 'refused' ? EXIT.refused : EXIT.failed,
+        );
+        if (--left === 0) break;
+      }
+      if (exitCode === undefined && !signalled()) warn('No job is waiting. To stay until one comes, add --wait.');
+      return signalled() ?? exitCode ?? EXIT.done;
+    }),
+  );
 }

@@ -4,9 +4,8 @@ import { plural } from '../../host/text.js';
 import { BlockShelf } from '../../player/blocks/shelf.js';
 import { loadPolicy } from '../../player/policy.js';
 import { type Replay, replay } from '../../player/replay.js';
-import { Stopper } from '../../player/stopper.js';
 import { print, printJson, warn } from '../output.js';
-import { findSandbox, type Options, onSignal, openLedger, withJobs } from './options.js';
+import { findSandbox, type Options, openLedger, stoppably, withJobs } from './options.js';
 
 function verdict({ job, status, steps, firstDifference }: Replay): string {
   if (!firstDifference)
@@ -26,11 +25,11 @@ export async function replayJob(id: string, options: Options): Promise<number> {
   // Someone else may have written to a named queue, so its jobs get no more here than a worker would give them.
   const policy = loadPolicy(options.queue || process.env.CPLAT_QUEUE ? 'worker' : 'operator', options.policy);
   const shelf = new BlockShelf(options.blocks ?? [job.blocksDir].find(existsSync) ?? policy.blocks ?? 'blocks');
-  const stopper = new Stopper();
-  const signalled = onSignal(() => stopper.stop('cancelled'));
-  const result = await replay(job, shelf, { policy, ledger: openLedger(), bwrap: await sandbox() }, stopper);
-  if (options.json) printJson(result);
-  else print(verdict(result));
-  if (result.error) warn(result.error);
-  return result.status === 'same' ? EXIT.done : (signalled() ?? EXIT.failed);
+  return stoppably('cancelled', async (stopper, signalled) => {
+    const result = await replay(job, shelf, { policy, ledger: openLedger(), bwrap: await sandbox() }, stopper);
+    if (options.json) printJson(result);
+    else print(verdict(result));
+    if (result.error) warn(result.error);
+    return result.status === 'same' ? EXIT.done : (signalled() ?? EXIT.failed);
+  });
 }
