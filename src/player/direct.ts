@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { Refusal } from '../host/errors.js';
+import { ownId } from '../host/process/table.js';
 import type { FlatLedger } from '../ledger/flat-ledger.js';
 import type { Plan } from './definition/plan.js';
 import { hashOf } from './hash.js';
@@ -38,7 +39,7 @@ export async function playDirectly(plan: Plan, job: Job, jobs: Jobs, player: Pla
         stopper,
         onStart: () =>
           jobs.save(
-            { ...job, status: 'running', player: { host: hostname(), pid: process.pid }, recording: undefined },
+            { ...job, status: 'running', player: { host: hostname(), process: ownId() }, recording: undefined },
             { durable: false },
           ),
         afterStep: async () => true,

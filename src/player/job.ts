@@ -35,7 +35,7 @@ function jobFormat() {
     status: z.enum(STATUSES),
     error: z.string().optional(),
     /** Set for a job that is played by hand, and so has no lease. */
-    player: z.object({ host: z.string(), pid: z.int() }).optional(),
+    player: z.object({ host: z.string(), process: z.string() }).optional(),
     createdAt: z.iso.datetime(),
     endedAt: z.iso.datetime().optional(),
     /** Deliveries that ended in a failure, and deliveries that ended with a dead player. */

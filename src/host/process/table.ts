@@ -23,7 +23,7 @@ export function pidOf(id: ProcessId): number {
   return Number.parseInt(id, 10);
 }
 
-function readProc(pid: number, file: string): string {
+export function readProc(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'latin1');
   } catch {

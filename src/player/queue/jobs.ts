@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { Refusal } from '../../host/errors.js';
+import { isAlive } from '../../host/process/table.js';
 import { oneLine } from '../../host/text.js';
 import { type Job, nextExpiry, parseJob, withoutExpired } from '../job.js';
-import { signalIfAlive } from '../sandbox/process-tree.js';
 import type { Queue } from './queue.js';
 
 /** The jobs of one queue. No reader gets data whose retention has passed. */
@@ -27,7 +27,7 @@ export class Jobs {
       throw new Refusal(`There is no job "${oneLine(id, 60)}" in this queue. To list them: cplat pipeline jobs`);
     const job = parseJob(text, id);
     const now = Date.now();
-    const isOrphan = job.player?.host === hostname() && !signalIfAlive(job.player.pid, 0);
+    const isOrphan = job.player?.host === hostname() && !isAlive(job.player.process);
     // Read again, since its player may have just ended it properly.
     if (job.status === 'running' && isOrphan && text === (await this.queue.read(id))) {
       return this.#replace({

@@ -1,10 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
+import { signalProcess } from '../../host/process/sweep.js';
 import { duration } from '../../host/text.js';
 import { type Limits, MB } from '../definition/format.js';
 import type { Stopper } from '../stopper.js';
-import { descendantsOf, memoryOf, signalIfAlive } from './process-tree.js';
+import { descendantsOf, memoryOf } from './process-tree.js';
 
 const SAMPLE_MS = 50;
 const MOST_PROCESSES = 256;
@@ -59,7 +60,7 @@ export class BlockProcess {
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR);
     });
-    if (!sandboxed) child.on('exit', () => signalIfAlive(-Number(child.pid), 'SIGKILL'));
+    if (!sandboxed) child.on('exit', () => signalProcess(-Number(child.pid), 'SIGKILL'));
     this.#closed = new Promise((resolve) => {
       child.on('close', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
       child.on('error', (error) => {
@@ -110,7 +111,7 @@ export class BlockProcess {
   /** Ends a process that is not being asked. */
   close(): void {
     this.#child.stdin.destroy();
-    if (this.#isRunning()) signalIfAlive(-Number(this.#child.pid), 'SIGKILL');
+    if (this.#isRunning()) signalProcess(-Number(this.#child.pid), 'SIGKILL');
   }
 
   #isRunning(): boolean {
@@ -122,7 +123,7 @@ export class BlockProcess {
     // For a moment after its start, a sandbox is not yet set to die with bubblewrap.
     const inside = this.#sandboxed && this.#isRunning() ? descendantsOf(Number(pid)) : [];
     this.close();
-    for (const member of inside) signalIfAlive(member, 'SIGKILL');
+    for (const member of inside) signalProcess(member, 'SIGKILL');
     // Without a sandbox, a process that left the group could hold the pipes open for ever.
     for (const pipe of [stdout, stderr]) pipe.destroy();
   }
@@ -130,6 +131,6 @@ export class BlockProcess {
   #terminate(): void {
     const pid = Number(this.#child.pid);
     // bubblewrap passes no signal on: it would die, and take the block with it.
-    for (const target of this.#sandboxed ? descendantsOf(pid).slice(1) : [-pid]) signalIfAlive(target, 'SIGTERM');
+    for (const target of this.#sandboxed ? descendantsOf(pid).slice(1) : [-pid]) signalProcess(target, 'SIGTERM');
   }
 }
