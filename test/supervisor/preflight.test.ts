@@ -35,6 +35,7 @@ test('bad usage, bad input and a machine that is not ready exit 2 with the fix, 
   await refused(/cplat ship <spec>/, ['resume']);
   await refused(/cplat pipeline run/, undefined, { CI: 'true' });
   await refused(/cplat pipeline run/, undefined, { CPLAT_CONTEXT: 'worker' });
+  await refused(/CPLAT_CONTEXT=wroker/, undefined, { CPLAT_CONTEXT: 'wroker' });
   await refused(/claude auth login/, undefined, { ANTHROPIC_API_KEY: undefined });
   w.write({ 'no-name': '[user]\nuseConfigOnly = true\n' }, w.root);
   await refused(/git config --global user.name/, undefined, { GIT_CONFIG_GLOBAL: join(w.root, 'no-name') });

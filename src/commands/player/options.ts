@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Refusal } from '../../host/errors.js';
 import { type Interrupted, interruptibly } from '../../host/signals.js';
+import { workerSign } from '../../host/trust.js';
 import { FlatLedger } from '../../ledger/flat-ledger.js';
 import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
 import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.js';
@@ -72,10 +73,9 @@ export function findSandbox({ sandbox }: Options): () => Promise<string | undefi
       );
     }
     if (probe) return probe.bwrap;
-    if (process.env.CPLAT_CONTEXT === 'worker')
-      throw new Refusal(
-        'CPLAT_CONTEXT=worker is set, and a worker never runs blocks without a sandbox. Leave out --no-sandbox.',
-      );
+    const sign = workerSign();
+    if (sign)
+      throw new Refusal(`${sign} is set, and a worker never runs blocks without a sandbox. Leave out --no-sandbox.`);
     warn('No sandbox: blocks can reach all of your files and any host.');
     return undefined;
   };
