@@ -30,6 +30,12 @@ describe.skipIf(missing('bwrap'))('audit and replay', () => {
       { type: 'credentials.released' },
     ]);
     expect(JSON.stringify(p.ledger())).not.toContain('private words');
+
+    // The project is in no git repository.
+    const stored = (await p.cplat('ledger', '--json')).stdout.trim().split('\n');
+    expect(stored.map((line) => JSON.parse(line))).toEqual(p.ledger());
+    const shown = `block=file-template@v1 inputHash=${facts.inputHash.slice(0, 7)} outputHash=\\w{7} exitCode=0 duration=(?!0\\.0s)`;
+    expect((await p.cplat('ledger', job)).stdout).toMatch(new RegExp(shown));
   });
 
   test('replay feeds what came from outside, and names the first step that differs', async () => {

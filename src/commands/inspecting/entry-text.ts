@@ -46,7 +46,9 @@ function valueText(name: string, value: unknown, depth = 0): string {
   if (name === 'passed' && typeof value === 'boolean') return value ? 'passed' : 'FAILED';
   if (typeof value === 'number') {
     if (/usd$/i.test(name)) return dollars(value);
-    return name.endsWith('Ms') ? duration(value) : `${value}`;
+    if (!name.endsWith('Ms')) return `${value}`;
+    // Most of a player's steps would otherwise read 0.0s.
+    return value < 100 ? `${Math.round(value)}ms` : duration(value);
   }
   if (typeof value === 'string') {
     if (/^(?:sha256:)?[0-9a-f]{40,64}$/.test(value)) return shortSha(value.replace('sha256:', ''));
