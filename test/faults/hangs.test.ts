@@ -1,0 +1,42 @@
+import { describe, expect, test } from 'vitest';
+import { bash } from '../support/model.mjs';
+import { survivors } from '../support/processes.mjs';
+import { RUN } from '../support/shop.mjs';
+import { exits } from '../support/world.js';
+import { costly, smallRun } from './support.js';
+
+describe('hangs', () => {
+  test('a silent stream is ended with its spend counted, and a tool that is quiet for longer is not', async () => {
+    const run = await smallRun(
+      ({ turn }) => (turn === 0 ? costly(bash('touch ~/started; sleep 2.5; touch ~/slept')) : { hang: true }),
+      { config: 'review: false\nagent:\n  idleTimeout: 2s\n' },
+    );
+    // On a busy machine claude can itself be silent for that long while it starts.
+    run.wrapClaude('(until [ -e ~/started ]; do echo; sleep 0.2; done) &\nexec real-claude "$@"');
+    const running = run.cplat('ship', RUN, '--yes', '--max-runs', '1');
+    await run.reaches('slept');
+    await exits(1, running);
+    expect(run.endings()).toEqual(['silent']);
+    expect((await run.status()).spentUsd).toBeGreaterThan(0.5);
+    expect(await survivors(run)).toEqual([]);
+  });
+
+  test('a claude that stays after its result is ended, and its work counts', async () => {
+    const run = await smallRun();
+    run.wrapClaude('real-claude "$@"; sleep 600');
+    await exits(0, run.ship());
+    expect(run.endings()).toEqual(['finished']);
+    expect(await survivors(run)).toEqual([]);
+  });
+
+  test('a gate that hangs is ended with all it started; one that reads input or is merely slow is not', async () => {
+    const hangs = 'read answer; cat /dev/tty; trap "" TERM; nohup sleep 600 & sleep 600';
+    const run = await smallRun(undefined, { gates: `test: ${hangs}`, config: 'gateTimeout: 500ms\n' });
+    expect((await exits(2, run.ship())).out).toMatch(/timed out after .* \(gateTimeout\)/);
+    expect(await survivors(run)).toEqual([]);
+
+    run.write({ 'cplat.yaml': 'review: false\ngates:\n  test: read answer; cat /dev/tty; sleep 0.2\n' });
+    run.sh('git commit -qam "Mend the gate"');
+    await exits(0, run.ship());
+  });
+});
