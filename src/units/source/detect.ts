@@ -26,10 +26,14 @@ function readMarkdownList(outline: Outline): List | undefined {
   // `1.1` above `1.1.1` is an item to OpenSpec and a group to Kiro, so a file in its tool's folder is read as that tool would.
   if (/(?:^|\/)openspec\/.+\/tasks\.md$/i.test(outline.path)) return readChecklist(outline, 'openspec');
   const inKiro = /(?:^|\/)\.kiro\/.+\/tasks\.md$/i.test(outline.path);
+  const [specKit, plan] = [readSpecKit(outline), readTaskHeadings(outline)];
+  // The steps below task headings may be numbered, or name a T-id, and are still only steps.
+  const steps = plan?.steps ?? 0;
+  if (specKit && specKit.entries.length * 2 >= steps) return specKit;
+  const isKiro = inKiro || (steps * 2 <= outline.checkboxes.length && looksLikeKiro(outline));
   return (
-    readSpecKit(outline) ??
-    (inKiro || looksLikeKiro(outline) ? readKiro(outline) : undefined) ??
-    readTaskHeadings(outline) ??
+    (isKiro ? readKiro(outline) : undefined) ??
+    plan ??
     readChecklist(outline, looksLikeOpenSpec(outline) ? 'openspec' : 'checklist')
   );
 }

@@ -14,7 +14,7 @@ interface Section extends Labelled {
 }
 
 /** ralphex and superpowers plans: a `Task N:` heading, with the checkboxes below it as its steps. */
-export function readTaskHeadings({ title, text, blocks }: Outline): List | undefined {
+export function readTaskHeadings({ title, text, blocks, checkboxes }: Outline): (List & { steps: number }) | undefined {
   const sections: Section[] = [];
   let open: Section[] = [];
   for (const block of blocks) {
@@ -33,9 +33,11 @@ export function readTaskHeadings({ title, text, blocks }: Outline): List | undef
   const levels = new Set(sections.filter(({ id }) => ORDINAL.test(id)).map(({ level }) => level));
   // `Task Final:` with steps, among numbered tasks, is work. `Task list` and `Task summary:` are not.
   const tasks = sections.filter(({ id, level, own }) => ORDINAL.test(id) || (levels.has(level) && own.length > 0));
-  const isTitle = tasks.length === 1 && tasks[0]?.level === 1;
+  const steps = tasks.reduce((sum, { own }) => sum + own.length, 0);
+  // A lone heading that is the title, or has none of the file's checkboxes, must not hide them.
+  const isStray = tasks.length === 1 && (tasks[0]?.level === 1 || (steps === 0 && checkboxes.length > 0));
   const format = /superpowers:|\*\*Step 1\b/.test(text) ? 'superpowers' : 'ralphex';
-  return tasks.length > 0 && !isTitle ? { format, title, entries: tasks.map(toEntry) } : undefined;
+  return tasks.length > 0 && !isStray ? { format, title, steps, entries: tasks.map(toEntry) } : undefined;
 }
 
 function toEntry({ id, title, own, all }: Section): Entry {
