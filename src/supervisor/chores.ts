@@ -108,8 +108,7 @@ async function clearStaleReview(
   // Without a review, a `fail` only says that a gate could not be mended. After `resume`, the gates speak again.
   const current = history.reviewBegun && (ready.rules.review || !history.retried.has('verification'));
   if (openUnit !== 'verification' || current || !(await branch.objects.file(head.id, path))) return undefined;
-  const inherited = history.ready?.derived.includes('verification') && history.reworks.length === 0;
-  return inherited
+  return history.reviewInherited
     ? undefined
     : { purpose: 'review', message: 'docs: remove the outdated review', files: new Map([[path, undefined]]) };
 }

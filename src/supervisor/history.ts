@@ -84,6 +84,12 @@ export class History {
     };
   }
 
+  /** A 5.5 run had got past its review, and no task has been added or worked on since. */
+  get reviewInherited(): boolean {
+    const worked = this.reworks.length > 0 || this.sessions.some(({ started }) => kindOf(started.unit) === 'task');
+    return !worked && (this.ready?.derived.includes('verification') ?? false);
+  }
+
   sessionsOf(unit: string): Session[] {
     return this.sessions.filter(({ started }) => started.unit === unit);
   }

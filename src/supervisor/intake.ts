@@ -14,7 +14,7 @@ import { readSource, type Source } from '../units/source/source.js';
 import { planPath } from '../units/unit.js';
 import type { Branch } from './branch.js';
 import { runCalled } from './run-names.js';
-import type { RunStore } from './run-store.js';
+import { asRunEvent, type RunStore } from './run-store.js';
 
 /** What the operator typed, read and checked. Nothing has been changed yet. */
 export interface Request {
@@ -69,7 +69,9 @@ export async function readRequest(store: RunStore, argument: string, cwd: string
   }
 
   const { id } = spec;
-  const shipState = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
+  const found = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
+  // The file outlives the run that it describes, and says nothing of what the spec has asked for since.
+  const shipState = found && !hasEverLanded(store, id) ? found : undefined;
   const source = readSource(spec.path, decode(spec.content));
   return {
     argument,
@@ -80,6 +82,14 @@ export async function readRequest(store: RunStore, argument: string, cwd: string
     shipState,
     branch: shipState?.branch ?? `feature/${id}`,
   };
+}
+
+function hasEverLanded({ ledger }: RunStore, id: string): boolean {
+  for (const entry of ledger.readBackward({ run: id })) {
+    const event = asRunEvent(entry);
+    if (event?.type === 'checkpoint' && event.landed) return true;
+  }
+  return false;
 }
 
 export function isFinishedList({ format, items }: Source): boolean {
@@ -156,7 +166,7 @@ export async function surveyOutset(
     holder: adopted && holder,
     specFiles,
     plan,
-    derived: deriveUnits(plan, shipState?.phase),
+    derived: deriveUnits(plan, shipState?.phase, tip !== undefined),
   };
 }
 

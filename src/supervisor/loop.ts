@@ -157,7 +157,8 @@ export class Loop {
       await git(branch.objects.cwd, ['update-ref', `refs/cplat/${history.id}/freeze`, head.id]);
       journal.record({ type: 'freeze', commit: head.id, proven: proven ?? [] });
     }
-    const derived = (ready.derived.includes(unit) && unit !== 'verification') || undefined;
+    const derived =
+      (ready.derived.includes(unit) && unit !== 'verification' && history.sessionsOf(unit).length === 0) || undefined;
     journal.record({ type: 'checkpoint', unit, commit: head.id, tree: head.tree, skipped, derived, flags, landed });
     this.#lastMet = undefined;
   }

@@ -66,8 +66,7 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
   const { history, ready, branch, benches } = run;
   const { spec } = history.started;
   const derived = new Set(ready.derived);
-  const reviewWaived =
-    history.skipped.has('verification') || (derived.has('verification') && history.reworks.length === 0);
+  const reviewWaived = history.skipped.has('verification') || history.reviewInherited;
   const isTest = matchers.get(run) ?? testMatcher(ready.rules.tests);
   matchers.set(run, isTest);
   return {

@@ -33,9 +33,14 @@ export function shipStatesInFlight({ gitDir, commonDir }: GitDirs): ShipState[] 
 }
 
 /** The units that were complete before cplat first saw the run. */
-export function deriveUnits(plan: Plan | undefined, phase: ShipState['phase'] | undefined): string[] {
+export function deriveUnits(
+  plan: Plan | undefined,
+  phase: ShipState['phase'] | undefined,
+  hasBranch: boolean,
+): string[] {
   if (!plan || phase === 'plan') return [];
-  const built = phase !== undefined && phase !== 'build';
+  // Without the branch, the only work that there is is what has reached the base.
+  const built = phase !== undefined && phase !== 'build' && (hasBranch || plan.tasks.every(({ done }) => done));
   const tasks = plan.tasks.filter(({ done }) => done || built).map(({ id }) => taskUnit(id));
   return [
     ...(phase ? ['plan'] : []),

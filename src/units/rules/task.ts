@@ -10,8 +10,10 @@ import { unlessBlocked } from './way-out.js';
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
   const unit = taskUnit(taskId);
   if (evidence.skipped.has(unit)) return { kind: 'met', skipped: 'skipped by the operator' };
-  if (evidence.derived.has(unit)) return { kind: 'met' };
   const task = plan.tasks.find(({ id }) => id === taskId);
+  // Work from before the run is taken on trust only while the branch still has it.
+  if (evidence.derived.has(unit) && (task?.done || (await evidence.commits()).includes(evidence.start)))
+    return { kind: 'met' };
   if (!task) return { kind: 'unmet', why: `Task ${taskId} is gone from ${planPath(evidence.spec.dir)}. Put it back.` };
 
   const verdict = await judgeClaim(evidence, plan, task);
@@ -59,7 +61,9 @@ export function failingCommands(evidence: Evidence, plan: Plan, task: Task): Pro
 /** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */
 export function gatesOwed(evidence: Evidence, plan: Plan, task: Task): Gate[] {
   const tasks = liveTasks(evidence, plan);
-  const later = tasks.slice(tasks.indexOf(task) + 1).filter(({ id }) => !evidence.derived.has(taskUnit(id)));
+  const later = tasks
+    .slice(tasks.indexOf(task) + 1)
+    .filter(({ id, done }) => !(done && evidence.derived.has(taskUnit(id))));
   const redTestsRemain = later.some(({ check }) => check !== undefined || evidence.derived.has('red-tests'));
   const owed: Gate[] = redTestsRemain ? ['build'] : ['build', 'lint', 'test'];
   return owed.filter((gate) => evidence.gates[gate] !== undefined && !evidence.excused.includes(gate));
