@@ -83,11 +83,17 @@ async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefin
   return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
 }
 
-async function addRework({ history, branch }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
-  const idOf = (index: number): string => `rework-${index + 1}`;
+async function addRework({ history, branch, ready }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
+  if (history.reworks.length === 0) return undefined;
+  const path = planPath(history.started.spec.dir);
+  // The plan may come from an earlier run of the spec, with rework of its own.
+  const inherited = await branch.planAt(ready.commit, path);
+  const taken = inherited?.ok
+    ? inherited.plan.tasks.map(({ id }) => Number(/^rework-(\d{1,6})$/.exec(id)?.[1] ?? 0))
+    : [];
+  const idOf = (index: number): string => `rework-${Math.max(0, ...taken) + index + 1}`;
   const due = history.reworks.findIndex((_, index) => !plan.tasks.some(({ id }) => id === idOf(index)));
   const reason = history.reworks[due];
-  const path = planPath(history.started.spec.dir);
   const file = reason === undefined ? undefined : await branch.objects.file(head.id, path);
   if (reason === undefined || !file || !(await branch.planAt(head.id, path))?.ok) return undefined;
   const task = { id: idOf(due), title: oneLine(reason, 72), notes: `The operator sent the work back: ${reason}` };
