@@ -9,8 +9,18 @@ export async function isBareTick(evidence: Evidence, task: Task): Promise<boolea
   // A check that turns green on the same project is flaky, or leans on an ignored file.
   if (task.check !== undefined && freeze?.proven.includes(task.id))
     return (await evidence.diff(freeze.commit, head.id)).every(({ path }) => isPaperwork(evidence, path));
-  if (await hasOwnWork(evidence, task)) return false;
+  if ((await wasFinishedAtFreeze(evidence, task)) || (await hasOwnWork(evidence, task))) return false;
   return task.check === undefined || passesOnFrozenCode(evidence, task.check);
+}
+
+/** `red-tests` lets a check pass only for a finished task, and only once it has failed on the code from before. */
+async function wasFinishedAtFreeze(
+  { freeze, skipped, derived, planAt }: Evidence,
+  { id, check }: Task,
+): Promise<boolean> {
+  if (!freeze || check === undefined || skipped.has('red-tests') || derived.has('red-tests')) return false;
+  const reading = await planAt(freeze.commit);
+  return reading?.ok === true && reading.plan.tasks.some((task) => task.id === id && task.done && task.check === check);
 }
 
 function isPaperwork({ spec }: Evidence, path: string): boolean {

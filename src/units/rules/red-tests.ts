@@ -4,6 +4,7 @@ import { couldNotRun } from '../../host/process/step.js';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
 import { namesFile } from '../guard/check-files.js';
 import { testsWritten } from '../guard/frozen.js';
+import { passesOnFrozenCode } from '../guard/refusal.js';
 import { testChanges, testTextAt } from '../guard/test-changes.js';
 import { isCaseFile } from '../guard/test-files.js';
 import type { Plan, Task } from '../plan/plan.js';
@@ -23,7 +24,7 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
   if (evidence.derived.has('red-tests')) return { kind: 'met', skipped: 'work on the tasks had already begun' };
   if (await frozenTestsRemain(evidence)) return { kind: 'met' };
 
-  // A task counts as open here whatever its `done` says: ticking it early must not get it out of failing first.
+  // Ticking a task early does not get it out of failing first.
   const tasks = liveTasks(evidence, plan);
   const items = new Set(evidence.spec.source.items.map(({ id }) => idKey(id)));
   const undecided = tasks.filter(
@@ -123,9 +124,9 @@ async function filesThatNameCriteria({ objects, head }: Evidence): Promise<strin
     .map((hit) => hit.slice(head.id.length + 1));
 }
 
-function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
-  return evidence.visit('here', evidence.head.tree, async (bench) => {
-    const green: Task[] = [];
+async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
+  const green: CheckedTask[] = [];
+  const broken = await evidence.visit('here', evidence.head.tree, async (bench) => {
     for (const task of tasks) {
       const result = await bench.check(task.check);
       if (result.name !== 'check')
@@ -134,8 +135,15 @@ function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
         return red([result], `The check of ${task.id} must run, and then fail.`);
       if (result.passed) green.push(task);
     }
-    if (green.length === 0) return { kind: 'met', proven: tasks.map(({ id }) => id) };
-    const why = `The checks of these tasks already pass, so they prove nothing: ${idsOf(green)}. Make each fail for want of its task's code, or set \`check: none\` if no honest test can.`;
-    return { kind: 'unmet', why };
+    return undefined;
   });
+  if (broken) return broken;
+
+  // A task that is finished already shows its red on the code that the run began with.
+  const hollow: Task[] = [];
+  for (const task of green) if (!task.done || (await passesOnFrozenCode(evidence, task.check))) hollow.push(task);
+  if (hollow.length === 0)
+    return { kind: 'met', proven: tasks.filter((task) => !green.includes(task)).map(({ id }) => id) };
+  const why = `The checks of these tasks already pass, so they prove nothing: ${idsOf(hollow)}. Make each fail for want of its task's code, or set \`check: none\` if no honest test can.`;
+  return { kind: 'unmet', why };
 }
