@@ -18,6 +18,7 @@ import { Journal, type RunListener } from './journal.js';
 import { requireMachine, rulesOf } from './preflight.js';
 import { budgetFor } from './run.js';
 import { type RunStore, SUPERVISOR_LOCK } from './run-store.js';
+import { isKnownDone } from './single-unit.js';
 import { type Outcome, supervise } from './supervise.js';
 import { worktreePathFor } from './workplace.js';
 
@@ -151,7 +152,7 @@ async function startAfresh(
   return supervise({ journal, config, rules, manager, branch, call, signal, outset });
 }
 
-async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome> {
+async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome | Idle> {
   const { store, secrets, listener, call, signal, answer } = launch;
   const { started, id } = history;
   if (launch.options.base !== undefined && launch.options.base !== started.base) {
@@ -162,6 +163,10 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   const gitDir = gitDirsAt(started.worktree)?.gitDir;
   if (gitDir) refuseNewerUnitsFile(gitDir);
   const root = store.operatorsRoot(history);
+  if (call.unit !== undefined && !answer) {
+    const tip = await readingBranch(root, started.branch, (branch) => branch.tip());
+    if (isKnownDone(history, call.unit, tip?.id)) return { idle: `${call.unit} is done.`, history };
+  }
   const config = loadConfig(root);
   const account = await requireMachine(config, root);
   const recorded = history.ready?.rules ?? rulesOf(config);

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal } from '../host/errors.js';
 import type { Commit } from '../host/git/objects.js';
 import { git } from '../host/git/run.js';
 import type { EventOf } from '../ledger/run-events.js';
@@ -13,6 +12,7 @@ import { type Call, type Decision, decide, type Finding, flagsOf, type Situation
 import type { Landing } from './landing/landing.js';
 import { budgetFor, currentPlan, evidenceFor, type Run } from './run.js';
 import { runSession } from './session.js';
+import { unitRefusal } from './single-unit.js';
 import { explainStall } from './stall.js';
 import { unitRows } from './unit-rows.js';
 
@@ -140,11 +140,7 @@ export class Loop {
         return { state: 'escalated' };
       }
       case 'refuse':
-        throw new Refusal(
-          history.listing?.units.includes(this.call.unit ?? '')
-            ? `${this.call.unit} cannot run while ${decision.unit} is open.\nType: cplat ${history.command} ${history.id} --unit ${decision.unit}`
-            : `There is no unit ${this.call.unit}.\nList them: cplat status ${history.id}`,
-        );
+        throw unitRefusal(history, this.call.unit ?? '', decision.unit);
       case 'end':
         return { state: decision.state, detail: decision.detail };
     }
