@@ -10,6 +10,8 @@ export type Finding = Verdict | { kind: 'behind' } | { kind: 'red'; why: string 
 export interface Call {
   unit?: string;
   maxRuns?: number;
+  /** Sessions that the call has already started, for the specs before this one. */
+  earlierRuns?: number;
 }
 
 export interface Situation {
@@ -109,7 +111,7 @@ function decideSession({ history, call, budget, now }: Situation, unit: string, 
     const detail = `To go on, raise it: cplat resume ${history.id} --budget ${spent.raise}`;
     return { do: 'escalate', unit, cause: 'decision', reason: spent.reason, detail };
   }
-  if (call.maxRuns !== undefined && history.sessionsThisCall >= call.maxRuns) {
+  if (call.maxRuns !== undefined && (call.earlierRuns ?? 0) + history.sessionsThisCall >= call.maxRuns) {
     return { do: 'end', state: 'stopped', detail: `reached --max-runs ${call.maxRuns}` };
   }
   const setback = history.setbacks.at(-1);

@@ -31,7 +31,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   const store = openStore(secrets);
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);
   const mayAsk = !flags.headless && !flags.json && process.stdin.isTTY === true && screen.stream.isTTY === true;
-  const call = { unit: flags.unit, maxRuns: flags.maxRuns };
+  const call = { unit: flags.unit, maxRuns: flags.maxRuns, earlierRuns: flags.earlierRuns };
   const notifier = new Notifier(store, screen);
   let workedMs = 0;
 

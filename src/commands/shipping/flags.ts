@@ -14,6 +14,8 @@ export interface RunFlags {
   json?: boolean;
   /** Never prompt, and print plain lines. */
   headless?: boolean;
+  /** Sessions that `headless` has started for earlier specs, which count towards `maxRuns`. */
+  earlierRuns?: number;
 }
 
 /** Only those that were typed, so that the rest keep the run's own values. */

@@ -32,17 +32,22 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
 
   // A typo in the last name should show now, and not in the morning.
   const store = openStore();
-  for (const spec of specs) await readRequest(store, spec, process.cwd());
+  const runs: { spec: string; id: string }[] = [];
+  for (const spec of specs) runs.push({ spec, id: (await readRequest(store, spec, process.cwd())).spec.id });
 
   const codes = new Set<number>();
-  for (const spec of specs) {
-    const code = await runSpec(command, spec, flags).catch((error: unknown) => {
+  let earlierRuns = 0;
+  for (const { spec, id } of runs) {
+    const before = store.ledger.end();
+    const code = await runSpec(command, spec, { ...flags, earlierRuns }).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
       warn(`cplat: ${spec}: ${error.message}`);
       return EXIT.refused;
     });
     if (code > SIGNALLED) return code;
     codes.add(code);
+    const [recorded] = store.ledger.read({ run: id }, before);
+    if (recorded) earlierRuns += store.load(id)?.sessionsThisCall ?? 0;
   }
   if (codes.size === 1) return [...codes][0] as number;
   return codes.has(EXIT.failed) || codes.has(EXIT.refused) ? EXIT.failed : EXIT.waiting;
