@@ -38,11 +38,12 @@ function listed(names: string[]): string {
 }
 
 /** The appended system prompt. It must be the same for every session of a run, or it is not cached. */
-export function guidanceFor({ history: { started }, ready }: Run): string {
+export function guidanceFor({ history: { started }, ready, source }: Run): string {
   const gates = Object.entries(ready.rules.gates).map(([name, command]) => `${name} \`${command}\``);
   const view = {
     branch: started.branch,
     spec: started.spec.path,
+    list: source.format !== 'spec',
     plan: planPath(started.spec.dir),
     gates: gates.join(', ') || 'none',
   };
@@ -92,6 +93,7 @@ async function jobFor(
   const shared = {
     plan: planPath(spec.dir),
     review: reviewPath(spec.dir),
+    fork: shortSha(await evidence.forkPoint()),
     context: listed(spec.siblings.filter((path) => path !== planPath(spec.dir) && path !== reviewPath(spec.dir))),
   };
   const tasks = plan ? liveTasks(evidence, plan) : [];
@@ -108,6 +110,7 @@ async function jobFor(
       return render(planJob, {
         ...shared,
         list: format !== 'spec',
+        extending: evidence.derived.has('red-tests'),
         items: inlineOrFile(run, 'items.txt', list),
         example,
         specText,
@@ -128,7 +131,8 @@ async function jobFor(
       return render(evidence.review.wanted ? review : mend, {
         ...shared,
         skipped,
-        fork: shortSha(await evidence.forkPoint()),
+        elsewhere: format === 'spec' ? '' : listed(plan?.elsewhere ?? []),
+        reworks: run.history.reworks.map((reason) => `- ${reason}`).join('\n'),
       });
     }
     case 'land':
@@ -146,6 +150,8 @@ function taskView(run: Run, evidence: Evidence, plan: Plan | undefined, task: Ta
     task: describeTask(run, task),
     rule: [proof, ...gates].join(' and '),
     unchecked: task.check === undefined,
+    unwritten: task.check !== undefined && !evidence.everProven.has(task.id),
+    rework: task.id.startsWith('rework-'),
     noVerify: tasks.slice(tasks.indexOf(task) + 1).some(({ check }) => check !== undefined),
   };
 }
