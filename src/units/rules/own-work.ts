@@ -14,13 +14,14 @@ export async function isBareTick(evidence: Evidence, task: Task): Promise<boolea
 }
 
 /** `red-tests` lets a check pass only for a finished task, and only once it has failed on the code from before. */
-async function wasFinishedAtFreeze(
-  { freeze, skipped, derived, planAt }: Evidence,
-  { id, check }: Task,
-): Promise<boolean> {
+async function wasFinishedAtFreeze(evidence: Evidence, { id, check }: Task): Promise<boolean> {
+  const { freeze, start, skipped, derived } = evidence;
   if (!freeze || check === undefined || skipped.has('red-tests') || derived.has('red-tests')) return false;
-  const reading = await planAt(freeze.commit);
-  return reading?.ok === true && reading.plan.tasks.some((task) => task.id === id && task.done && task.check === check);
+  const reading = await evidence.planAt(freeze.commit);
+  if (!reading?.ok || !reading.plan.tasks.some((task) => task.id === id && task.done && task.check === check))
+    return false;
+  const changes = await evidence.diff(start, freeze.commit);
+  return changes.some(({ path }) => !isPaperwork(evidence, path) && !evidence.isTest(path));
 }
 
 function isPaperwork({ spec }: Evidence, path: string): boolean {
