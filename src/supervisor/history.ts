@@ -9,6 +9,8 @@ export interface Session {
   ended: EventOf<'session.ended'> | undefined;
   usd: number;
   durationMs: number;
+  /** Its unit reached a checkpoint with no later session. */
+  succeeded?: boolean;
 }
 
 /** The service turned the session away: the unit is not to blame. */
@@ -237,6 +239,8 @@ export class History {
   #checkpoint(event: EventOf<'checkpoint'>): void {
     const { unit } = event;
     this.checkpoints.set(unit, event);
+    const session = this.sessions.findLast(({ started }) => started.unit === unit);
+    if (session) session.succeeded = true;
     this.stalls.delete(unit);
     this.retried.delete(unit);
     this.seenTrees.add(event.tree);

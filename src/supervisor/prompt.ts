@@ -177,7 +177,7 @@ function describeEarlier({ history }: Run, unit: string): string {
   const last = history
     .sessionsOf(unit)
     .findLast(({ ended }) => ended && ended.ending !== 'limit' && ended.ending !== 'outage');
-  if (!last?.ended) return '';
+  if (!last?.ended || last.succeeded) return '';
   const { ending, message, deniedTools, progress, commit } = last.ended;
   const how: Partial<Record<string, string>> = {
     overflow: 'ran out of context, so read less at a time',
