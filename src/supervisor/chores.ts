@@ -71,9 +71,7 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
 
 async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefined> {
   const { history, branch, workplace } = run;
-  const unit = [...history.skipped].find(
-    (id) => id.startsWith('task:') && !history.ownCommits.some((done) => done.unit === id),
-  );
+  const unit = [...history.skipped].find((id) => id.startsWith('task:') && !history.testsDropped.has(id));
   if (!unit) return undefined;
   if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
   const files: Chore['files'] = new Map();

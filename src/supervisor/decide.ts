@@ -92,7 +92,7 @@ export function decide(situation: Situation): Decision {
       if (history.retried.has(unit) && unit !== 'land') {
         return decideSession(situation, unit, {
           kind: 'unmet',
-          why: `${finding.why}\nThe operator has seen this, and asks for another try. If you get past it, take it out of the file.`,
+          why: `${finding.why}\nThe operator has seen this, and asks for another try. If you get past it, remove the line that says so.`,
         });
       }
       return { do: 'escalate', unit, cause: finding.cause ?? 'decision', reason: finding.why };

@@ -45,6 +45,8 @@ export class History {
   readonly pr = new PullRequestHistory();
   readonly notes: string[] = [];
   readonly skipped = new Set<string>();
+  /** Skipped tasks whose tests have been taken out, and cannot have come back through `red-tests` or a reset. */
+  readonly testsDropped = new Set<string>();
   /** The reasons given with `deny --reason`, in order. */
   readonly reworks: string[] = [];
   /** Tasks whose check has been seen to fail, at this freeze or an earlier one. */
@@ -132,9 +134,11 @@ export class History {
         break;
       case 'checkpoint.dropped':
         this.checkpoints.delete(event.unit);
+        this.testsDropped.delete(event.unit);
         break;
       case 'freeze':
         this.freeze = event;
+        this.testsDropped.clear();
         for (const task of event.proven) this.everProven.add(task);
         break;
       case 'commit':
@@ -252,6 +256,7 @@ export class History {
 
   #ownCommit(event: EventOf<'commit'>): void {
     this.ownCommits.push(event);
+    if (event.purpose === 'skip' && event.unit) this.testsDropped.add(event.unit);
     this.#settle(event.commit);
     if (event.purpose === 'merge' && this.approval?.commit === event.parent) {
       this.approval = { ...this.approval, commit: event.commit };

@@ -93,6 +93,7 @@ async function jobFor(
   const shared = {
     plan: planPath(spec.dir),
     review: reviewPath(spec.dir),
+    skipped: listed([...run.history.skipped].flatMap((id) => taskIdOf(id) ?? [])),
     fork: shortSha(await evidence.forkPoint()),
     context: listed(spec.siblings.filter((path) => path !== planPath(spec.dir) && path !== reviewPath(spec.dir))),
   };
@@ -127,10 +128,8 @@ async function jobFor(
     case 'task':
       return render(taskJob, { ...shared, ...taskView(run, evidence, plan, task) });
     case 'verification': {
-      const skipped = listed([...run.history.skipped].flatMap((id) => taskIdOf(id) ?? []));
       return render(evidence.review.wanted ? review : mend, {
         ...shared,
-        skipped,
         elsewhere: format === 'spec' ? '' : listed(plan?.elsewhere ?? []),
         reworks: run.history.reworks.map((reason) => `- ${reason}`).join('\n'),
       });
