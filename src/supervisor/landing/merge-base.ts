@@ -28,12 +28,34 @@ export async function compareWithBase(run: Run, head: Commit, base: string, { na
       ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` }
       : { kind: 'ready' };
   }
-  const { conflicts } = await trialMerge(cwd, head.id, base);
+  const copies = await committedCopies(run, base);
+  const conflicts = (await trialMerge(cwd, head.id, base)).conflicts.filter((path) => !copies.includes(path));
   if (conflicts.length === 0) return { kind: 'behind' };
   return {
     kind: 'unmet',
     why: `${name} has moved, and merging it conflicts in: ${oneLine(conflicts.join(', '), 1000)}`,
   };
+}
+
+/** Files of the spec that were copied in, and that the operator has since committed as they were. The branch's are newer. */
+async function committedCopies({ branch, ready, history }: Run, base: string): Promise<string[]> {
+  const copies: string[] = [];
+  for (const { path, after } of history.started.adopted ? [] : await branch.diff(ready.origin, ready.commit)) {
+    if (after && (await branch.objects.file(base, path))?.id === after.id) copies.push(path);
+  }
+  return copies;
+}
+
+/** Settles the conflicts in such files, and says whether they were the only ones. */
+async function keepOurCopies(run: Run, base: string): Promise<boolean> {
+  const { workplace } = run;
+  const { worktree } = workplace;
+  if (!workplace.isMerging()) return false;
+  const unmerged = (await worktree.git(['diff', '--name-only', '-z', '--diff-filter=U'])).split('\0').filter(Boolean);
+  const ours = (await committedCopies(run, base)).filter((path) => unmerged.includes(path));
+  if (ours.length === 0) return false;
+  const { passed } = await worktree.tryGit(['checkout', '--quiet', 'HEAD', '--', ...ours]);
+  return passed && ours.length === unmerged.length;
 }
 
 async function filesWithConflictMarkers(cwd: string, base: string, head: string): Promise<string[]> {
@@ -54,9 +76,14 @@ async function startMerge(run: Run, base: string, name: string, extra: string[])
   await workplace.setAside(`uncommitted edits, before merging ${name}`);
   const message = `Merge branch '${name}' into ${branch.name}`;
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
-  return workplace.worktree
-    .tryGit(args, benches.checkouts.stepOptions)
-    .finally(() => benches.checkouts.forgetWorktree());
+  const { stepOptions } = benches.checkouts;
+  try {
+    const result = await workplace.worktree.tryGit(args, stepOptions);
+    if (result.passed || !(await keepOurCopies(run, base)) || !extra.includes('--commit')) return result;
+    return await workplace.worktree.tryGit(['commit', '--quiet', '-m', message], stepOptions);
+  } finally {
+    benches.checkouts.forgetWorktree();
+  }
 }
 
 /** cplat's own clean merge, which keeps an approval if it is of the base. */
