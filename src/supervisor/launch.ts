@@ -65,12 +65,19 @@ export function isInFlight(history: History | undefined): history is History {
 }
 
 /** Whether the operator's spec is the one that this run has already landed. */
-export async function hasLanded(history: History | undefined, branch: Branch, { spec }: Request): Promise<boolean> {
-  if (history?.ended?.state !== 'landed') return false;
-  for (const commit of [history.ready?.commit, history.checkpoints.get('land')?.commit]) {
-    if (commit && (await branch.objects.file(commit, spec.path))?.bytes.equals(spec.content)) return true;
-  }
-  return false;
+export async function hasLanded(
+  history: History | undefined,
+  branch: Branch,
+  { spec, source }: Request,
+): Promise<boolean> {
+  if (history?.ended?.state !== 'landed' || !history.ready) return false;
+  const isAsAt = async (commit: string | undefined): Promise<boolean> =>
+    commit !== undefined && ((await branch.objects.file(commit, spec.path))?.bytes.equals(spec.content) ?? false);
+  if (await isAsAt(history.ready.commit)) return true;
+  if (!(await isAsAt(history.checkpoints.get('land')?.commit))) return false;
+  // What was added on the base while the run went on has landed as text, and no task has covered it.
+  const known = new Set((await branch.sourceAt(history.ready.commit, spec.path))?.items.map(({ id }) => id));
+  return source.items.every(({ id, done }) => done || known.has(id));
 }
 
 /** Starts the spec's run, or continues the one in flight. */
