@@ -40,7 +40,6 @@ export class History {
   readonly sessions: Session[] = [];
   readonly stalls = new Map<string, number>();
   readonly gates: EventOf<'gate'>[] = [];
-  readonly ownCommits: EventOf<'commit'>[] = [];
   readonly saved: EventOf<'saved'>[] = [];
   readonly pr = new PullRequestHistory();
   readonly notes: string[] = [];
@@ -255,7 +254,6 @@ export class History {
   }
 
   #ownCommit(event: EventOf<'commit'>): void {
-    this.ownCommits.push(event);
     if (event.purpose === 'skip' && event.unit) this.testsDropped.add(event.unit);
     this.#settle(event.commit);
     if (event.purpose === 'merge' && this.approval?.commit === event.parent) {
