@@ -38,11 +38,9 @@ export async function copyInto(worktree: Worktree, root: string, paths: string[]
   }
 }
 
-/** Runs `setup`. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */
+/** Runs `setup` in a clean checkout. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */
 export async function runSetup(worktree: Worktree, command: string, options: StepOptions): Promise<StepResult> {
-  const before = await worktree.status();
   const result = await runStep(worktree.path, 'setup', command, { ...options, env: worktree.env() });
-  const after = await worktree.status();
-  await worktree.exclude(after.untracked.filter((path) => !before.untracked.includes(path)));
+  await worktree.exclude((await worktree.status()).untracked);
   return result;
 }

@@ -101,7 +101,7 @@ class Sitting implements Bench {
     const seat: Seat = await this.#checkouts.enter(this.visit);
     this.#seat = seat;
     const setup = await this.#checkouts.setUp(seat.worktree, this.visit.tree, (command) =>
-      this.#show('setup', command),
+      this.#announce('setup', command),
     );
     const recorded = setup && this.#record(seat, setup);
     if (recorded?.passed === false) seat.setupFailure = recorded;
@@ -109,13 +109,14 @@ class Sitting implements Bench {
   }
 
   async #run(seat: Seat, name: string, command: string, rerun = false): Promise<StepResult> {
-    this.#show(name, command);
+    this.#announce(name, command);
     const { worktree } = seat;
     const result = await runStep(worktree.path, name, command, { ...this.#checkouts.stepOptions, env: worktree.env() });
     return this.#record(seat, result, rerun && result.passed);
   }
 
-  #show(name: string, command: string): void {
+  #announce(name: string, command: string): void {
+    if (this.#seat?.name === 'work') this.#checkouts.workplace.touched();
     const activity = `${name}: ${command}`;
     if (this.benches.session) this.benches.session.live(activity);
     else this.#checkouts.journal.show({ unit: this.visit.unit, activity });

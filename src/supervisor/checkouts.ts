@@ -135,7 +135,6 @@ export class Checkouts {
   async #clearLeftovers(onBase: boolean): Promise<void> {
     const { workplace } = this;
     const { worktree, branch } = workplace;
-    workplace.touched();
     const untracked = onBase ? (await workplace.status()).untracked : [];
     // The base does not commit these, and they will be back whenever the agent runs a gate itself.
     await worktree.exclude(untracked);

@@ -35,6 +35,9 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
   let lookedAt = start.id;
   let finding: Finding | undefined;
   let ended = false;
+  let doubtVoiced = false;
+  const doubtIn = (verdict: Finding | undefined): string | undefined =>
+    verdict?.kind === 'met' && !doubtVoiced ? verdict.doubt : undefined;
 
   async function look(head: Commit): Promise<Finding | undefined> {
     lookedAt = head.id;
@@ -59,7 +62,7 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
     afterTools: failingOpen(async (head) => {
       benches.checkouts.forgetWorktree();
       finding = endsOnClaim && head.id !== lookedAt ? await look(head) : undefined;
-      ended = finding?.kind === 'met' || finding?.kind === 'blocked';
+      ended = (finding?.kind === 'met' && !doubtIn(finding)) || finding?.kind === 'blocked';
       return ended;
     }, false),
 
@@ -67,9 +70,15 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
       if (stoppedAt.has(head.tree)) return undefined;
       stoppedAt.add(head.tree);
       const verdict = (head.id === lookedAt && finding) || (await look(head));
-      if (verdict?.kind !== 'unmet') return undefined;
-      journal.record({ type: 'session.held', unit, why: oneLine(verdict.why.split('\n', 2).join(' '), 300) });
-      return `The unit ${unit} is not done yet. ${verdict.why}\nMend that, and commit.`;
+      const doubt = doubtIn(verdict);
+      const why =
+        verdict?.kind === 'unmet'
+          ? verdict.why
+          : doubt && 'It rewrote frozen tests, and is asked once whether that is right.';
+      if (!why) return undefined;
+      doubtVoiced ||= doubt !== undefined;
+      journal.record({ type: 'session.held', unit, why: oneLine(why.split('\n', 2).join(' '), 300) });
+      return doubt ?? `The unit ${unit} is not done yet. ${why}\nMend that, and commit.`;
     }, undefined),
   };
 }

@@ -59,7 +59,7 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
     if (stale && stale.id !== origin) await keepCommit(worktree.path, history.id, stale.id);
     await worktree.git(['branch', '--force', '--no-track', '--', branch.name, origin]);
     await worktree.git(['symbolic-ref', 'HEAD', `refs/heads/${branch.name}`]);
-    workplace.touched();
+    workplace.knownClean(origin, branch.name);
   }
   if (specFiles.size > 0) {
     const commit = {

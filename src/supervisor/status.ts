@@ -155,9 +155,10 @@ export function statusOf(store: RunStore, standing: Standing): RunStatus {
 }
 
 /** Every run, the one last started or resumed first, from one pass over the ledger. */
-export function everyStanding({ ledger }: RunStore): Standing[] {
+export function everyStanding({ ledger }: RunStore, only?: ReadonlySet<string>): Standing[] {
   const runs = new Map<string, History | Standing>();
   for (const entry of ledger.read()) {
+    if (only?.has(entry.run) === false) continue;
     const known = runs.get(entry.run);
     const event = known instanceof History || entry.type === 'run.started' ? asRunEvent(entry) : undefined;
     if (!event) continue;

@@ -48,11 +48,15 @@ export interface Outcome {
   interrupted?: Interrupted;
 }
 
+/** Enough for a usual checkout. The rest of a huge one goes during the next run, or with `cplat clean`. */
+const DELETION_GRACE_MS = 2000;
+
 /** Takes a run as far as this call can. However it ends, the ledger says so. The caller holds the run's lock. */
 export async function supervise(supervision: Supervision): Promise<Outcome> {
   const { journal, manager, call, signal } = supervision;
   const { history } = journal;
   const letSleep = keepAwake();
+  manager.deletesInBackground = true;
   // The next call clears up again, so a failure to do it now must not hide how this one ended.
   const untidy = (err: unknown): void => journal.log.warn({ err }, 'could not clear up');
   let parts: RunParts | undefined;
@@ -63,6 +67,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     parts = await assemble(supervision);
     if (supervision.outset) await getReady(parts, supervision.outset);
     const run = await asRun(parts);
+    void manager.trash.empty();
     await endLostSession(run, supervision.lastSeen);
     loop = new Loop(run, github ? new PullRequestLanding(run, github) : localLanding(run), call);
     const ended = await loop.drive();
@@ -80,6 +85,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     return endInFailure(journal, failure, loop);
   } finally {
     await parts?.benches.checkouts.close().catch(untidy);
+    await manager.trash.close(DELETION_GRACE_MS);
     await letSleep();
   }
 }
@@ -93,6 +99,7 @@ async function assemble({ journal, config, rules, manager, branch, signal, outse
     removeStaleLocks(manager.repository.commonDir, history, earlier);
     if (earlier) await manager.remove(earlier, history.id);
     workplace = new Workplace(await manager.createAt(path, { from: outset.origin }), journal, branch);
+    workplace.knownClean(outset.origin, undefined);
   } else {
     workplace = await Workplace.reopen(manager, journal, branch);
   }
@@ -121,6 +128,7 @@ async function finish({ journal, manager }: Supervision, ended: Ended): Promise<
     // An earlier call was killed halfway through removing it.
     if (!worktree && ownsWorktree(history) && !existsSync(path)) await manager.discard(path);
     await discardScratchCheckouts(manager, history.id);
+    void manager.trash.empty();
   }
   journal.record({ type: 'run.ended', ...ended });
   return { history };

@@ -93,6 +93,11 @@ export class Workplace {
     return this.#status;
   }
 
+  /** For when cplat has just made it so, and need not ask. */
+  knownClean(head: string, branch: string | undefined): void {
+    this.#status = Promise.resolve({ head, branch, modified: [], untracked: [] });
+  }
+
   touched(): void {
     this.#status = undefined;
   }

@@ -7,7 +7,7 @@ export interface Flag {
 
 /** What a unit's rule says of the committed tree. */
 export type Verdict =
-  | { kind: 'met'; skipped?: string; flags?: Flag[]; proven?: string[]; landed?: boolean }
+  | { kind: 'met'; skipped?: string; flags?: Flag[]; proven?: string[]; landed?: boolean; doubt?: string }
   | Unmet
   /** The agent's honest way out, or anything else that another session cannot mend. */
   | { kind: 'blocked'; why: string; cause?: 'environment' };

@@ -7,7 +7,7 @@ import { tryLock } from '../../host/lock.js';
 import { discardScratchCheckouts } from '../../supervisor/checkouts.js';
 import type { History } from '../../supervisor/history.js';
 import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/run-store.js';
-import { everyStanding, statusFromLedger } from '../../supervisor/status.js';
+import { everyStanding, type RunStatus, statusFromLedger } from '../../supervisor/status.js';
 import { ownsWorktree } from '../../supervisor/workplace.js';
 import { print, printJson } from '../output.js';
 import { openStore } from '../store.js';
@@ -45,8 +45,12 @@ async function cleanWorktree(manager: WorktreeManager, history: History, dryRun:
 }
 
 /** Undefined if the run has been taken up again, or has nothing left. */
-async function cleanRun(store: RunStore, id: string, dryRun: boolean): Promise<Cleaned | undefined> {
-  const manager = new WorktreeManager(store.repository.root);
+async function cleanRun(
+  store: RunStore,
+  manager: WorktreeManager,
+  id: string,
+  dryRun: boolean,
+): Promise<Cleaned | undefined> {
   const dir = store.dirOf(id);
   const logs = (): string[] => (ifPresent(() => readdirSync(dir)) ?? []).filter((name) => !name.endsWith('.lock'));
   if (logs().length === 0 && !existsSync(manager.pathFor(id))) return undefined;
@@ -66,6 +70,12 @@ async function cleanRun(store: RunStore, id: string, dryRun: boolean): Promise<C
     lock.release();
     if (readdirSync(dir).length === 0) rmdirSync(dir);
   }
+}
+
+/** Only a run that still has a folder has anything to clean, and a long ledger holds many more than those. */
+function runsOnDisk(store: RunStore, manager: WorktreeManager): RunStatus[] {
+  const folders = [store.dirOf(''), manager.pathFor('')].flatMap((dir) => ifPresent(() => readdirSync(dir)) ?? []);
+  return everyStanding(store, new Set(folders)).map(({ status }) => status);
 }
 
 function describe({ run, removed, saved, kept }: Cleaned, dryRun: boolean): string {
@@ -90,13 +100,15 @@ export async function clean(
       `${named.run} is ${named.state}, and only a landed, built or denied run is cleaned.\nTo end it and keep its branch: cplat deny ${named.run}`,
     );
   }
-  const runs = named ? [named] : everyStanding(store).map(({ status }) => status);
+  const manager = new WorktreeManager(store.repository.root);
+  const runs = named ? [named] : runsOnDisk(store, manager);
   const cleaned: Cleaned[] = [];
   for (const { run: id } of runs.filter(({ state }) => isFinished(state))) {
-    const result = await cleanRun(store, id, dryRun);
+    const result = await cleanRun(store, manager, id, dryRun);
     if (result) cleaned.push(result);
     if (result && !json) print(describe(result, dryRun));
   }
+  if (!dryRun) await manager.trash.empty();
   const unfinished = runs.filter(({ state }) => !isFinished(state)).map(({ run: id }) => id);
   if (json) printJson({ dryRun, cleaned, unfinished });
   else {

@@ -5,12 +5,12 @@ import { Refusal } from '../errors.js';
 import { ifPresent, makePrivateDir, readText, stateHome } from '../files.js';
 import { gitDirsAt } from '../git-dirs.js';
 import { withLock } from '../lock.js';
-import { runCommand } from '../process/run.js';
 import { oneLine, slugify } from '../text.js';
 import { openRepository, type Repository } from './repository.js';
 import { git, resolveCommit } from './run.js';
 import { copySubmodules, keepSubmoduleCommits } from './submodules.js';
 import { type TaskPlace, TaskWorktree } from './task-worktree.js';
+import { Trash } from './trash.js';
 import { dirtyPaths, keepCommit, Worktree } from './worktree.js';
 
 /** @internal */
@@ -30,6 +30,10 @@ export type Removal =
 /** Makes and removes a repository's worktrees. They lie under the user's state folder, outside the repository. */
 export class WorktreeManager {
   readonly repository: Repository;
+  /** @internal */
+  readonly trash: Trash;
+  /** @internal Whoever sets this closes the trash. A large checkout takes longer to delete than to make. */
+  deletesInBackground = false;
   readonly #home: string;
 
   constructor(repoRoot: string) {
@@ -37,6 +41,7 @@ export class WorktreeManager {
     const { commonDir } = this.repository;
     const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
     this.#home = join(stateHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
+    this.trash = new Trash(this.#home);
   }
 
   /** A new worktree on a new branch. Any text will do as `name`, and the same one any number of times. */
@@ -107,7 +112,7 @@ export class WorktreeManager {
     const [status, nested] = await Promise.all([worktree.status('all'), worktree.nestedRepositories()]);
     const dirty = dirtyPaths(status);
     const savedRef = dirty.length > 0 || !status.branch ? await worktree.save(owner, status) : undefined;
-    const holds = [...dirty, ...nested].find((path) => existsSync(join(worktree.path, path, '.git')));
+    const holds = nested[0] ?? dirty.find((path) => existsSync(join(worktree.path, path, '.git')));
     if (holds) return { removed: false, savedRef, holds };
     await keepSubmoduleCommits(worktree.path, this.repository.root, owner);
     await this.discard(worktree.path);
@@ -134,13 +139,8 @@ export class WorktreeManager {
 
   /** @internal Removes a worktree in which nobody has worked, saving nothing. */
   async discard(path: string): Promise<void> {
-    const trash = `${path}.trash`;
-    await removeFolder(trash);
-    if (existsSync(path)) {
-      // Renamed first, so that a crash cannot leave something that looks like a checkout with files deleted by hand.
-      renameSync(path, trash);
-      await removeFolder(trash);
-    }
+    const deletion = this.trash.add(path);
+    if (!this.deletesInBackground) await deletion;
     await withLock(this.repository.stateDir, 'worktrees', async () => this.#unregister(path));
     const parent = dirname(path);
     if (parent !== this.#home && ifPresent(() => readdirSync(parent))?.length === 0) rmdirSync(parent);
@@ -167,12 +167,4 @@ export class WorktreeManager {
       rmSync(trash, { recursive: true });
     }
   }
-}
-
-/** `rm` is several times faster than Node on a large tree, and needs no memory of ours. */
-async function removeFolder(path: string): Promise<void> {
-  if (!existsSync(path)) return;
-  const script = 'rm -rf -- "$1" || { chmod -R u+w "$1" && rm -rf -- "$1"; }';
-  const { passed, output } = await runCommand(['/bin/sh', '-c', script, 'sh', path], { cwd: '/', childless: true });
-  if (!passed) throw new Error(`could not remove ${path}: ${output.trim()}`);
 }

@@ -2,8 +2,8 @@ import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.js';
-import { ifPresent, readText, replaceFile } from '../files.js';
-import type { CommandResult } from '../process/run.js';
+import { ifPresent, readText, replaceFile, stateHome } from '../files.js';
+import { type CommandResult, runCommand } from '../process/run.js';
 import { configEnv, type GitOptions, git, tryGit } from './run.js';
 import { scratchCommit, withScratchIndex } from './trees.js';
 
@@ -22,7 +22,8 @@ export function dirtyPaths({ modified, untracked }: WorktreeStatus): string[] {
 
 /** How many space-separated fields precede the path, by kind of `git status --porcelain=v2` record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
-const PARALLEL_CHECKOUT = configEnv({ 'checkout.workers': '0' });
+/** The cache is kept in the worktree's own index, and spares each later `git status` a walk of every folder. */
+const QUICK_CHECKOUT = configEnv({ 'checkout.workers': '0', 'core.untrackedCache': 'true' });
 
 /** One checkout of a repository. */
 export class Worktree {
@@ -55,7 +56,9 @@ export class Worktree {
   async status(untracked: 'normal' | 'all' = 'normal'): Promise<WorktreeStatus> {
     const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', `-u${untracked}`];
     const status: WorktreeStatus = { head: '', branch: undefined, modified: [], untracked: [] };
-    for (const record of (await this.git(args)).split('\0')) {
+    // In a worktree of cplat's own, git may update the index, or it would read the same files again each time.
+    const env = this.path.startsWith(stateHome()) ? { GIT_OPTIONAL_LOCKS: '1' } : {};
+    for (const record of (await this.git(args, { env })).split('\0')) {
       const fields = record.split(' ');
       const [kind = '', header, value = ''] = fields;
       const skipped = FIELDS_BEFORE_PATH[kind];
@@ -68,9 +71,12 @@ export class Worktree {
 
   /** @internal Repositories that were added as if they were files. A commit names their HEAD, but holds none of it. */
   async nestedRepositories(): Promise<string[]> {
-    const entries = await this.git(['ls-files', '--stage', '-z']);
-    const links = entries.split('\0').flatMap((entry) => /^160000 \w+ \d\t(.+)/s.exec(entry)?.[1] ?? []);
-    return links.filter((path) => this.holdsRepository(path));
+    // Filtered outside this process: the whole list of a large repository would double its memory.
+    const list = "git -c core.quotePath=false ls-files --stage | grep -a '^160000 '";
+    const { stdout } = await runCommand(list, { cwd: this.path, captureStdout: true, childless: true });
+    // git quotes a name that holds a control character or a quote. Such a folder cannot be found, so it is kept.
+    const links = [...stdout.matchAll(/\t(.+)/g)].map(([, path = '']) => path);
+    return links.filter((path) => path.startsWith('"') || this.holdsRepository(path));
   }
 
   /** @internal A submodule does not count: its `.git` is a file. */
@@ -128,7 +134,7 @@ export class Worktree {
 
   /** @internal Writes the files of a worktree that was added empty. */
   async populate(): Promise<void> {
-    await git(this.path, ['reset', '--quiet', '--hard', '--no-recurse-submodules'], { env: PARALLEL_CHECKOUT });
+    await git(this.path, ['reset', '--quiet', '--hard', '--no-recurse-submodules'], { env: QUICK_CHECKOUT });
   }
 
   /** @internal Only for when no process can be using the checkout: git leaves these behind when it is killed. */

@@ -1,5 +1,6 @@
 import type { StepResult } from '../../host/process/step.js';
 import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { doubtAboutEditedTests } from '../guard/doubt.js';
 import { refusalAtTask } from '../guard/refusal.js';
 import type { Plan, Task } from '../plan/plan.js';
 import { planPath, taskIdOf, taskUnit } from '../unit.js';
@@ -35,7 +36,7 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
   if (failures.length > 0) {
     return red(failures, `${task.id} is marked done, but this fails on the committed tree.${skippedNote(evidence)}`);
   }
-  if (!bare) return { kind: 'met' };
+  if (!bare) return { kind: 'met', doubt: await doubtAboutEditedTests(evidence) };
   if (!task.unchanged) {
     const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work, in files that git does not ignore; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
     return { kind: 'unmet', why };

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { bash, textIn } from '../support/model.mjs';
+import { commit, feeCode, feeTest, shop, tick, write } from '../support/shop.mjs';
+import { exits, world } from '../support/world.js';
+
+test('an agent that rewrites a frozen test is asked once, and can put it right in the same session', async () => {
+  const { files, agentWith } = shop({ tasks: 1 });
+  const turns = [
+    bash(feeCode(1, 5) + write('test/fee1.test.js', feeTest(1, 105)) + tick('t1') + commit('Bend the test')),
+    { text: 'Done.' },
+    bash(feeCode(1) + write('test/fee1.test.js', feeTest(1)) + commit('Mend the code')),
+  ];
+  const w = await world({ files, agent: agentWith({ 'task:t1': ({ turn }) => turns[turn] }) });
+  await exits(0, w.cplat('ship', '012', '--yes'));
+  expect(w.sessions.map(({ requests }) => requests.length)).toEqual([2, 3]);
+  expect(textIn(w.sessions[1].requests[2].body.messages)).toMatch(
+    /frozen tests: git diff \w+ HEAD -- test\/fee1.test.js/,
+  );
+});
