@@ -19,7 +19,7 @@ test('a write that fails halfway stops the run clearly, and it resumes', async (
   const limited = run.start([
     'sh',
     '-c',
-    'trap "" XFSZ; ulimit -f 2; exec "$@"',
+    'trap "" XFSZ; ulimit -f 3; exec "$@"',
     'sh',
     ...run.argv,
     'ship',

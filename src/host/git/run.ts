@@ -29,10 +29,9 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
   });
 }
 
-export function failureOf(args: readonly string[], { output, stdout, timedOut }: CommandResult): GitFailure {
-  return new GitFailure(
-    `git ${args[0]} ${timedOut ? 'timed out' : 'failed'}: ${`${stdout.slice(-2000)}${output}`.trim()}`,
-  );
+export function failureOf(args: readonly string[], { output, stdout, timedOut, exitCode }: CommandResult): GitFailure {
+  const ending = timedOut ? 'timed out' : exitCode === null ? 'was killed' : 'failed';
+  return new GitFailure(`git ${args[0]} ${ending}: ${`${stdout.slice(-2000)}${output}`.trim()}`);
 }
 
 /** Resolves to stdout, without its last newline. */
