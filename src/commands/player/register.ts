@@ -88,10 +88,7 @@ export function registerPlayer(program: Command): void {
     .option(...NO_SANDBOX)
     .option(...JSON_ONLY)
     .action(lazy(async () => (await import('./block-test.js')).testBlocks));
-  // The player starts these two inside a sandbox.
-  block
-    .command('serve <id>', { hidden: true })
-    .action(lazy(async () => (await import('../../player/blocks/serve.js')).serve));
+  // The player starts this inside a sandbox. cli.ts has the other such command, `block serve`.
   block
     .command('bridge <argv...>', { hidden: true })
     .action(lazy(async () => (await import('../../player/sandbox/bridge.js')).runBridged));

@@ -110,8 +110,11 @@ export class BlockProcess {
 
   /** Ends a process that is not being asked. */
   close(): void {
-    this.#child.stdin.destroy();
     if (this.#isRunning()) signalProcess(-Number(this.#child.pid), 'SIGKILL');
+    // Without a sandbox, a process that left the group could hold the pipes open for ever.
+    for (const pipe of this.#child.stdio) pipe?.destroy();
+    // The kernel takes some milliseconds to take the namespaces down, and nothing needs to wait for that.
+    this.#child.unref();
   }
 
   #isRunning(): boolean {
@@ -119,13 +122,11 @@ export class BlockProcess {
   }
 
   #kill(): void {
-    const { pid, stdout, stderr } = this.#child;
+    const { pid } = this.#child;
     // For a moment after its start, a sandbox is not yet set to die with bubblewrap.
     const inside = this.#sandboxed && this.#isRunning() ? descendantsOf(Number(pid)) : [];
     this.close();
     for (const member of inside) signalProcess(member, 'SIGKILL');
-    // Without a sandbox, a process that left the group could hold the pipes open for ever.
-    for (const pipe of [stdout, stderr]) pipe.destroy();
   }
 
   #terminate(): void {

@@ -1,0 +1,48 @@
+import { Command } from 'commander';
+import { registerInspecting } from './inspecting/register.js';
+import { examples, lazy } from './lazy.js';
+import { registerPlayer } from './player/register.js';
+import { registerShipping } from './shipping/register.js';
+import { registerSteering } from './steering/register.js';
+import { registerUpkeep } from './upkeep/register.js';
+
+/** Every command, with its options and help. */
+export function buildProgram(): Command {
+  const program = new Command('cplat')
+    .description('Ships a spec unattended with Claude Code, and proves that it is done.')
+    .version(CPLAT_VERSION)
+    .showHelpAfterError('Add --help to see examples.')
+    .addHelpText(
+      'before',
+      examples(
+        'cplat ship "add CSV export"     plan it, prove it, and ask before it lands',
+        'cplat ship 007 --yes            ship docs/specs/007-*/spec.md unattended',
+        'cplat status --watch            follow it from another terminal',
+      ),
+    )
+    // Each command's own help has its arguments and options; here they would push the summaries past 80 columns.
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .exitOverride();
+
+  registerShipping(program);
+  registerSteering(program);
+  registerInspecting(program);
+
+  program.commandsGroup('Set up:');
+  program
+    .command('init')
+    .summary('write cplat.yaml from what the project shows')
+    .option('--force', 'replace an existing cplat.yaml')
+    .option('--json', 'print the result as JSON')
+    .addHelpText('before', 'Examples:\n  cplat init\n  cplat init --force    detect again, and replace the file\n')
+    .action(lazy(async () => (await import('./init.js')).init));
+  registerUpkeep(program);
+  program.helpCommand('help [command]', "show a command's examples and options");
+
+  program.commandsGroup('Bounded pipelines, for CI and servers:');
+  registerPlayer(program);
+
+  program.command('reap <owner> <groups>', { hidden: true }).action(lazy(async () => (await import('./reap.js')).reap));
+
+  return program;
+}
