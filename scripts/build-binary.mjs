@@ -19,8 +19,8 @@ execFileSync(
     ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
     ...Object.entries(constants).map(([name, value]) => `--define=${name}=${JSON.stringify(value)}`),
     ...['--loader=.md:text', '--outfile=dist/cplat'],
-    // A supervisor mostly waits. Compiling only code that is really hot saves it about 12 MB.
-    '--compile-jit-policy=300',
+    // A supervisor mostly waits. Compiling only code that is really hot saves it about 15 MB.
+    '--compile-jit-policy=3000',
     ...process.argv.slice(2),
   ],
   { stdio: 'inherit' },
