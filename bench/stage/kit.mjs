@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { PROJECT } from '../../test/support/machine.mjs';
 
 export const PEERS = { 'ralphy-cli': '4.7.2', 'ralph-tui': '0.11.0' };
-export const KIT = join(tmpdir(), `cplat-bench-${process.getuid()}`);
+const KIT = join(tmpdir(), `cplat-bench-${process.getuid()}`);
 export const inKit = (...path) => join(KIT, ...path);
 
 const run = (program, ...args) => execFileSync(program, args, { cwd: PROJECT, stdio: ['ignore', 2, 2] });

@@ -18,7 +18,7 @@ echo "{\\"kind\\":\\"gate\\",\\"spans\\":[[\${from}e3,\${EPOCHREALTIME}e3]]}" >>
 }
 
 /** The milliseconds between `from` and `to` that no span covers. Spans may overlap. */
-export function uncovered(spans, from, to) {
+function uncovered(spans, from, to) {
   let [total, reached] = [0, from];
   for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
     total += Math.max(0, Math.min(start, to) - reached);

@@ -9,7 +9,7 @@ import { isAlive, ownId, type ProcessId, pidOf } from './process/table.js';
 // Each contender writes a claim named after its own process, then looks for a rival's. Nobody ever has to delete and
 // retake a shared file, so there is no race over a stale lock, and a claim's content does not matter.
 
-export type LockAttempt = { held: true; release(): void } | { held: false; holderPid: number };
+type LockAttempt = { held: true; release(): void } | { held: false; holderPid: number };
 
 /** Two that claim in the same instant both step back; a few tries, at random times, tell that from a real holder. */
 const TIE_BREAKS = 5;

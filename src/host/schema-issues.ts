@@ -5,7 +5,7 @@ import { oneLine } from './text.js';
 type Issue = z.core.$ZodIssue;
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-export interface Problem {
+interface Problem {
   path: PropertyKey[];
   message: string;
 }

@@ -25,14 +25,14 @@ const PASTED: [sign: RegExp, message: string][] = [
   [/\u00a0/, 'this line holds a no-break space. Replace it with a plain one.'],
 ];
 
-export interface YamlSource {
+interface YamlSource {
   /** The file's name in messages. */
   path: string;
   /** The line of the file on which the text starts, for front matter. */
   firstLine?: number;
 }
 
-export interface ParsedYaml<T> {
+interface ParsedYaml<T> {
   value: T;
   /** The line of the key or item at `path`, or of the nearest one above it that is written. */
   lineOf(path: PropertyKey[]): number;

@@ -64,7 +64,7 @@ export async function runPipeline(spec: PipelineSpec): Promise<PipelineResult> {
 }
 
 /** @internal A spec, with what `cplat run` knows besides. */
-export interface Execution extends Pick<PipelineSpec, 'taskName' | 'agentPrompt' | 'repoRoot'> {
+interface Execution extends Pick<PipelineSpec, 'taskName' | 'agentPrompt' | 'repoRoot'> {
   from?: string;
   gates: VerifyCommands;
   gateTimeoutMs?: number;

@@ -19,7 +19,7 @@ const FIRST_RETRY_MS = 1000;
 const IDLE_POLL_MS = 100;
 const UNREADABLE_DELAY_MS = 60_000;
 
-export interface Worker extends Player {
+interface Worker extends Player {
   jobs: Jobs;
   blocksDir: string;
 }

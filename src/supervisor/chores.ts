@@ -16,7 +16,7 @@ import { evidenceFor, type Run } from './run.js';
 
 type Chore = Pick<EventOf<'commit'>, 'purpose' | 'unit'> & Omit<OwnCommit, 'skipHooks'>;
 
-export function redTestsRemain({ history }: Run, plan: Plan | undefined): boolean {
+function redTestsRemain({ history }: Run, plan: Plan | undefined): boolean {
   return plan?.tasks.some(({ id, check }) => check !== undefined && !history.checkpoints.has(taskUnit(id))) ?? false;
 }
 

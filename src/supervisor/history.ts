@@ -14,9 +14,9 @@ export interface Session {
 }
 
 /** The service turned the session away: the unit is not to blame. */
-export const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
+const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
 /** Only the operator can mend these. */
-export const DEAD_ENDS: ReadonlySet<Ending> = new Set(['login', 'billing', 'model']);
+const DEAD_ENDS: ReadonlySet<Ending> = new Set(['login', 'billing', 'model']);
 /** The session had its chance at the unit. */
 const ATTEMPTS: ReadonlySet<Ending> = new Set(['finished', 'overflow', 'silent', 'failed']);
 

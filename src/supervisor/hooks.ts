@@ -18,7 +18,7 @@ interface Watch {
   judge: Judge;
 }
 
-export interface SessionHooks extends AgentHooks {
+interface SessionHooks extends AgentHooks {
   /** Whether the session was ended by a hook, so that the agent has done nothing since the supervisor last looked. */
   sawLastOfAgent(): boolean;
 }

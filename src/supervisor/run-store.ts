@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { Refusal } from '../host/errors.js';
 import { parseJson, readText, replaceFile } from '../host/files.js';
 import type { Repository } from '../host/git/repository.js';
 import { lockHolder } from '../host/lock.js';
@@ -79,8 +80,13 @@ export class RunStore {
   /** The id that `name` means: a run's id, its number or its slug; the latest run when left out. */
   resolve(name?: string): string {
     const id = runCalled(this.ledger, name);
-    if (id === undefined) throw noSuchRun(name);
-    return id;
+    if (id !== undefined) return id;
+    if (name === undefined && existsSync(join(this.repository.gitDir, 'cplat-ship.json'))) {
+      throw new Refusal(
+        'There is no run here yet, only a ship state from 5.5.\nIf it is in flight, continue it: cplat resume',
+      );
+    }
+    throw noSuchRun(name);
   }
 
   find(name?: string): History {

@@ -17,7 +17,7 @@ import { guidanceFor, promptFor } from './prompt.js';
 import type { Run } from './run.js';
 import { removeStaleLocks } from './workplace.js';
 
-export interface Assignment {
+interface Assignment {
   unit: string;
   head: Commit;
   plan: Plan | undefined;

@@ -26,7 +26,7 @@ import { endLostSession } from './session.js';
 import { type Summary, shortDiffstat, summarize } from './summary.js';
 import { ownsWorktree, removeStaleLocks, Workplace } from './workplace.js';
 
-export interface Supervision {
+interface Supervision {
   journal: Journal;
   config: Config;
   rules: RunRules;

@@ -1,6 +1,6 @@
 import type { Plan } from './plan/plan.js';
 
-export type UnitKind = 'plan' | 'red-tests' | 'task' | 'verification' | 'land';
+type UnitKind = 'plan' | 'red-tests' | 'task' | 'verification' | 'land';
 
 const TASK_PREFIX = 'task:';
 

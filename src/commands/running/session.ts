@@ -14,7 +14,7 @@ import type { RunStore } from '../../supervisor/run-store.js';
 import { describeGates } from '../shipping/narrator.js';
 import type { Screen } from '../shipping/screen.js';
 
-export interface SessionSettings {
+interface SessionSettings {
   store: RunStore;
   config: Config;
   base: string | undefined;

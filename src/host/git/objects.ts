@@ -2,7 +2,7 @@ import { decode } from '../files.js';
 import { type Job, startJob } from '../process/job.js';
 import { GitFailure } from './run.js';
 
-export interface GitObject {
+interface GitObject {
   id: string;
   type: string;
   bytes: Buffer;

@@ -4,10 +4,12 @@ import { simpleGit } from 'simple-git';
  * Asks git a question that changes nothing. simple-git waits 50 ms on a command that prints nothing, so a hot path
  * that may get an empty answer uses `git` from run.ts instead.
  */
-export async function queryGit(cwd: string, args: string[]): Promise<string> {
+async function queryGit(cwd: string, args: string[]): Promise<string> {
   const client = simpleGit({
     baseDir: cwd,
     trimmed: true,
+    // Otherwise a timer keeps cplat alive for 50 ms after the answer.
+    completion: { onExit: false },
     // By default a failure that prints nothing on stderr counts as success.
     errors: (error, { exitCode }) =>
       error ?? (exitCode === 0 ? undefined : new Error(`git ${args[0]} exited ${exitCode}`)),
@@ -15,7 +17,7 @@ export async function queryGit(cwd: string, args: string[]): Promise<string> {
   return client.raw(args);
 }
 
-export interface CheckoutOfBranch {
+interface CheckoutOfBranch {
   path: string;
   branch: string | undefined;
 }

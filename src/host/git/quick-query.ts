@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import type { GitDirs } from '../git-dirs.js';
 
 /**
- * The commits of `branch` from `origin` on; undefined if git cannot tell. For `status`, which must be quick: execa is slow
- * to load, and simple-git keeps the process alive for 50 ms after its answer.
+ * The commits of `branch` from `origin` on; undefined if git cannot tell. For `status`, which must be quick, and
+ * so loads neither execa nor simple-git.
  */
 export function commitsOn({ commonDir }: GitDirs, origin: string, branch: string): Set<string> | undefined {
   const args = ['--git-dir', commonDir, 'rev-list', `refs/heads/${branch}`, '--not', `${origin}^@`, '--'];

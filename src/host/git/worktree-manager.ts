@@ -14,7 +14,7 @@ import { Trash } from './trash.js';
 import { dirtyPaths, keepCommit, Worktree } from './worktree.js';
 
 /** @internal */
-export interface CreateOptions {
+interface CreateOptions {
   /** Where it starts; HEAD by default. */
   from?: string;
   /** Made at `from`, unless `from` is this same branch. Without it the worktree is detached. */

@@ -30,7 +30,7 @@ function report(): void {
   pipe.write(`${watches.size > 0 ? groups.join(' ') : 'idle'}\n`);
 }
 
-export interface Watch {
+interface Watch {
   addGroup(group: number): void;
   release(): void;
 }

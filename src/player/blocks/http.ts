@@ -11,7 +11,7 @@ export interface Reply {
   body: string;
 }
 
-export interface Request {
+interface Request {
   method?: string;
   token?: string;
   headers?: Record<string, string>;

@@ -6,7 +6,7 @@ export const WORKSPACE = 'workspace';
 export const NO_SCOPE: Scope = { credentials: [], network: [], filesystem: { read: [], write: [] } };
 
 /** One entry of a scope: the keys of its list, and its place there. */
-export interface Entry {
+interface Entry {
   list: string[];
   index: number;
   value: string;

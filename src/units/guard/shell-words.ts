@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 
-export interface SimpleCommand {
+interface SimpleCommand {
   /** The program and its arguments, unquoted, without the assignments and keywords before them. */
   words: string[];
   /** Where it runs, from the repository's root. */

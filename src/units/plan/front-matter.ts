@@ -1,6 +1,6 @@
 import { Refusal } from '../../host/errors.js';
 
-export interface FrontMatter {
+interface FrontMatter {
   yaml: string;
   /** Where `yaml` starts in the file's text. */
   offset: number;

@@ -3,7 +3,7 @@ import { oneLine } from '../../host/text.js';
 import type { Task } from './schema.js';
 
 /** What is wrong, and where in the front matter. */
-export interface Fault {
+interface Fault {
   at: PropertyKey[];
   message: string;
 }

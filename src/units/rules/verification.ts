@@ -15,7 +15,7 @@ import { isOvertaken } from './way-out.js';
 const GATES: Gate[] = ['build', 'lint', 'test'];
 
 /** One `fail` outweighs any number of `pass` lines, such as a result for each criterion. */
-export function reviewResult(text: string): 'pass' | 'fail' | undefined {
+function reviewResult(text: string): 'pass' | 'fail' | undefined {
   const results = [...text.matchAll(/^[^\w\n]*Result[^\w\n]+(pass|fail)(?:ed)?\b.*$/gim)];
   if (results.some(([, word]) => word?.toLowerCase() === 'fail')) return 'fail';
   return results.length > 0 ? 'pass' : undefined;

@@ -9,7 +9,7 @@ export interface Where {
   cwd: string;
 }
 
-export type Meaning = { kind: 'path'; path: string } | { kind: 'goal' };
+type Meaning = { kind: 'path'; path: string } | { kind: 'goal' };
 
 const LIST_FOLDERS = ['specs', '.kiro/specs', 'openspec/changes'];
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;

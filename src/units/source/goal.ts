@@ -5,7 +5,7 @@ import { shortHash, shortSlug } from './label.js';
 const MAX_GOAL = 20_000;
 const SLUG_LENGTH = 48;
 
-export interface Goal {
+interface Goal {
   /** The ids it can take, best first. */
   ids: string[];
   spec: string;

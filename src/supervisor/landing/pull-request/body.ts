@@ -2,7 +2,7 @@ import { dollars, oneLine, plural, printable, shortSha } from '../../../host/tex
 import type { Item } from '../../../units/source/list.js';
 import type { Summary } from '../../summary.js';
 
-export interface BodyFacts {
+interface BodyFacts {
   spec: string;
   commit: string;
   /** The spec's criteria, or the open items of a list. */

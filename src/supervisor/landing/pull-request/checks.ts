@@ -5,7 +5,7 @@ import type { Gh } from './gh.js';
 
 /** `halted`: it ended with no verdict on the code, so a session has nothing to mend. */
 type CheckState = 'green' | 'pending' | 'red' | 'halted';
-export type CiState = CheckState | 'silent';
+type CiState = CheckState | 'silent';
 
 export interface Check {
   name: string;

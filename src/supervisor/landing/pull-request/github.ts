@@ -22,9 +22,9 @@ const pullSchema = z.object({
   base: z.object({ ref: z.string() }),
 });
 
-export type GitHubRepository = z.infer<typeof repositorySchema>;
+type GitHubRepository = z.infer<typeof repositorySchema>;
 export type Pull = z.infer<typeof pullSchema>;
-export type MergeAnswer = { kind: 'merged' } | { kind: 'moved' | 'refused'; said: string };
+type MergeAnswer = { kind: 'merged' } | { kind: 'moved' | 'refused'; said: string };
 
 export function findRepository(gh: Gh): Promise<GitHubRepository> {
   return gh.get('repos/{owner}/{repo}', repositorySchema);

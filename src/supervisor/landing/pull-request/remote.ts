@@ -7,7 +7,7 @@ import { Outage, REQUEST_TIMEOUT_MS } from './patience.js';
 
 export type Reach = Pick<RunParts, 'journal' | 'branch' | 'manager' | 'config' | 'signal'>;
 
-export interface Remote {
+interface Remote {
   name: string;
   url: string;
   /** Undefined for a local path. */
