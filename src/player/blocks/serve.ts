@@ -1,4 +1,4 @@
-import { readSync } from 'node:fs';
+import { readSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../host/errors.js';
 import type { Call } from './context.js';
 
@@ -10,7 +10,7 @@ const CODE: Record<string, () => Promise<{ run(call: Call<never>): unknown }>> =
   'warp-add': () => import('./warp-add.js'),
 };
 
-/** The player sends one line and waits. This reads the descriptor itself because setting up streams takes longer than a call. */
+/** The player sends one line and waits. Descriptors are used directly, because setting up streams takes longer than a call. */
 function readLine(): string {
   const chunks: Buffer[] = [];
   for (;;) {
@@ -29,8 +29,7 @@ export async function serve(id: string): Promise<number> {
     const block = await CODE[id]?.();
     if (!block) throw new Error(`${id} is not a built-in block`);
     for (let line = readLine(); line; line = readLine()) {
-      const answer = `${JSON.stringify(await block.run(JSON.parse(line)))}\n`;
-      await new Promise((written) => process.stdout.write(answer, written));
+      writeFileSync(1, `${JSON.stringify(await block.run(JSON.parse(line)))}\n`);
     }
     return 0;
   } catch (error) {
