@@ -34,7 +34,7 @@ export function buildProgram(): Command {
     .summary('write cplat.yaml from what the project shows')
     .option('--force', 'replace an existing cplat.yaml')
     .option('--json', 'print the result as JSON')
-    .addHelpText('before', 'Examples:\n  cplat init\n  cplat init --force    detect again, and replace the file\n')
+    .addHelpText('before', examples('cplat init', 'cplat init --force    detect again, and replace the file'))
     .action(lazy(async () => (await import('./init.js')).init));
   registerUpkeep(program);
   program.helpCommand('help [command]', "show a command's examples and options");

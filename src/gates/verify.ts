@@ -1,11 +1,10 @@
 import { Refusal } from '../host/errors.js';
+import { GATE_NAMES, type GateName } from '../host/gate-names.js';
 import type { CommittedWork, TaskWorktree } from '../host/git/task-worktree.js';
 import type { Removal, WorktreeManager } from '../host/git/worktree-manager.js';
 import type { Command } from '../host/process/run.js';
 import { runStep, type StepOptions, type StepResult } from '../host/process/step.js';
 
-export const GATE_NAMES = ['build', 'lint', 'test'] as const;
-export type GateName = (typeof GATE_NAMES)[number];
 export type VerifyCommands = Partial<Record<GateName, Command>>;
 
 export interface VerifyGateResult {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { runInGateOrder } from '../gates/verify.js';
 import { replaceFile } from '../host/files.js';
+import type { GateName } from '../host/gate-names.js';
 import type { Worktree } from '../host/git/worktree.js';
 import { describeFailure, runStep, type StepResult } from '../host/process/step.js';
 import type { EventOf } from '../ledger/run-events.js';
-import type { Bench, Gate } from '../units/evidence.js';
+import type { Bench } from '../units/evidence.js';
 import type { Transcript } from './agent/transcript.js';
 import type { CheckoutName, Checkouts, Visit } from './checkouts.js';
 
@@ -54,7 +55,7 @@ class Sitting implements Bench {
     this.#checkouts = benches.checkouts;
   }
 
-  async gates(names: readonly Gate[], { rerun = false } = {}): Promise<StepResult[]> {
+  async gates(names: readonly GateName[], { rerun = false } = {}): Promise<StepResult[]> {
     const { gates } = this.#checkouts.rules;
     const { steps } = await runInGateOrder<string>(
       Object.fromEntries(names.map((name) => [name, gates[name]])),

@@ -130,23 +130,17 @@ export class Checkouts {
 
   /**
    * The worktree was clean, so whatever is there now came from a gate, and `git add -A` must not sweep it into the next
-   * commit. It is kept under one ref all the same, in case a person was typing there.
+   * commit.
    */
   async #clearLeftovers(onBase: boolean): Promise<void> {
     const { workplace } = this;
-    const { worktree, branch } = workplace;
+    const { worktree } = workplace;
     const untracked = onBase ? (await workplace.status()).untracked : [];
     // The base does not commit these, and they will be back whenever the agent runs a gate itself.
     await worktree.exclude(untracked);
     if (untracked.length > 0) workplace.touched();
     if (dirtyPaths(await workplace.status()).length === 0) return;
-    const ref = `refs/cplat/${this.journal.history.id}/gate-leftovers`;
-    const earlier = await branch.objects.commit(ref);
-    await worktree.git([
-      'update-ref',
-      ref,
-      await worktree.snapshot('Left behind by a gate', earlier ? [earlier.id] : []),
-    ]);
+    await worktree.keepLeftovers(this.journal.history.id);
     await worktree.discardChanges();
     this.forgetWorktree();
   }

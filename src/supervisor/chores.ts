@@ -7,7 +7,7 @@ import { withoutSkippedTests } from '../units/guard/skipped-tests.js';
 import { appendTask, type Plan } from '../units/plan/plan.js';
 import { idKey } from '../units/source/list.js';
 import { tickItems } from '../units/source/source.js';
-import { planPath, reviewPath, taskUnit } from '../units/unit.js';
+import { kindOf, planPath, reviewPath, taskUnit } from '../units/unit.js';
 import { commitFiles, type OwnCommit } from './own-commit.js';
 import { evidenceFor, type Run } from './run.js';
 
@@ -71,7 +71,7 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
 
 async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefined> {
   const { history, branch, workplace } = run;
-  const unit = [...history.skipped].find((id) => id.startsWith('task:') && !history.testsDropped.has(id));
+  const unit = [...history.skipped].find((id) => kindOf(id) === 'task' && !history.testsDropped.has(id));
   if (!unit) return undefined;
   if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
   const files: Chore['files'] = new Map();

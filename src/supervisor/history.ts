@@ -14,7 +14,7 @@ export interface Session {
 }
 
 /** The service turned the session away: the unit is not to blame. */
-const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
+export const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
 /** Only the operator can mend these. */
 const DEAD_ENDS: ReadonlySet<Ending> = new Set(['login', 'billing', 'model']);
 /** The session had its chance at the unit. */

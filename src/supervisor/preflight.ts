@@ -1,6 +1,6 @@
-import { GATE_NAMES } from '../gates/verify.js';
 import type { Config } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
+import { GATE_NAMES } from '../host/gate-names.js';
 import { tryGit } from '../host/git/run.js';
 import { keepCommit } from '../host/git/worktree.js';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';

@@ -10,6 +10,7 @@ import type { Plan, Task } from '../units/plan/plan.js';
 import { gatesOwed } from '../units/rules/task.js';
 import { kindOf, planPath, reviewPath, taskIdOf } from '../units/unit.js';
 import type { Unmet } from '../units/verdict.js';
+import { SETBACKS } from './history.js';
 import frame from './prompts/frame.md';
 import guidance from './prompts/guidance.md';
 import land from './prompts/land.md';
@@ -173,9 +174,7 @@ function inlineOrFile({ journal }: Run, name: string, text: string): string {
 }
 
 function describeEarlier({ history }: Run, unit: string): string {
-  const last = history
-    .sessionsOf(unit)
-    .findLast(({ ended }) => ended && ended.ending !== 'limit' && ended.ending !== 'outage');
+  const last = history.sessionsOf(unit).findLast(({ ended }) => ended && !SETBACKS.has(ended.ending));
   if (!last?.ended || last.succeeded) return '';
   const { ending, message, deniedTools, progress, commit } = last.ended;
   const how: Partial<Record<string, string>> = {

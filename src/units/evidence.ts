@@ -1,3 +1,4 @@
+import type { GateName } from '../host/gate-names.js';
 import type { Commit, GitObjects } from '../host/git/objects.js';
 import type { Change } from '../host/git/trees.js';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
@@ -5,8 +6,6 @@ import type { Plan, PlanReading, Task } from './plan/plan.js';
 import type { Source } from './source/source.js';
 import { taskUnit } from './unit.js';
 import type { Flag, Unmet } from './verdict.js';
-
-export type Gate = 'build' | 'lint' | 'test';
 
 /**
  * Where commands run. `here` is the run's worktree when it is clean and a stand-in when it is not. `probe` only ever
@@ -17,7 +16,7 @@ export type Place = 'here' | 'probe' | 'fresh';
 /** One tree, ready to have the project's commands run on it. */
 export interface Bench {
   /** The gates that failed, of those named. With `rerun`, a failed test gate gets a second try. */
-  gates(names: readonly Gate[], options?: { rerun?: boolean }): Promise<StepResult[]>;
+  gates(names: readonly GateName[], options?: { rerun?: boolean }): Promise<StepResult[]>;
   /** The check's result, named `check`; or that of the setup or build which kept it from running. */
   check(command: string): Promise<StepResult>;
 }
@@ -38,7 +37,7 @@ export interface Evidence {
   lastSettled: string;
   derived: ReadonlySet<string>;
   skipped: ReadonlySet<string>;
-  gates: Partial<Record<Gate, string>>;
+  gates: Partial<Record<GateName, string>>;
   excused: readonly string[];
   review: { wanted: boolean; begun: boolean };
 

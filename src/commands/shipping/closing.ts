@@ -5,6 +5,7 @@ import type { Call } from '../../supervisor/decide.js';
 import type { History } from '../../supervisor/history.js';
 import { nextCommand } from '../../supervisor/status.js';
 import type { Summary } from '../../supervisor/summary.js';
+import { kindOf } from '../../units/unit.js';
 import { excerpt, type Tone } from '../style.js';
 import { describeGates, table } from './narrator.js';
 import type { Screen } from './screen.js';
@@ -93,7 +94,7 @@ function nextSteps(history: History, state: EndState): string[] {
   // Each names the run: by the morning, a later one may be the latest.
   const unit = shellQuote(escalation.unit);
   const skip =
-    escalation.unit.startsWith('task:') && escalation.cause !== 'environment'
+    kindOf(escalation.unit) === 'task' && escalation.cause !== 'environment'
       ? [`  or drop it:     cplat skip ${unit} --run ${id}`]
       : [];
   return [

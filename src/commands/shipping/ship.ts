@@ -5,6 +5,7 @@ import { describeBudget } from '../../supervisor/budget.js';
 import { readRequest } from '../../supervisor/intake.js';
 import { launchSpec } from '../../supervisor/launch.js';
 import { type Preview, preview } from '../../supervisor/preview.js';
+import { kindOf } from '../../units/unit.js';
 import { print, printJson } from '../output.js';
 import { openStore } from '../store.js';
 import { conduct } from './conduct.js';
@@ -35,7 +36,7 @@ function describePreview(
     source.format === 'spec'
       ? plural(source.items.length, 'criterion', 'criteria')
       : `${plural(source.items.length, 'item')}, ${finished} done`;
-  const unplanned = units.length > 0 && !units.some((unit) => unit.startsWith('task:'));
+  const unplanned = units.length > 0 && !units.some((unit) => kindOf(unit) === 'task');
   const rows = table([
     ['spec', `${source.path} (${source.format}: ${noun})`],
     ['branch', `${branch} → ${base}`],

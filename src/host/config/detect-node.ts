@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
+import type { GateName } from '../gate-names.js';
 import { shellQuote } from '../text.js';
 import { parseYaml } from '../yaml-file.js';
 import { dependenciesOf, type PackageJson, packageJsonSchema } from './package-json.js';
-import { type GateCommands, leavingNo, type Project, readManifest, type Toolchain } from './project.js';
+import { leavingNo, type Project, readManifest, type Toolchain } from './project.js';
 
-type Gate = keyof GateCommands;
 type Manager = keyof typeof LOCKFILES;
 
 interface Package extends PackageJson {
@@ -21,7 +21,7 @@ const LOCKFILES = {
 };
 
 /** The scripts that can serve as each gate, best first. */
-const SCRIPTS: Record<Gate, string[]> = {
+const SCRIPTS: Record<GateName, string[]> = {
   build: ['build', 'typecheck'],
   lint: ['lint', 'lint:check', 'lint:ci'],
   test: ['test', 'test:ci', 'test:run', 'test:once', 'test:unit'],
@@ -91,7 +91,7 @@ function runScript(manager: Manager, name: string): string {
   return name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`;
 }
 
-function commandIn(pkg: Package, gate: Gate, manager: Manager): string | undefined {
+function commandIn(pkg: Package, gate: GateName, manager: Manager): string | undefined {
   const name = SCRIPTS[gate].find((candidate) => isUsable(expanded(pkg, candidate)));
   if (name) {
     const script = expanded(pkg, name);
@@ -103,7 +103,7 @@ function commandIn(pkg: Package, gate: Gate, manager: Manager): string | undefin
   return /^(node|bun) /.test(once) ? once : `${manager === 'npm' ? 'npx --no-install' : manager} ${once}`;
 }
 
-function commandAcross(members: Package[], gate: Gate, manager: Manager): string | undefined {
+function commandAcross(members: Package[], gate: GateName, manager: Manager): string | undefined {
   const runs = members.map((member) => ({ member, command: commandIn(member, gate, manager) }));
   if (!runs.some(({ command }) => command)) return undefined;
   const uniform = runs.every(({ member, command }) =>
@@ -139,7 +139,7 @@ export function detectNode(project: Project): Toolchain | undefined {
   const root = readPackage(project, 'package.json');
   const manager = managerOf(project, root);
   const members = membersOf(project, root);
-  const gate = (name: Gate): string | undefined =>
+  const gate = (name: GateName): string | undefined =>
     commandIn(root, name, manager) ?? commandAcross(members, name, manager);
   // From version 2, yarn runs no script before an install.
   const yarnBerry = manager === 'yarn' && (project.has('.yarnrc.yml') || /^yarn@(?!1\.)/.test(root.packageManager));

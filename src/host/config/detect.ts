@@ -1,8 +1,9 @@
+import { GATE_NAMES } from '../gate-names.js';
 import { shellQuote } from '../text.js';
 import { detectNode } from './detect-node.js';
 import { detectPython } from './detect-python.js';
 import { MAKEFILES, parseMakefile } from './makefile.js';
-import { GATE_NAMES, type GateCommands, leavingNo, type Project, type Toolchain } from './project.js';
+import { type GateCommands, leavingNo, type Project, type Toolchain } from './project.js';
 
 export interface Detected {
   toolchains: string[];

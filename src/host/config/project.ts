@@ -5,7 +5,6 @@ import { messageOf, Refusal } from '../errors.js';
 import { readText } from '../files.js';
 
 export const CONFIG_FILE = 'cplat.yaml';
-export const GATE_NAMES = ['build', 'lint', 'test'] as const;
 
 /** Shell commands. */
 export interface GateCommands {

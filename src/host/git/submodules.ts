@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { configEnv, git, tryGit } from './run.js';
+import { savedRefFor } from './worktree.js';
 
 async function submodulesOf(checkout: string): Promise<{ name: string; path: string }[]> {
   if (!existsSync(join(checkout, '.gitmodules'))) return [];
@@ -34,7 +35,7 @@ export async function keepSubmoduleCommits(from: string, to: string, owner: stri
     const head = await git(source, ['rev-parse', 'HEAD']);
     if (!(await tryGit(target, ['cat-file', '-e', head])).passed) {
       const env = configEnv({ 'protocol.file.allow': 'always' });
-      await git(target, ['fetch', '--quiet', source, `HEAD:refs/cplat/${owner}/saved/${head.slice(0, 12)}`], { env });
+      await git(target, ['fetch', '--quiet', source, `HEAD:${savedRefFor(owner, head)}`], { env });
     }
     await keepSubmoduleCommits(source, target, owner);
   }

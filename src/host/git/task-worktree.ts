@@ -72,19 +72,12 @@ export class TaskWorktree extends Worktree implements TaskPlace {
     return { commit, changed };
   }
 
-  /**
-   * @internal Puts the worktree back at `commit` after the project's own commands have run. What they left is no part of
-   * the work, but is kept under one ref all the same, in case a person was typing there.
-   */
+  /** @internal Puts the worktree back at `commit` after the project's own commands have run. */
   async clearLeftovers(commit: string): Promise<void> {
     this.requireWhole();
     const status = await this.status();
     if (status.head === commit && dirtyPaths(status).length === 0) return;
-    await this.git([
-      'update-ref',
-      `refs/cplat/${this.id}/gate-leftovers`,
-      await this.snapshot('Left behind by a gate'),
-    ]);
+    await this.keepLeftovers(this.id);
     this.removeStaleLocks();
     await this.discardChanges(commit);
   }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.js';
 import { ifPresent, readText, replaceFile, stateHome } from '../files.js';
 import { type CommandResult, runCommand } from '../process/run.js';
-import { configEnv, type GitOptions, git, tryGit } from './run.js';
+import { configEnv, type GitOptions, git, resolveCommit, tryGit } from './run.js';
 import { scratchCommit, withScratchIndex } from './trees.js';
 
 export interface WorktreeStatus {
@@ -142,6 +142,13 @@ export class Worktree {
     for (const name of ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock']) rmSync(join(this.gitDir, name), { force: true });
   }
 
+  /** @internal What a gate left is no part of the work. It is kept all the same, in case a person was typing there. */
+  async keepLeftovers(owner: string): Promise<void> {
+    const ref = `refs/cplat/${owner}/gate-leftovers`;
+    const earlier = await resolveCommit(this.path, ref);
+    await this.git(['update-ref', ref, await this.snapshot('Left behind by a gate', earlier ? [earlier] : [])]);
+  }
+
   #excludeEnv(): Record<string, string> {
     return existsSync(this.excludeFile) ? configEnv({ 'core.excludesFile': this.excludeFile }) : {};
   }
@@ -152,9 +159,13 @@ export class Worktree {
   }
 }
 
+export function savedRefFor(owner: string, commit: string): string {
+  return `refs/cplat/${owner}/saved/${commit.slice(0, 12)}`;
+}
+
 /** Returns the ref, under `refs/cplat/<owner>/saved/`, that now keeps the commit reachable. */
 export async function keepCommit(cwd: string, owner: string, commit: string): Promise<string> {
-  const ref = `refs/cplat/${owner}/saved/${commit.slice(0, 12)}`;
+  const ref = savedRefFor(owner, commit);
   await git(cwd, ['update-ref', ref, commit]);
   return ref;
 }

@@ -1,5 +1,6 @@
+import { GATE_NAMES, type GateName } from '../../host/gate-names.js';
 import type { StepResult } from '../../host/process/step.js';
-import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { type Evidence, liveTasks, red } from '../evidence.js';
 import { doubtAboutEditedTests } from '../guard/doubt.js';
 import { refusalAtTask } from '../guard/refusal.js';
 import type { Plan, Task } from '../plan/plan.js';
@@ -60,12 +61,12 @@ export function failingCommands(evidence: Evidence, plan: Plan, task: Task): Pro
 }
 
 /** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */
-export function gatesOwed(evidence: Evidence, plan: Plan, task: Task): Gate[] {
+export function gatesOwed(evidence: Evidence, plan: Plan, task: Task): GateName[] {
   const tasks = liveTasks(evidence, plan);
   const later = tasks
     .slice(tasks.indexOf(task) + 1)
     .filter(({ id, done }) => !(done && evidence.derived.has(taskUnit(id))));
   const redTestsRemain = later.some(({ check }) => check !== undefined || evidence.derived.has('red-tests'));
-  const owed: Gate[] = redTestsRemain ? ['build'] : ['build', 'lint', 'test'];
+  const owed: readonly GateName[] = redTestsRemain ? ['build'] : GATE_NAMES;
   return owed.filter((gate) => evidence.gates[gate] !== undefined && !evidence.excused.includes(gate));
 }

@@ -1,7 +1,8 @@
+import { GATE_NAMES, type GateName } from '../../host/gate-names.js';
 import type { StepResult } from '../../host/process/step.js';
 import { describeFailure } from '../../host/process/step.js';
 import { oneLine } from '../../host/text.js';
-import { type Evidence, type Gate, liveTasks, red } from '../evidence.js';
+import { type Evidence, liveTasks, red } from '../evidence.js';
 import { ciEditFlags } from '../guard/ci-edits.js';
 import { raiseFlags } from '../guard/flags.js';
 import { refusalAtVerification } from '../guard/refusal.js';
@@ -11,8 +12,6 @@ import type { Flag, Verdict } from '../verdict.js';
 import { hasCheck } from './red-tests.js';
 import { skippedNote } from './task.js';
 import { isOvertaken } from './way-out.js';
-
-const GATES: Gate[] = ['build', 'lint', 'test'];
 
 /** One `fail` outweighs any number of `pass` lines, such as a result for each criterion. */
 function reviewResult(text: string): 'pass' | 'fail' | undefined {
@@ -67,10 +66,10 @@ export function proveInFreshCheckout(
   evidence: Evidence,
   plan: Plan,
 ): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
-  const isExcused = (gate: Gate): boolean => evidence.excused.includes(gate);
+  const isExcused = (gate: GateName): boolean => evidence.excused.includes(gate);
   return evidence.visit('fresh', evidence.head.tree, async (bench) => {
     const failures = await bench.gates(
-      GATES.filter((gate) => !isExcused(gate)),
+      GATE_NAMES.filter((gate) => !isExcused(gate)),
       { rerun: true },
     );
     for (const { check } of liveTasks(evidence, plan).filter(hasCheck)) {
@@ -79,7 +78,7 @@ export function proveInFreshCheckout(
     }
     return {
       failures,
-      excused: failures.length > 0 ? [] : await bench.gates(GATES.filter(isExcused), { rerun: true }),
+      excused: failures.length > 0 ? [] : await bench.gates(GATE_NAMES.filter(isExcused), { rerun: true }),
     };
   });
 }
