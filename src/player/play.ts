@@ -159,6 +159,8 @@ export async function play(playing: Playing, { policy, bwrap, ledger }: Player):
     stopper.graceMs = contract.cancellation === 'graceful' ? contract.grace : 0;
     const timer = setTimeout(() => stopper.stop('timeout'), contract.timeout);
     const heartbeat = setInterval(() => audit('job.heartbeat'), contract.heartbeat);
+    // A beat says that this player holds the job, which it no longer does while a killed block winds down.
+    stopper.watch({ kill: () => clearInterval(heartbeat) });
     cleanUp = () => {
       clearTimeout(timer);
       clearInterval(heartbeat);

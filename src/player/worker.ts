@@ -123,10 +123,12 @@ class Delivery {
   }
 
   async #renew(): Promise<boolean> {
+    // Counted from the request: after a slow reply, the player must not outstay the lease that the queue keeps.
+    const lapsesAt = performance.now() + this.#leaseMs;
     if (this.#lost || !(await this.lease.renew(this.#leaseMs))) return this.#lose();
     clearTimeout(this.#lapse);
     // While the queue is out of reach it cannot say no, so the player keeps the time itself.
-    if (this.#heartbeat) this.#lapse = setTimeout(() => this.#lose(), this.#leaseMs);
+    if (this.#heartbeat) this.#lapse = setTimeout(() => this.#lose(), Math.max(0, lapsesAt - performance.now()));
     return true;
   }
 
