@@ -26,3 +26,7 @@ export function findGitDirs(cwd: string): GitDirs | undefined {
     if (dirs || dir === dirname(dir)) return dirs;
   }
 }
+
+export function stateDirIn({ commonDir }: GitDirs): string {
+  return join(commonDir, 'cplat');
+}

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { stateHome } from '../host/files.js';
-import { findGitDirs } from '../host/git-dirs.js';
+import { findGitDirs, stateDirIn } from '../host/git-dirs.js';
 
 /** The folder of the ledger, locks and logs: in the repository's common git dir, or the user's state folder outside one. */
 export function stateDirFor(cwd: string): string {
-  const commonDir = findGitDirs(cwd)?.commonDir;
-  return commonDir ? join(commonDir, 'cplat') : stateHome();
+  const dirs = findGitDirs(cwd);
+  return dirs ? stateDirIn(dirs) : stateHome();
 }
 
 export function ledgerPathIn(stateDir: string): string {

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import { Refusal } from '../errors.js';
-import { findGitDirs, type GitDirs } from '../git-dirs.js';
+import { findGitDirs, type GitDirs, stateDirIn } from '../git-dirs.js';
 
 export interface Repository extends GitDirs {
   /** Holds the ledger, locks and logs. */
@@ -11,5 +10,5 @@ export function openRepository(cwd: string): Repository {
   const dirs = findGitDirs(cwd);
   if (!dirs)
     throw new Refusal(`${cwd} is not in a git repository.\nChange to your project's folder, or type: git init`);
-  return { ...dirs, stateDir: join(dirs.commonDir, 'cplat') };
+  return { ...dirs, stateDir: stateDirIn(dirs) };
 }
