@@ -28,7 +28,7 @@ export type Live = z.infer<typeof liveSchema>;
 
 export function asRunEvent(entry: LedgerEntry): StampedEvent | undefined {
   // Listing what is wrong with an entry costs many times more than seeing that it is.
-  return z.validate(runEventSchema, entry) ? { ...runEventSchema.parse(entry), at: entry.at } : undefined;
+  return z.validate(runEventSchema, entry) ? (entry as LedgerEntry & StampedEvent) : undefined;
 }
 
 /** Where a repository's runs are kept: the ledger, and a folder of locks and logs for each run. */

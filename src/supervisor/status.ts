@@ -4,8 +4,8 @@ import type { Budget, Cause, EndState, RunCommand } from '../ledger/run-events.j
 import type { UnitRow } from '../units/units-file.js';
 import type { Flag } from '../units/verdict.js';
 import { flagsOf } from './decide.js';
-import { History } from './history.js';
-import { asRunEvent, eventsSinceStart, historyOf, type RunStore } from './run-store.js';
+import type { History } from './history.js';
+import { eventsSinceStart, historyOf, type RunStore } from './run-store.js';
 import { unitRows, withRunningUnit } from './unit-rows.js';
 
 /** What `status --json` prints. */
@@ -35,7 +35,7 @@ export interface RunStatus {
 }
 
 /** What the ledger alone says of a run. Plain data, so that the index can keep it. */
-interface Standing {
+export interface Standing {
   /** As it would be with no supervisor alive and every checkpoint still on the branch. */
   status: RunStatus;
   ended: boolean;
@@ -60,7 +60,7 @@ export function nextCommand({ id, ready }: History, state: EndState): string | n
   return commands[state];
 }
 
-function standingOf(history: History): Standing {
+export function standingOf(history: History): Standing {
   const { id, started, ready, ended, escalation, spent } = history;
   const state = ended?.state ?? 'stopped';
   const { number, url } = history.pr;
@@ -152,21 +152,4 @@ export function statusOf(store: RunStore, standing: Standing): RunStatus {
     return counts ? unit : { ...unit, commit: null, status: dropped.includes(unit.id) ? 'skipped' : 'open' };
   });
   return liveStatus(store, { ...standing, status: { ...status, units } });
-}
-
-/** Every run, the one last started or resumed first, from one pass over the ledger. */
-export function everyStanding({ ledger }: RunStore, only?: ReadonlySet<string>): Standing[] {
-  const runs = new Map<string, History | Standing>();
-  for (const entry of ledger.read()) {
-    if (only?.has(entry.run) === false) continue;
-    const known = runs.get(entry.run);
-    const event = known instanceof History || entry.type === 'run.started' ? asRunEvent(entry) : undefined;
-    if (!event) continue;
-    const history = historyOf(entry.run, [event]) ?? (known as History);
-    history.apply(event);
-    if (event.type === 'run.started' || event.type === 'run.resumed') runs.delete(entry.run);
-    // A landed run never changes again, so its history need not stay in memory.
-    runs.set(entry.run, history.ended?.state === 'landed' ? standingOf(history) : history);
-  }
-  return [...runs.values()].reverse().map((run) => (run instanceof History ? standingOf(run) : run));
 }

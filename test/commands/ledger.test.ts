@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { exits, world } from '../support/world.js';
@@ -104,6 +104,22 @@ test('the index never changes an answer, as the ledger grows or is rewritten', a
   expect(await answers()).toEqual(['02-bb', 'waiting', 'started', 'waiting']);
   for (const name of readdirSync(index)) writeFileSync(join(index, name), '{"end":"x"}');
   expect(await answers()).toEqual(['02-bb', 'waiting', 'started', 'waiting']);
+});
+
+test('status --all takes in what became of each run since it was last asked', async () => {
+  const before = ['a', 'b', 'c', 'd'].flatMap((run) => [started(run), ended(run, 'waiting')]);
+  const w = await withLedger(lines(before) + filler());
+  const runs = async () => (await w.status('--all')).map(({ run, state }) => `${run} ${state}`);
+  expect(await runs()).toEqual(['d waiting', 'c waiting', 'b waiting', 'a waiting']);
+  expect(existsSync(join(w.repo, '.git/cplat/index/every-run.json'))).toBe(true);
+
+  const resumed = (run) => ({ ...started(run), type: 'run.resumed' });
+  appendFileSync(w.path, lines([resumed('a'), started('e'), ended('c', 'denied'), ended('a', 'landed')]));
+  appendFileSync(w.path, lines([started('b'), resumed('never-started')]));
+  const after = ['b stopped', 'e stopped', 'a landed', 'd waiting', 'c denied'];
+  expect(await runs()).toEqual(after);
+  rmSync(join(w.repo, '.git/cplat/index'), { recursive: true });
+  expect(await runs()).toEqual(after);
 });
 
 test('ledger stats adds the runs up', async () => {

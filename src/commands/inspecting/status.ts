@@ -1,7 +1,8 @@
 import { EXIT, Refusal } from '../../host/errors.js';
+import { everyStanding } from '../../supervisor/every-run.js';
 import { noSuchRun } from '../../supervisor/run-names.js';
 import type { RunStore } from '../../supervisor/run-store.js';
-import { everyStanding, liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/status.js';
+import { liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/status.js';
 import { send } from '../output.js';
 import { openStore } from '../store.js';
 import { paintFor, widthOf } from '../style.js';

@@ -5,9 +5,10 @@ import { ifPresent } from '../../host/files.js';
 import { WorktreeManager } from '../../host/git/worktree-manager.js';
 import { tryLock } from '../../host/lock.js';
 import { discardScratchCheckouts } from '../../supervisor/checkouts.js';
+import { standingsOf } from '../../supervisor/every-run.js';
 import type { History } from '../../supervisor/history.js';
 import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/run-store.js';
-import { everyStanding, type RunStatus, statusFromLedger } from '../../supervisor/status.js';
+import { type RunStatus, statusFromLedger } from '../../supervisor/status.js';
 import { ownsWorktree } from '../../supervisor/workplace.js';
 import { print, printJson } from '../output.js';
 import { openStore } from '../store.js';
@@ -75,7 +76,7 @@ async function cleanRun(
 /** Only a run that still has a folder has anything to clean, and a long ledger holds many more than those. */
 function runsOnDisk(store: RunStore, manager: WorktreeManager): RunStatus[] {
   const folders = [store.dirOf(''), manager.pathFor('')].flatMap((dir) => ifPresent(() => readdirSync(dir)) ?? []);
-  return everyStanding(store, new Set(folders)).map(({ status }) => status);
+  return standingsOf(store, new Set(folders)).map(({ status }) => status);
 }
 
 function describe({ run, removed, saved, kept }: Cleaned, dryRun: boolean): string {

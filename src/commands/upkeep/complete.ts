@@ -1,7 +1,8 @@
 import type { Argument, Command, Option } from 'commander';
 import { EXIT } from '../../host/errors.js';
 import { runEventSchema } from '../../ledger/run-events.js';
-import { everyStanding, recallStanding } from '../../supervisor/status.js';
+import { everyStanding } from '../../supervisor/every-run.js';
+import { recallStanding } from '../../supervisor/status.js';
 import { namesIn, SPECS } from '../../units/source/folders.js';
 import { print } from '../output.js';
 import { openStore } from '../store.js';
