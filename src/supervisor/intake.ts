@@ -92,8 +92,9 @@ function hasEverLanded({ ledger }: RunStore, id: string): boolean {
   return false;
 }
 
-export function isFinishedList({ format, items }: Source): boolean {
-  return format !== 'spec' && items.length > 0 && items.every(({ done }) => done);
+export function isFinishedList({ format, items, leftOut }: Source): boolean {
+  // A list whose items were all cancelled is not an empty one, which would be planned from its text.
+  return format !== 'spec' && items.length + leftOut.length > 0 && items.every(({ done }) => done);
 }
 
 async function defaultBranch({ objects }: Branch): Promise<string | undefined> {

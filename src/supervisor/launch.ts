@@ -92,7 +92,11 @@ export function launchSpec(launch: Launch & { command: RunCommand }, request: Re
     return readingBranch(store.repository.root, request.branch, async (branch) => {
       if (await hasLanded(history, branch, request))
         return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
-      if (isFinishedList(request.source)) return { idle: `Nothing to do: every item in ${path} is done.` };
+      if (isFinishedList(request.source)) {
+        const { items, leftOut } = request.source;
+        const why = items.length > 0 ? `every item in ${path} is done` : `no item in ${path} is open`;
+        return { idle: `Nothing to do: ${why}.${leftOut.length > 0 ? `\nLeft out: ${leftOut.join('\n')}` : ''}` };
+      }
       return startAfresh(launch, request, branch, history);
     });
   });

@@ -20,7 +20,7 @@ export interface Preview {
   budget: Budget;
   setup: string | undefined;
   gates: RunRules['gates'];
-  source: Pick<Source, 'format' | 'items'> & { path: string };
+  source: Pick<Source, 'format' | 'items' | 'leftOut'> & { path: string };
 }
 
 /** Spends nothing and changes nothing. */
@@ -36,7 +36,7 @@ export function preview(store: RunStore, request: Request, options: Partial<RunO
       branch: branch.name,
       setup,
       gates,
-      source: { path: spec.path, format: source.format, items: source.items },
+      source: { path: spec.path, format: source.format, items: source.items, leftOut: source.leftOut },
     };
     if (inFlight) {
       const reading = await branch.planAt(`refs/heads/${branch.name}`, planPath(spec.dir));

@@ -46,8 +46,9 @@ function describePreview(
     [
       'items',
       source.items.map((item) => `[${item.done ? 'x' : ' '}] ${oneLine(`${item.id} ${item.title}`, 64)}`).join('\n') ||
-        'none: it needs planning',
+        (units.length > 0 ? 'none: it needs planning' : 'none'),
     ],
+    ['left out', source.leftOut.join('\n') || undefined],
     [
       'units',
       units

@@ -2,24 +2,31 @@ import { looksLikeOpenSpec, readChecklist } from './formats/checklist.js';
 import { looksLikeKiro, readKiro } from './formats/kiro.js';
 import { readRalphPrd } from './formats/ralph-prd.js';
 import { readSpec, statesCriteria } from './formats/spec.js';
-import { readSpecKit } from './formats/spec-kit.js';
-import { readTaskHeadings } from './formats/task-headings.js';
+import { hasTasksWithoutBoxes, readSpecKit } from './formats/spec-kit.js';
+import { readTaskHeadings, readTIdHeadings } from './formats/task-headings.js';
 import { readTaskmaster } from './formats/taskmaster.js';
 import { JsonFile } from './json.js';
 import { type List, unreadable } from './list.js';
 import { type Outline, readOutline } from './outline.js';
 
 const OWN_SPEC = /^docs\/specs\/.+\/spec\.md$/i;
+const TOOLS_LIST = /(?:^|\/)(?:tasks\.md$|plans\/)/i;
 const LOOKS_LIKE_JSON = /^\s*(?:\{\s*["}]|\[\s*\{\s*")/;
 
 /** Picks the format from the content. The path only settles what the content leaves open. */
 export function readList(path: string, text: string): List {
   if (/\.json$/i.test(path) ? !/^\s*[#-]/.test(text) : LOOKS_LIKE_JSON.test(text)) return readJsonList(path, text);
   const outline = readOutline(path, text);
-  const isSpec =
-    OWN_SPEC.test(path) || statesCriteria(outline) || /^Feature Specification\b/i.test(outline.title ?? '');
-  const list = isSpec ? readSpec(outline) : readMarkdownList(outline);
-  return list ?? { format: 'spec', title: outline.title, entries: [] };
+  return readMarkdown(outline) ?? { format: 'spec', title: outline.title, entries: [] };
+}
+
+function readMarkdown(outline: Outline): List | undefined {
+  const { path, title = '' } = outline;
+  if (OWN_SPEC.test(path) || /^Feature Specification\b/i.test(title)) return readSpec(outline);
+  const list = readMarkdownList(outline);
+  // Where a tool keeps its list, criteria are quoted from the spec beside it.
+  const quotesCriteria = TOOLS_LIST.test(path) && list !== undefined && list.format !== 'checklist';
+  return statesCriteria(outline) && !quotesCriteria ? readSpec(outline) : list;
 }
 
 function readMarkdownList(outline: Outline): List | undefined {
@@ -31,11 +38,9 @@ function readMarkdownList(outline: Outline): List | undefined {
   const steps = plan?.steps ?? 0;
   if (specKit && specKit.entries.length * 2 >= steps) return specKit;
   const isKiro = inKiro || (steps * 2 <= outline.checkboxes.length && looksLikeKiro(outline));
-  return (
-    (isKiro ? readKiro(outline) : undefined) ??
-    plan ??
-    readChecklist(outline, looksLikeOpenSpec(outline) ? 'openspec' : 'checklist')
-  );
+  const list = (isKiro ? readKiro(outline) : undefined) ?? plan ?? readTIdHeadings(outline);
+  if (list || (TOOLS_LIST.test(outline.path) && hasTasksWithoutBoxes(outline))) return list;
+  return readChecklist(outline, looksLikeOpenSpec(outline) ? 'openspec' : 'checklist');
 }
 
 function readJsonList(path: string, text: string): List {

@@ -6,6 +6,16 @@ export interface Labelled {
   title: string;
 }
 
+/** What people put before an id: emphasis, emoji, and tags such as `[P]` or `(US1)`. */
+export const LEAD = String.raw`(?:[*_]{0,4}(?:\[[^\][]{1,24}\]|\([^()]{1,24}\)|[\p{So}\p{Extended_Pictographic}\uFE0F\u200D])(?:[*_]{0,2} )?){0,8}?`;
+
+const STRUCK_WHOLE = /^~~[^~]+~~[\s.*_]*(?:$|[(—–→-]|withdrawn|removed|dropped|cancell?ed|superseded)/i;
+
+/** Only when nothing but a remark follows: in `~~5~~ 10 retries` the words were edited, not withdrawn. */
+export function isStruck(text: string): boolean {
+  return STRUCK_WHOLE.test(text);
+}
+
 /** Splits `**T001**: Add it` into id and title. The first group of `pattern` is the id. */
 export function splitLabel(text: string, pattern: RegExp): Labelled | undefined {
   const [whole, id] = pattern.exec(text) ?? [];
@@ -16,11 +26,26 @@ export function splitLabel(text: string, pattern: RegExp): Labelled | undefined 
   return { id, title: title.replace(/^[.:)\]*_`]{0,6}\s*(?:[:—–-]\s+)?/, '') };
 }
 
-/** `2.1 Title`, `2. Title`; a bare `2 retries` is prose. A leading `*` is Kiro's mark for optional work. */
+// A leading `*` is Kiro's mark for optional work.
+const BEFORE_NUMBER = String.raw`^(?:\\?\* +)?${LEAD}[*_]{0,2}`;
+const PART = String.raw`\d{1,6}[a-z]?`;
+const NUMBER = new RegExp(
+  String.raw`${BEFORE_NUMBER}(${PART}(?:\.${PART}){1,8}|${PART}(?=[.)]))(?=[.:)]?(?:[\s*_]|$))`,
+  'u',
+);
+const ANY_NUMBER = new RegExp(
+  String.raw`${BEFORE_NUMBER}(?:Task )?(${PART}(?:\.(?:${PART}|[a-z](?= ))){0,8})(?:\\(?=\.)|[：、]|(?=[.:)\s]))`,
+  'u',
+);
+
+/** `2.1 Title`, `2. Title`; a bare `2 retries` is prose. */
 export function numbered(text: string): Labelled | undefined {
-  const number =
-    /^(?:\\?\* +)?[*_]{0,2}(\d{1,6}[a-z]?(?:\.\d{1,6}[a-z]?){1,8}|\d{1,6}[a-z]?(?=[.)]))(?=[.:)]?(?:[\s*_]|$))/;
-  return splitLabel(text, number);
+  return splitLabel(text, NUMBER);
+}
+
+/** Also `2 Title`, `2.Title` and `Task 2: Title`, for a place where a number is expected. */
+export function looselyNumbered(text: string): Labelled | undefined {
+  return splitLabel(text, ANY_NUMBER);
 }
 
 export function shortHash(text: string): string {

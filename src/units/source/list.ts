@@ -20,6 +20,8 @@ export interface Item {
 export interface Entry extends Item {
   /** The edits that mark it done. A function, since reading does not need the positions. */
   ticks: () => Edit[];
+  /** Cancelled, deferred or struck through, and so not run. */
+  withdrawn?: boolean;
 }
 
 /** What a format's reader finds. Its ids may still repeat. */
@@ -27,6 +29,8 @@ export interface List {
   format: Format;
   title: string | undefined;
   entries: Entry[];
+  /** What looks like open work, and is no item in this format. */
+  leftOut?: string[];
 }
 
 /** Ids that differ only in letter case name the same item. */

@@ -8,12 +8,14 @@ interface Reading {
   seen: number;
   /** A code block ended before its author meant it to, so its closing fence is still to come. */
   owesFence: boolean;
+  /** Up to this line, the bare fences are known to pair up. */
+  pairedTo: number;
 }
 
 const FRONT_MATTER = /^---[ \t]*\n(?=(?:#.*\n){0,20}[\w"'-]+:)[\s\S]*?\n---[ \t]*(?=\n|$)/;
 const WORK = /^(?:[ \t]*(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] |[*_]{0,2}AC-\d)|#{1,6} Task \d)/m;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours, as in text pasted from a terminal
-const LEADING_COLOURS = /^(?:\u001b\[[\d;]*m)+/gm;
+const LEADING_COLOURS = /^( *)(?:\u001b\[[\d;]*m)+/gm;
 
 // HTML stays off because its blocks would swallow a list that follows `<details>` or `<tasks>` directly.
 const parser = markdownIt({ html: false }).disable(['reference', 'table']);
@@ -29,9 +31,9 @@ export function parseBlocks(path: string, text: string): Token[] {
   const body = text
     .replace(/^\uFEFF/, '')
     .replace(/\r\n?/g, '\n')
-    .replace(LEADING_COLOURS, '')
+    .replace(LEADING_COLOURS, '$1')
     .replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]+/g, ''));
-  const reading: Reading = { path, seen: 0, owesFence: false };
+  const reading: Reading = { path, seen: 0, owesFence: false, pairedTo: 0 };
   const tokens = parser.parse(body, { reading });
   const last = tokens.findLast(({ nesting }) => nesting === 0);
   if (last?.map && isUnclosed(last) && WORK.test(last.content)) {
@@ -94,10 +96,13 @@ function owedFence(state: StateBlock, line: number, end: number): boolean {
     token.type === 'fence' && token.markup === '```' && (/^ *```\w/m.test(token.content) || isUnclosed(token));
   reading.owesFence ||= state.tokens.slice(reading.seen).some(endedEarly);
   reading.seen = state.tokens.length;
-  if (!reading.owesFence) return false;
-  let next = line + 1;
-  while (next < end && !lineOf(state, next).startsWith('```')) next++;
-  if (next < end && lineOf(state, next) === '```') return false;
+  if (!reading.owesFence || line < reading.pairedTo) return false;
+  let [next, bare] = [line, 0];
+  for (; next < end && !/^```./.test(lineOf(state, next)); next++) if (lineOf(state, next) === '```') bare++;
+  if (bare % 2 === 0) {
+    reading.pairedTo = next;
+    return false;
+  }
   reading.owesFence = false;
   state.line = line + 1;
   return true;

@@ -1,11 +1,19 @@
+import { oneLine, plural } from '../../host/text.js';
+import { isStruck } from './label.js';
 import { checkLimit } from './limits.js';
 import type { Edit, Entry } from './list.js';
 import { parseBlocks } from './markdown.js';
+
+export interface Box {
+  done: boolean;
+  tick: Edit;
+}
 
 export interface Heading {
   kind: 'heading';
   level: number;
   text: string;
+  box: Box | undefined;
 }
 
 export interface Bullet {
@@ -14,10 +22,10 @@ export interface Bullet {
   text: string;
   line: number;
   parent: Bullet | undefined;
-  box: { done: boolean; tick: Edit } | undefined;
+  box: Box | undefined;
 }
 
-export type Checkbox = Bullet & { box: NonNullable<Bullet['box']> };
+export type Checkbox = Bullet & { box: Box };
 
 /** The headings and list items of a Markdown file, in order; nothing from code, comments or front matter. */
 export interface Outline {
@@ -28,9 +36,12 @@ export interface Outline {
   checkboxes: Checkbox[];
 }
 
-// Not `[x](link)` or Go's `[]string`.
-const BOX = /^\[(?!\]\S)([ \t]{0,3}(?:[xX✓✔✅~/-] {0,2})?)\](?!\()/u;
-const TICKED = /[xX✓✔✅]/u;
+// Any sign is a mark: lists say `[!]` for blocked and `[>]` for started. A letter is one only before an id, and
+// spec-kit's `[P]` never. Not `[x](link)` or Go's `[]string`. Formatters that know no checkboxes escape the brackets.
+const MARK = String.raw`[xX]|[^\s\p{L}\p{N}\\[\]]\uFE0F?|(?!P)\p{L}(?=\] [*_]{0,2}(?:T\d|\d+\.))`;
+const BOX = new RegExp(String.raw`^(\\?\[)(?!\]\S)([ \t]{0,3}(?:(?:${MARK}) {0,2})?)\\?\](?!(?<! \])\()`, 'u');
+const TICKED = /[xXхｘ×✓✔✅☑]/u;
+const PLAIN_BOX = /\[[ xX]\\?\]/;
 const MARKER = /^[ \t]*(?:[-*+•–]|\d{1,9}[.)])[ \t]*/;
 
 export function readOutline(path: string, typed: string): Outline {
@@ -41,16 +52,17 @@ export function readOutline(path: string, typed: string): Outline {
   const blocks: Outline['blocks'] = [];
   const parents: (Bullet | undefined)[] = [];
 
-  const addBullet = (content: string, line: number): Bullet => {
-    const [whole, mark = ''] = BOX.exec(content) ?? [];
-    const bullet: Bullet = { kind: 'bullet', text: content, line: line + 1, parent: parents.at(-1), box: undefined };
-    if (whole && content !== whole) {
-      const start = text.indexOf(whole, starts[line]) + 1;
-      bullet.text = content.slice(whole.length).trimStart();
-      bullet.box = { done: TICKED.test(mark), tick: { start, end: start + mark.length, text: 'x' } };
-    }
-    blocks.push(bullet);
-    return bullet;
+  const hasPlainBox = PLAIN_BOX.test(text);
+
+  const splitBox = (content: string, line: number): { text: string; box: Box | undefined } => {
+    const [whole, bracket = '', mark = ''] = BOX.exec(content) ?? [];
+    const done = TICKED.test(mark);
+    // In a document with no other checkbox, `[!]` or `[+]` only decorates a remark.
+    const isBox = whole && content !== whole && (hasPlainBox || done || /^[\s~/-]*$/.test(mark));
+    if (!isBox) return { text: content, box: undefined };
+    const start = text.indexOf(whole, starts[line]) + bracket.length;
+    const box = { done, tick: { start, end: start + mark.length, text: 'x' } };
+    return { text: content.slice(whole.length).trimStart(), box };
   };
 
   tokens.forEach(({ type, content, map }, index) => {
@@ -61,10 +73,12 @@ export function readOutline(path: string, typed: string): Outline {
     const opensItem = tokens[index - 2]?.type === 'list_item_open';
     const bullets = opening.markup.startsWith('#') ? [] : bulletsOf(content, opensItem);
     if (opening.type === 'heading_open' && bullets.length === 0) {
-      blocks.push({ kind: 'heading', level: Number(opening.tag.slice(1)), text: content });
+      blocks.push({ kind: 'heading', level: Number(opening.tag.slice(1)), ...splitBox(content, map[0]) });
     }
     for (const { text, line } of bullets) {
-      const bullet = addBullet(text, map[0] + line);
+      const at = map[0] + line;
+      const bullet: Bullet = { kind: 'bullet', line: at + 1, parent: parents.at(-1), ...splitBox(text, at) };
+      blocks.push(bullet);
       if (opensItem && line === 0) parents[parents.length - 1] = bullet;
     }
   });
@@ -99,5 +113,19 @@ function bulletsOf(paragraph: string, opensItem: boolean): { text: string; line:
 
 /** The entry for one checkbox. */
 export function entryOf(checkbox: Checkbox, id: string, title: string): Entry {
-  return { id, title, done: checkbox.box.done, ticks: () => [checkbox.box.tick] };
+  const { done, tick } = checkbox.box;
+  return { id, title, done, withdrawn: !done && (isStruck(checkbox.text) || isStruck(title)), ticks: () => [tick] };
+}
+
+export function isBelowCheckbox({ parent }: Bullet): boolean {
+  return parent !== undefined && (parent.box !== undefined || isBelowCheckbox(parent));
+}
+
+/** Words for the open ones among checkboxes that a format does not count. */
+export function uncounted(checkboxes: Checkbox[]): string[] {
+  const open = checkboxes.filter((each) => !each.box.done && !isBelowCheckbox(each) && !each.text.startsWith('~~'));
+  const [first] = open;
+  if (!first) return [];
+  const count = plural(open.length, 'open checkbox', 'open checkboxes');
+  return [`${count} outside any task, from line ${first.line}: ${oneLine(first.text, 24)}`];
 }

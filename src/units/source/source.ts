@@ -1,4 +1,4 @@
-import { oneLine } from '../../host/text.js';
+import { oneLine, plural, printable } from '../../host/text.js';
 import { readList } from './detect.js';
 import { checkLimit, checkSize } from './limits.js';
 import { type Entry, type Format, type Item, idKey, type List, unreadable } from './list.js';
@@ -9,15 +9,17 @@ export interface Source {
   format: Format;
   title: string | undefined;
   items: Item[];
+  /** Lines that tell what is open in the file and will not be run. */
+  leftOut: string[];
 }
 
 const TITLE_WIDTH = 500;
 
 /** A spec's active criteria, or the items of an imported task list. `path` is relative to the repository. */
 export function readSource(path: string, text: string): Source {
-  const { format, title, entries } = read(path, text);
+  const { format, title, entries, leftOut = [] } = read(path, text);
   const items = entries.map(({ id, title, done }) => ({ id, title: oneLine(title, TITLE_WIDTH), done }));
-  return { format, title: oneLine(title ?? '') || undefined, items };
+  return { format, title: oneLine(title ?? '') || undefined, items, leftOut: leftOut.map(printable) };
 }
 
 /** Marks the items done, and changes nothing else. Ids that are unknown, done or criteria are passed over. */
@@ -36,7 +38,11 @@ function read(path: string, text: string): List {
   if (text.includes('\0')) throw unreadable(path, undefined, 'not UTF-8 text. Save it as UTF-8.');
   const list = readList(path, text);
   checkLimit(path, 'items', list.entries.length);
-  return { ...list, entries: withUniqueIds(list.entries) };
+  // Ids are given out first, so that withdrawing an item renames no other.
+  const entries = withUniqueIds(list.entries).filter(({ withdrawn }) => !withdrawn);
+  const count = list.entries.length - entries.length;
+  const withdrawn = count > 0 ? [`${plural(count, 'item')} cancelled, deferred or struck through`] : [];
+  return { ...list, entries, leftOut: [...withdrawn, ...(list.leftOut ?? [])] };
 }
 
 /** Real lists repeat numbers and titles. The second `T004` becomes `T004-2`. */

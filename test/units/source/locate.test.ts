@@ -136,6 +136,7 @@ describe('a goal', () => {
     expect(readSource(path, content.toString())).toEqual({
       format: 'spec',
       title: 'Count the cracked pots',
+      leftOut: [],
       items: [],
     });
     expect(readdirSync(join(root, 'docs/specs'))).not.toContain(id);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../../src/host/errors.js';
+import { isFinishedList } from '../../../src/supervisor/intake.js';
 import { readSource, tickItems } from '../../../src/units/source/source.js';
 import { SAMPLES } from './samples.js';
 
@@ -81,9 +82,78 @@ describe('lists', () => {
     ['code that leaves its list item', '- [ ] One\n  ```js\nx\n  ```\n- [ ] Two', ['one', 'two']],
     ['untagged JSON', '{"tasks":[{"id":1,"title":"a"}]}', ['1']],
     ['the only tag with tasks', '{"master":{"tasks":[]},"b":{"tasks":[{"id":1,"title":"a"}]}}', ['1']],
+    ['an empty list left beside a tag', '{"tasks":[],"master":{"tasks":[{"id":1,"title":"a"}]}}', ['1']],
     ['JSON without tasks', '{"userStories":[]}', []],
   ])('%s', (_, text, items) => {
     expect(summary(text)).toEqual(items);
+  });
+
+  const boxes = (...lines) => lines.map((line) => `- [ ] ${line}\n`).join('');
+  const sections = (...headings) => headings.map((heading) => `### ${heading}\n- [ ] step\n`).join('');
+  const CLOSING = '## Validation\n- [x] Every story has a test';
+
+  test.each([
+    [
+      'other marks',
+      '- [x] T001 a\n- [!] T002 b\n- [🔄] T003 c\n- [S] T004 d\n- [☑️] T005 e',
+      'T001✓ T002 T003 T004 T005✓',
+    ],
+    ['marks that only decorate', '- [!] A remark\n- [+] Another', ''],
+    ['footnotes and tags', '- [ ] Fire\n- [1] A footnote\n- [a] A choice\n- [P] T001 and T002', 'fire'],
+    ['escaped brackets', '- \\[ \\] Fire\n- \\[x] Glaze\n- [ ](soon) Sweep', 'fire glaze✓ soon-sweep'],
+    [
+      'signs before a T-id',
+      boxes('T001 a', '⚠️ T002 b', '[US1, US2] T003 c', '[P][US1] T004 d', '(P) t005 e'),
+      'T001 T002 T003 T004 t005',
+    ],
+    [
+      'loose Kiro numbers',
+      boxes('1. a', '1.1 b', '2 c', 'Task 3: d', '🔥 4. e', '5.f', '6. g', '7. h', '30 pots fit'),
+      '1.1 2 3 4 5 6 7',
+    ],
+    ['Kiro numbers that start again', boxes('1. a', '1.1 b', '1. c'), '1.1 1'],
+    ['loose task headings', sections('Task 1: a', 'Task 2 ✅ b', 'Task 3 c', 'Task-4: d', '5. Task 5: e'), '1 2 3 4 5'],
+    ['a part of a task', '## Task 1: a\n### Task 1 checks\n- [x] s\n## Task 2: b\n- [ ] s', '1✓ 2'],
+    ['T-ids as headings', `### [x] T001 a\n### [ ] T002 b\n${sections('T003 [P] c')}${CLOSING}`, 'T001✓ T002 T003'],
+    ['T-ids without boxes', `- T001 a\n- T002 b\n- T003 c\n${CLOSING}`, ''],
+    ['criteria quoted from the spec', '- AC-1 a\n- [ ] T001 b\n## Coverage\n- AC-1: T001', 'T001'],
+    ['criteria deep below a task', '- [ ] Fire\n  - Accepted when:\n    - AC-1 hot', 'fire'],
+    ['struck items', boxes('~~Fire~~ (sold the kiln)', '~~Two~~ three coats', 'Sweep'), 'two-three-coats sweep'],
+    ['struck tasks and steps', `${sections('~~Task 1: a~~')}### Task 2: b\n- [x] s\n- [ ] ~~t~~`, '2✓'],
+    [
+      'a quoted page with two code blocks',
+      '## Task 1: a\n- [ ] s\n```md\n```sh\nx\n```\n```sh\ny\n```\n```\n## Task 2: b\n- [ ] s\n```\nz\n```',
+      '1 2',
+    ],
+  ])('%s are read, and can be ticked', (_, text, wanted) => {
+    const items = wanted.split(' ').filter(Boolean);
+    const ids = items.map((item) => item.replace('✓', ''));
+    expect(summary(text, 'tasks.md')).toEqual(items);
+    const open = summary(tickItems('tasks.md', text, ids), 'tasks.md').filter((item) => !item.endsWith('✓'));
+    expect(open).toEqual([]);
+  });
+
+  test.each([
+    ['tasks', 'passes', true, false],
+    ['userStories', 'status', 'done', 'pending'],
+  ])('%s that keep their state in `%s` are read and ticked there', (list, key, done, open) => {
+    const file = (...states) =>
+      JSON.stringify({ [list]: states.map((state, id) => ({ id, title: 'a', [key]: state })) });
+    expect(summary(file(done, open))).toEqual(['0✓', '1']);
+    expect(tickItems('list', file(done, open), ['1'])).toBe(file(done, done));
+  });
+
+  test('what is open and will not be run is named', () => {
+    const leftOut = (format) => readSource('list', SAMPLES[format].text).leftOut.join('\n');
+    expect(leftOut('taskmaster')).toMatch(/^2 items cancelled.*tagged glazes.*jq '.\["glazes"\]'/s);
+    expect(leftOut('spec-kit')).toBe('1 open checkbox outside any task, from line 14: Every story has a test');
+    expect(leftOut('ralphex')).toMatch(/^2 open checkboxes outside any task, from line 3/);
+    expect(['kiro', 'checklist', 'spec'].map(leftOut)).toEqual(['', '', '']);
+  });
+
+  test('a list whose tasks are all deferred is finished, and an empty one is not', () => {
+    const isFinished = (tasks) => isFinishedList(readSource('tasks.json', JSON.stringify({ master: { tasks } })));
+    expect([isFinished([{ id: 1, title: 'a', status: 'deferred' }]), isFinished([])]).toEqual([true, false]);
   });
 
   test("a tool's own folder settles whether a numbered parent is an item", () => {
@@ -118,7 +188,7 @@ test.each([
   ['a.json', '{\n"tasks": [\n{"id": 1},\n]}', /^a\.json:4: not valid JSON/],
   ['a.json', '{"tasks": [\n{"id": 1, "title": "a"},\n{"title": "b"}]}', /^a\.json:3: tasks\[1\]\.id/],
   ['a.json', '{"userStories": [{"id": 1, "title": "a",\n"passes": "no"}]}', /^a\.json:2: userStories\[0\]\.passes/],
-  ['a.json', '{"a": {"tasks": [1]}, "b": {"tasks": [1]}}', /the tags a, b all have tasks.*jq/],
+  ['tasks.json', '{"a": {"tasks": [1]}, "b": {"tasks": [1]}}', /tags a, b all have tasks.*tasks.json > tasks-a.json/s],
   ['a.json', '{"name": "kiln"}', /neither a `tasks` list/],
   ['a.json', 'null', /neither a `tasks` list/],
   ['a.json', '', /not valid JSON/],
@@ -180,7 +250,9 @@ describe('damaged files', () => {
       ),
     );
   const withoutTicks = (text) =>
-    text.replace(/\[[ \t\u00a0xX~/-]*\]/g, '[]').replace(/\s*"(?:status|passes)":\s*(?:"[^"]*"|\w+),?/g, '');
+    text
+      .replace(/\[[ \t\u00a0]*[^\s\]]?[ \u00a0]*\]/gu, '[]')
+      .replace(/\s*"(?:status|passes)":\s*(?:"[^"]*"|\w+),?/g, '');
 
   function readOrRefuse(text) {
     try {

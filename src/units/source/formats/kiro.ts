@@ -1,6 +1,6 @@
-import { numbered } from '../label.js';
-import type { List } from '../list.js';
-import { entryOf, type Outline } from '../outline.js';
+import { type Labelled, looselyNumbered, numbered } from '../label.js';
+import type { Entry, List } from '../list.js';
+import { type Checkbox, entryOf, isBelowCheckbox, type Outline, uncounted } from '../outline.js';
 
 const OPTIONAL = /^\\?\* /;
 
@@ -8,15 +8,34 @@ function ancestorsOf(id: string): string[] {
   return [...id.matchAll(/\./g)].map((dot) => id.slice(0, dot.index));
 }
 
+/** `3 Print` is a task where 3 comes next. `30 users can log in` is not. */
+function nextInLine(checkbox: Checkbox, seen: Map<string, Entry>): Labelled | undefined {
+  const label = looselyNumbered(checkbox.text);
+  if (!label || label.id.includes('.')) return label;
+  const number = Number.parseInt(label.id, 10);
+  const isNext = !seen.has(label.id) && (seen.size === 0 || seen.has(`${number - 1}`));
+  return isNext && !isBelowCheckbox(checkbox) ? label : undefined;
+}
+
 /** The numbered checkboxes that have no child. Children may be flush left, so only the numbers give the tree. */
 export function readKiro({ title, checkboxes }: Outline): List | undefined {
-  const tasks = checkboxes.flatMap((checkbox) => {
-    const label = numbered(checkbox.text);
-    const note = OPTIONAL.test(checkbox.text) ? ' (optional)' : '';
-    return label ? [entryOf(checkbox, label.id, label.title + note)] : [];
-  });
-  const parents = new Set(tasks.flatMap(({ id }) => ancestorsOf(id)));
-  return tasks.length > 0 ? { format: 'kiro', title, entries: tasks.filter(({ id }) => !parents.has(id)) } : undefined;
+  if (!checkboxes.some(({ text }) => numbered(text))) return undefined;
+  const leaves = new Set<Entry>();
+  // Numbers may start again in each phase, so a child belongs to the latest task with its parent's number.
+  const latest = new Map<string, Entry>();
+  const others: Checkbox[] = [];
+  for (const checkbox of checkboxes) {
+    const label = numbered(checkbox.text) ?? nextInLine(checkbox, latest);
+    if (!label) {
+      others.push(checkbox);
+      continue;
+    }
+    const entry = entryOf(checkbox, label.id, label.title + (OPTIONAL.test(checkbox.text) ? ' (optional)' : ''));
+    for (const parent of ancestorsOf(label.id).flatMap((id) => latest.get(id) ?? [])) leaves.delete(parent);
+    latest.set(label.id, entry);
+    leaves.add(entry);
+  }
+  return { format: 'kiro', title, entries: [...leaves], leftOut: uncounted(others) };
 }
 
 /** Kiro's groups are checkboxes (`- [ ] 1. Group`), where OpenSpec's are headings. */

@@ -1,11 +1,9 @@
-import { splitLabel } from '../label.js';
+import { isStruck, splitLabel } from '../label.js';
 import { type Entry, type List, unreadable } from '../list.js';
-import type { Bullet, Outline } from '../outline.js';
+import { isBelowCheckbox, type Outline } from '../outline.js';
 
 const CRITERION = /^(?:[*_`~[]|<(?:del|s|strike|b)>){0,8}(AC[-‑–]\d{1,12}(?:[.-]\d{1,12}){0,8}(?:[a-z](?![a-z]))?)/i;
 const STRUCK_LABEL = /^[*_`[]{0,4}(?:~|<(?:del|s|strike)>)/i;
-// Only when nothing but a remark follows: in `~~5~~ 10 retries` the criterion was edited, not withdrawn.
-const STRUCK_TITLE = /^~~[^~]+~~[\s.*_]*(?:$|[(—–-]|withdrawn)/i;
 
 /** A spec's active acceptance criteria; undefined if it names none at all. */
 export function readSpec({ path, title, blocks }: Outline): List | undefined {
@@ -17,7 +15,7 @@ export function readSpec({ path, title, blocks }: Outline): List | undefined {
     const label = splitLabel(block.text, CRITERION);
     if (!label) continue;
     named = true;
-    if (STRUCK_LABEL.test(block.text) || STRUCK_TITLE.test(label.title)) continue;
+    if (STRUCK_LABEL.test(block.text) || isStruck(label.title)) continue;
     const id = `AC-${label.id.slice(3)}`;
     const first = lines.get(id);
     if (first) {
@@ -32,6 +30,5 @@ export function readSpec({ path, title, blocks }: Outline): List | undefined {
 
 /** False where criteria appear only below checkboxes: there they are a task's references to a spec. */
 export function statesCriteria({ blocks }: Outline): boolean {
-  const isCriterion = (bullet: Bullet): boolean => CRITERION.test(bullet.text);
-  return blocks.some((block) => block.kind === 'bullet' && isCriterion(block) && !block.parent?.box);
+  return blocks.some((block) => block.kind === 'bullet' && CRITERION.test(block.text) && !isBelowCheckbox(block));
 }

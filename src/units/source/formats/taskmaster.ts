@@ -1,37 +1,38 @@
 import * as z from 'zod';
-import { oneLine, shellQuote } from '../../../host/text.js';
-import { type JsonFile, jsonId } from '../json.js';
+import { oneLine, shellQuote, slugify } from '../../../host/text.js';
+import type { JsonFile } from '../json.js';
 import { type List, unreadable } from '../list.js';
-
-const DONE = new Set(['done', 'completed']);
-const NOT_RUN = new Set(['cancelled', 'canceled', 'deferred']);
+import { readJsonTasks } from './json-task.js';
 
 const holder = z.object({ tasks: z.array(z.unknown()) });
-const tasks = z.array(z.object({ id: jsonId, title: z.string(), status: z.string().trim().toLowerCase().nullish() }));
 
 export function readTaskmaster(file: JsonFile): List | undefined {
-  const tag = holder.safeParse(file.value).success ? [] : chooseTag(file);
-  if (!tag) return undefined;
-  const route = [...tag, 'tasks'];
-  const entries = file.read(route, tasks).flatMap(({ id, title, status }, index) => {
-    if (NOT_RUN.has(status ?? '')) return [];
-    const done = DONE.has(status ?? '');
-    return { id: String(id), title, done, ticks: () => [file.set([...route, index], 'status', 'done')] };
-  });
-  return { format: 'taskmaster', title: tag[0] && `Task Master, tag ${tag[0]}`, entries };
-}
-
-/** The choice never depends on statuses: ticking the last task must not switch to another tag. */
-function chooseTag({ path, value }: JsonFile): [string] | undefined {
-  const tags = Object.entries(value ?? {}).flatMap(([name, content]) => {
+  const untagged = holder.safeParse(file.value).data?.tasks;
+  const tags = Object.entries(file.value ?? {}).flatMap(([name, content]) => {
     const { data } = holder.safeParse(content);
     return data ? [{ name, count: data.tasks.length }] : [];
   });
+  if (!untagged && tags.length === 0) return undefined;
   const filled = tags.filter(({ count }) => count > 0).map(({ name }) => name);
-  if (filled.includes('master')) return ['master'];
-  const name = filled[0] ?? tags[0]?.name;
-  if (name === undefined || filled.length < 2) return name === undefined ? undefined : [name];
-  const copy = `jq ${shellQuote(`.[${JSON.stringify(name)}]`)} ${shellQuote(path)} > tasks.json`;
-  const problem = `the tags ${oneLine(filled.join(', '))} all have tasks, and master has none`;
-  throw unreadable(path, undefined, `${problem}. Copy one to a file of its own and ship that: ${copy}`);
+  const tag = untagged?.length ? undefined : chooseTag(file.path, filled);
+  const hasTasks = tag !== undefined || untagged !== undefined;
+  const entries = hasTasks ? readJsonTasks(file, tag === undefined ? ['tasks'] : [tag, 'tasks'], 'status') : [];
+  const others = filled.filter((name) => name !== tag);
+  const leftOut =
+    others.length > 0 ? [`the tasks tagged ${oneLine(others.join(', '))}`, howToShip(file.path, others)] : [];
+  return { format: 'taskmaster', title: tag && `Task Master, tag ${tag}`, entries, leftOut };
+}
+
+/** The choice never depends on statuses: ticking the last task must not switch to another tag. */
+function chooseTag(path: string, filled: string[]): string | undefined {
+  if (filled.includes('master')) return 'master';
+  if (filled.length < 2) return filled[0];
+  const problem = `the tags ${oneLine(filled.join(', '))} all have tasks, and master has none.`;
+  throw unreadable(path, undefined, `${problem}\n${howToShip(path, filled)}`);
+}
+
+function howToShip(path: string, [tag]: string[]): string {
+  // Never over the file that is read, which the shell would empty first.
+  const copy = shellQuote(`tasks-${slugify(tag ?? '') || 'tag'}.json`);
+  return `To ship a tag, copy it out: jq ${shellQuote(`.[${JSON.stringify(tag)}]`)} ${shellQuote(path)} > ${copy}`;
 }
