@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openQueue } from '../../src/player/queue/queue.js';
-import { block, definition, freePort, missing, project, startRedis, step, until } from './rig.js';
+import { block, definition, missing, project, relay, startRedis, step, until } from './rig.js';
 
 const HELLO = definition([step('file-template', { template: 'hello' })]);
 
@@ -23,10 +23,7 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
       p.write({
         ...block('write', `echo "$CPLAT_IDEMPOTENCY_KEY" >> ${p.shared}/writes; echo '{"n":7}'`, { scope }),
         ...block('gate', `cd ${p.shared}; echo up >> gates; ${gate}; cat`, { scope }),
-        'job.yaml': definition([step('write'), step('gate', { n: '${{ steps.write.n }}' })], {
-          scope,
-          contract: { heartbeat: '200ms', ...contract },
-        }),
+        'job.yaml': definition([step('write'), step('gate', { n: '${{ steps.write.n }}' })], { scope, contract }),
       });
       const connect = async () => {
         const queue = await openQueue(p.state, p.env.CPLAT_QUEUE ?? '');
@@ -66,13 +63,14 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
     });
 
     test('a killed player is replaced, and its finished write is not repeated', async () => {
-      const p = fleet();
+      // A lease of three seconds outlasts the stalls of a busy machine.
+      const p = fleet({ heartbeat: '1s' });
       const job = await p.submit();
       const first = p.start('player');
       await p.atGate();
       const second = p.start('player', '--json');
       // Longer than one lease, so only heartbeats keep the second player out.
-      await until(() => p.ledger('job.heartbeat').length > 7);
+      await until(() => p.ledger('job.heartbeat').length > 3);
       expect(p.marks('gates')).toHaveLength(1);
       first.child.kill('SIGKILL');
       await first.done;
@@ -141,10 +139,12 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
           outputs,
         }),
       });
-      p.start('player', '--wait', '--jobs', 'all');
+      const { child, done } = p.start('player', '--wait', '--jobs', 'all');
       const job = await p.submit('--input', 'a=fleeting');
       const queue = await p.connect();
       await until(async () => !(await queue.read(job)).includes('fleeting'));
+      child.kill('SIGTERM');
+      await done;
       expect(await p.show(job)).toMatchObject({ status: 'done', outputs: { kept: 'stays' }, expired: ['brief'] });
       expect(p.stored()).not.toContain('fleeting');
     });
@@ -232,29 +232,25 @@ test.skipIf(missing('bwrap', 'redis-server'))(
   async () => {
     const redis = await startRedis();
     onTestFinished(redis.stop);
-    const p = project(
-      { ...block('slow', 'sleep 60'), 'job.yaml': definition([step('slow')], { contract: { heartbeat: '100ms' } }) },
-      { CPLAT_QUEUE: redis.url },
-    );
-    await p.submit();
-    const { done } = p.start('player');
-    await until(() => p.ledger('job.heartbeat').length > 0);
-    await redis.stop();
+    const link = await relay(redis.port);
+    const p = project({
+      ...block('slow', 'sleep 60'),
+      'job.yaml': definition([step('slow')], { contract: { heartbeat: '100ms' } }),
+    });
+    await p.submit('--queue', redis.url);
+    const { done } = p.start('player', '--queue', `redis://${link.host}`);
+    // No timer fires between this entry and the block's start, so the block runs however late the cut comes.
+    await until(() => p.ledger('job.started').length > 0);
+    link.cut();
     expect(await done).toMatchObject({ stderr: expect.stringContaining('cannot be reached') });
     expect(p.ledger().slice(-2)).toMatchObject([{ type: 'lease.lost' }, { type: 'block.ended', exitCode: 137 }]);
   },
-  20_000,
 );
 
 test('a queue that cannot be reached is refused, without its password', async () => {
   const p = project({ 'job.yaml': HELLO });
-  const { code, stderr } = await p.cplat(
-    'pipeline',
-    'submit',
-    'job.yaml',
-    '--queue',
-    `redis://:made-up@127.0.0.1:${await freePort()}`,
-  );
+  const address = `redis://:made-up@${(await relay()).host}`;
+  const { code, stderr } = await p.cplat('pipeline', 'submit', 'job.yaml', '--queue', address);
   expect([code, stderr]).toEqual([2, expect.stringContaining('cannot be reached')]);
   expect(stderr).not.toContain('made-up');
 });

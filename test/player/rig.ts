@@ -1,12 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { createServer as createTcpServer } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { readText } from '../../src/host/files.js';
 import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
 import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.mjs';
 
@@ -27,6 +28,9 @@ export function missing(...programs) {
   if (advice) process.stderr.write(`Skipped. ${advice}\n`);
   return absent.length > 0;
 }
+
+/** A file that is not there yet has none, and a line that is still being written does not count. */
+const linesOf = (path) => (readText(path) ?? '').split('\n').slice(0, -1);
 
 export const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 10 });
 
@@ -119,12 +123,9 @@ export function project(files = {}, env = {}, commandFor = (_root) => cplatComma
     submit: async (...args) => (await cplat('pipeline', 'submit', 'job.yaml', '--json', ...args)).json.job,
     show: async (id) => (await cplat('pipeline', 'show', id, '--json')).json,
     /** The lines that blocks have added to a file of the shared folder. */
-    marks: (name) =>
-      existsSync(join(shared, name)) ? readFileSync(join(shared, name), 'utf8').split('\n').slice(0, -1) : [],
+    marks: (name) => linesOf(join(shared, name)),
     ledger: (type?) =>
-      readFileSync(join(state, 'ledger.jsonl'), 'utf8')
-        .split('\n')
-        .slice(0, -1)
+      linesOf(join(state, 'ledger.jsonl'))
         .map((line) => JSON.parse(line))
         .filter((entry) => !type || entry.type === type),
     /** Everything that cplat has stored. */
@@ -150,7 +151,28 @@ export async function service(answer = () => ({})) {
   return { port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, requests };
 }
 
-export async function freePort() {
+/** Stands between a client and a server, and keeps its port after `cut`, so that no stranger can answer there. */
+export async function relay(port?) {
+  const sockets = new Set();
+  const server = createTcpServer((client) => {
+    if (!port) return client.resetAndDestroy();
+    const pair = [client, connect(port, '127.0.0.1')];
+    for (const socket of pair) sockets.add(socket.setNoDelay().on('error', () => {}));
+    client.pipe(pair[1]).pipe(client);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const cut = () => {
+    port = undefined;
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(() => {
+    cut();
+    server.close();
+  });
+  return { host: `127.0.0.1:${server.address().port}`, cut };
+}
+
+async function freePort() {
   const server = createTcpServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
@@ -158,36 +180,36 @@ export async function freePort() {
   return port;
 }
 
-/** Starts a server and waits for the line that says it is ready. Resolves to the function that ends it. */
-export async function daemon(program, args, ready) {
+/** Starts a server on a free port and waits for the line that says it is ready. */
+export async function daemon(program, argsFor, ready) {
+  const port = await freePort();
   const { root, env, remove } = scratchMachine();
-  const child = spawn(findProgram(program), args, { cwd: root, env });
-  const closed = once(child, 'close');
+  const child = spawn(findProgram(program), argsFor(port), { cwd: root, env });
+  const closed = once(child, 'close').then(remove);
   let said = '';
-  await new Promise((resolve, reject) => {
+  const isUp = await new Promise((resolve) => {
     const listen = (chunk) => {
       said += chunk;
-      if (said.includes(ready)) resolve();
+      if (said.includes(ready)) resolve(true);
     };
     child.stdout.on('data', listen);
     child.stderr.on('data', listen);
-    closed.then(() => reject(new Error(said)));
+    closed.then(() => resolve(false));
   });
-  return async () => {
+  const stop = () => {
     child.kill('SIGKILL');
-    await closed;
-    remove();
+    return closed;
   };
+  if (isUp) return { port, stop };
+  // Anything on the machine can take the port before the server binds it.
+  if (/address already in use/i.test(said)) return daemon(program, argsFor, ready);
+  throw new Error(said);
 }
 
 export async function startRedis() {
-  const port = await freePort();
-  const stop = await daemon(
-    'redis-server',
-    ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''],
-    'Ready to accept',
-  );
-  return { url: `redis://127.0.0.1:${port}`, stop };
+  const argsFor = (port) => ['--bind', '127.0.0.1', '--port', `${port}`, '--save', '', '--databases', '64'];
+  const redis = await daemon('redis-server', argsFor, 'Ready to accept');
+  return { ...redis, url: `redis://127.0.0.1:${redis.port}` };
 }
 
 /** Whether any process has this text in its argv. */

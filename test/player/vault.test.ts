@@ -2,7 +2,7 @@ import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { obtain } from '../../src/player/vault.js';
-import { block, daemon, definition, freePort, missing, project, step, until } from './rig.js';
+import { block, daemon, definition, missing, project, step, until } from './rig.js';
 
 describe('the vault file', () => {
   function vaultWith(text) {
@@ -52,13 +52,9 @@ describe.skipIf(missing('bwrap', 'vault'))('a Vault server', () => {
   };
 
   beforeAll(async () => {
-    const address = `127.0.0.1:${await freePort()}`;
-    url = `http://${address}`;
-    stop = await daemon(
-      'vault',
-      ['server', '-dev', '-dev-no-store-token', `-dev-root-token-id=${ROOT}`, `-dev-listen-address=${address}`],
-      'Root Token',
-    );
+    const dev = ['server', '-dev', '-dev-no-store-token', `-dev-root-token-id=${ROOT}`];
+    const server = await daemon('vault', (port) => [...dev, `-dev-listen-address=127.0.0.1:${port}`], 'Root Token');
+    [url, stop] = [`http://127.0.0.1:${server.port}`, server.stop];
     const allow = (path, capability) => `path "${path}" { capabilities = ["${capability}"] }\n`;
     for (const name of ['KEY', 'UNSET'])
       await api(`sys/policies/acl/cplat-${name.toLowerCase()}`, { policy: allow(`secret/data/cplat/${name}`, 'read') });
