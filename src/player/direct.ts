@@ -11,12 +11,15 @@ import type { Stopper } from './stopper.js';
 
 const CANCEL_POLL_MS = 250;
 
-/** Stops the job when another process cancels it. Returns the function that ends the watch. */
-export function watchForCancel({ queue }: Jobs, id: string, stopper: Stopper): () => void {
-  const timer = setInterval(async () => {
-    // An unreachable queue is the heartbeat's to notice.
-    if ((await queue.isCancelRequested(id).catch(() => false)) && !stopper.reason) stopper.stop('cancelled');
-  }, CANCEL_POLL_MS);
+/** Stops the job if another process has cancelled it. */
+export async function noticeCancel({ queue }: Jobs, id: string, stopper: Stopper): Promise<void> {
+  // An unreachable queue is the heartbeat's to notice.
+  if ((await queue.isCancelRequested(id).catch(() => false)) && !stopper.reason) stopper.stop('cancelled');
+}
+
+/** Returns the function that ends the watch. */
+export function watchForCancel(jobs: Jobs, id: string, stopper: Stopper): () => void {
+  const timer = setInterval(() => noticeCancel(jobs, id, stopper), CANCEL_POLL_MS);
   return () => clearInterval(timer);
 }
 
@@ -42,6 +45,7 @@ export async function playDirectly(plan: Plan, job: Job, jobs: Jobs, player: Pla
             { ...job, status: 'running', player: { host: hostname(), process: ownId() }, recording: undefined },
             { durable: false },
           ),
+        beforeOutside: () => noticeCancel(jobs, job.id, stopper),
         afterStep: async () => true,
         async report({ status, error, outputs = {} }) {
           Object.assign(job, {

@@ -75,6 +75,9 @@ export function newJob(plan: Plan, inputs: JsonObject, blocksDir: string): Job {
   };
 }
 
+/** A job's record is missing or damaged, so no version of cplat can play it. */
+export class NoRecord extends Refusal {}
+
 export function parseJob(text: string, id: string): Job {
   const json = parseJson(text);
   const version = valueAt(json, ['version']);
@@ -82,7 +85,7 @@ export function parseJob(text: string, id: string): Job {
   format ??= jobFormat();
   const job = format.safeParse(json);
   if (!job.success || job.data.id !== id)
-    throw new Refusal(`The record of job ${id} is damaged; it was left untouched. Submit the job again.`);
+    throw new NoRecord(`The record of job ${id} is damaged; it was left untouched. Submit the job again.`);
   return job.data;
 }
 

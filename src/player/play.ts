@@ -40,6 +40,8 @@ interface Playing {
   /** For a replay, which gives the job that it repeats. */
   replayOf?: string;
   onStart?(): Promise<void>;
+  /** The last chance to stop the job before a step that cannot be taken back. */
+  beforeOutside?(): Promise<void>;
   /** Resolves to false to go no further. */
   afterStep(result: StepResult, step: Step): Promise<boolean>;
   /** Called while the credentials are still held. */
@@ -115,9 +117,11 @@ async function playSteps(
     courses[index]?.kind === 'run' ? plan.steps[index] : undefined;
 
   for (const [index, step] of plan.steps.entries()) {
-    if (stopper.reason) return stopped(`before step ${step.id}`);
     const course = courses[index] ?? { kind: 'run' };
-    if (course.kind === 'run' && isOutside(step)) audit('block.started', { step: step.id, block: step.block.name });
+    const goesOutside = course.kind === 'run' && isOutside(step);
+    if (goesOutside) await playing.beforeOutside?.();
+    if (stopper.reason) return stopped(`before step ${step.id}`);
+    if (goesOutside) audit('block.started', { step: step.id, block: step.block.name });
     const [played, outcome] = await playStep(step, course, values, stage, nextToRun(index + 1));
     const result = course.kind === 'feed' && 'output' in outcome && !playing.replayOf ? course.result : played;
     const { id, ...hashes } = result;

@@ -4,7 +4,7 @@ import type { Plan, Step } from './definition/plan.js';
 import { hasReference } from './definition/references.js';
 import { placesOf, WORKSPACE } from './definition/scope.js';
 import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.js';
-import { programOf } from './sandbox/launch.js';
+import { programFault } from './sandbox/launch.js';
 import { keyFor } from './stage.js';
 import { type Grant, obtain, Unobtainable } from './vault.js';
 
@@ -17,11 +17,10 @@ function routesOf({ block, with: { model } }: Step, plan: Plan, policy: Policy):
 
 /** What this machine lacks for a block to start. */
 function lacking({ block, scope }: Step): string[] {
+  const fault = programFault(block);
   const absent = placesOf(scope).filter((place) => place !== WORKSPACE && !existsSync(place));
   return [
-    ...(block.program && !programOf(block)
-      ? [`${block.name} runs "${block.program}", which is not on this player's PATH or is not executable.`]
-      : []),
+    ...(fault ? [`${block.name} ${fault}`] : []),
     ...absent.map((place) => `${block.name} needs ${place}, which does not exist here.`),
   ];
 }

@@ -7,6 +7,8 @@ export interface Scratch {
   workspace: string;
   /** Where the player says which steps may start. */
   gates: string;
+  /** The file that a step's block has as its stdin. */
+  inputFile(step: string): string;
   remove(): void;
 }
 
@@ -34,5 +36,5 @@ export function makeScratch(endsBy: number): Scratch {
   const dir = mkdtempSync(join(home, `${endsBy}-`));
   const [workspace, gates] = [join(dir, 'workspace'), join(dir, 'gates')];
   for (const folder of [workspace, gates]) mkdirSync(folder);
-  return { workspace, gates, remove: () => remove(dir) };
+  return { workspace, gates, inputFile: (step) => join(dir, `${step}.json`), remove: () => remove(dir) };
 }

@@ -1,3 +1,4 @@
+import { appendFileSync, unlinkSync } from 'node:fs';
 import { messageOf } from '../host/errors.js';
 import { parseJson } from '../host/files.js';
 import { lastChars, oneLine } from '../host/text.js';
@@ -6,6 +7,7 @@ import type { Call } from './blocks/context.js';
 import type { ModelRequest } from './broker.js';
 import { type JsonObject, type Privacy, variableFor } from './definition/format.js';
 import { misfit } from './definition/json-schema.js';
+import { numberFault } from './definition/numbers.js';
 import type { Step } from './definition/plan.js';
 import { hashOf } from './hash.js';
 import { type Policy, type Route, routeFor } from './policy.js';
@@ -126,11 +128,14 @@ export class Stage {
     const { job, bwrap, scratch, credentials } = this.#setting;
     const secrets = step.scope.credentials.map((name) => [variableFor(name), credentials.get(name) ?? '']);
     const env = step.block.own ? { ...Object.fromEntries(secrets), CPLAT_IDEMPOTENCY_KEY: `${job}-${step.id}` } : {};
-    return new BlockProcess(launchOf(step, { bwrap, scratch, env, ...more }));
+    return new BlockProcess(
+      launchOf(step, { bwrap, scratch, env, ...more }),
+      step.block.own && scratch.inputFile(step.id),
+    );
   }
 
   async #spawn(step: Step, input: JsonObject, next: Step | undefined): Promise<Outcome> {
-    const { job, policy, credentials, deadline, stopper } = this.#setting;
+    const { job, policy, credentials, deadline, stopper, scratch } = this.#setting;
     const { block, scope } = step;
     const token = credentials.get(scope.credentials[0] ?? '');
     const call: Call<JsonObject> = { input, token, idempotencyKey: `${job}-${step.id}`, deadline };
@@ -138,8 +143,10 @@ export class Stage {
     const proxy = await this.#proxyFor(step, denials);
     try {
       if (this.#ready?.step !== step) this.close();
+      if (block.own) appendFileSync(scratch.inputFile(step.id), `${JSON.stringify(input)}\n`);
       const process = this.#ready?.process ?? this.#start(step, { proxySocket: proxy?.socket });
-      const asking = process.ask(block.own ? input : call, { ...policy.limits, ...block.limits }, stopper, !block.own);
+      const asking = process.ask(block.own ? undefined : call, { ...policy.limits, ...block.limits }, stopper);
+      if (block.own) unlinkSync(scratch.inputFile(step.id));
       // A built-in block keeps nothing between calls, so one process can serve steps in a row that have the same scope.
       const stays =
         next && !block.own && !isOutside(next) && next.block.id === block.id && hashOf(next.scope) === hashOf(scope);
@@ -154,7 +161,11 @@ export class Stage {
         return { exitCode, error: [stderr.trim() || `it exited with ${exitCode}`, ...unsaid].join('\n') };
       }
       const output = parseJson(stdout.trim());
-      if (output !== undefined) return { exitCode, output };
+      if (output !== undefined) {
+        // On the redacted text, or a credential of digits could be named.
+        const fault = block.own && numberFault(this.#redaction.text(stdout));
+        return fault ? { exitCode, error: `in its output, ${fault}` } : { exitCode, output };
+      }
       return {
         exitCode,
         error: `it must print one JSON value on stdout, and printed: ${oneLine(this.#redaction.text(stdout)) || 'nothing'}`,

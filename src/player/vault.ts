@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
-import { messageOf } from '../host/errors.js';
-import { ifPresent, readText } from '../host/files.js';
+import { codeOf, messageOf } from '../host/errors.js';
+import { readText } from '../host/files.js';
 import { oneLine, shellQuote } from '../host/text.js';
 import { valueAt } from './definition/references.js';
 import type { VaultServer } from './policy.js';
@@ -26,9 +26,11 @@ export class Unobtainable extends Error {
   }
 }
 
-function usable(name: string, value: unknown, place: string): [string, string] {
-  if (typeof value !== 'string')
+function usable(name: string, stored: unknown, place: string): [string, string] {
+  if (typeof stored !== 'string')
     throw new Unobtainable(`the credential ${name} is not in the vault. Add it to ${place}.`, name);
+  // A token that was typed or piped in ends in a line break, which no header can hold. A key of several lines keeps its own.
+  const value = stored.replace(/^([^\r\n]*)[\r\n]+$/, '$1');
   if (value.length < SHORTEST_CREDENTIAL || value.includes('\0')) {
     throw new Unobtainable(
       `the credential ${name} in ${place} must be text of ${SHORTEST_CREDENTIAL} characters or more.`,
@@ -38,12 +40,21 @@ function usable(name: string, value: unknown, place: string): [string, string] {
   return [name, value];
 }
 
-function fromFile(path: string, names: string[]): Grant {
-  if ((ifPresent(() => statSync(path).mode) ?? 0) & 0o077) {
-    throw new Unobtainable(`other users have access to the vault. Type: chmod 600 ${shellQuote(path)}`);
+function readPrivate(path: string): string {
+  try {
+    const text = readText(path);
+    if (text === undefined || (statSync(path).mode & 0o077) === 0) return text ?? '';
+  } catch (error) {
+    throw new Unobtainable(
+      `the vault ${path} cannot be read (${codeOf(error)}). It must be a file of the player's user.`,
+    );
   }
+  throw new Unobtainable(`other users have access to the vault. Type: chmod 600 ${shellQuote(path)}`);
+}
+
+function fromFile(path: string, names: string[]): Grant {
   // Not through parseYaml, whose messages quote the file. With the failsafe schema, `0123` stays as typed.
-  const document = parseDocument(readText(path) ?? '', { schema: 'failsafe', logLevel: 'silent' });
+  const document = parseDocument(readPrivate(path).replace(/\r\n?/g, '\n'), { schema: 'failsafe', logLevel: 'silent' });
   const [fault] = [...document.errors, ...document.warnings];
   const line = fault?.linePos?.[0].line ?? 1;
   const isList = !fault && (document.contents === null || 'items' in document.contents);
@@ -70,6 +81,8 @@ async function ask(
   return { status: response.status, json: await response.json().catch(() => undefined) };
 }
 
+const errorsIn = (json: unknown, status: number): string => oneLine(String(valueAt(json, ['errors']) ?? status));
+
 async function fromServer(server: VaultServer, names: string[], job: string, ttlMs: number): Promise<Grant> {
   const own = process.env.VAULT_TOKEN?.trim();
   if (!own) throw new Unobtainable(`the vault at ${server.url} needs this player's own token. Set VAULT_TOKEN.`);
@@ -81,7 +94,7 @@ async function fromServer(server: VaultServer, names: string[], job: string, ttl
     .object({ auth: z.object({ client_token: z.string(), accessor: z.string() }) })
     .safeParse(created.json);
   if (!issued.success) {
-    const said = oneLine(String(valueAt(created.json, ['errors']) ?? created.status));
+    const said = errorsIn(created.json, created.status);
     throw new Unobtainable(`the vault's role "${server.role}" gave no token for ${policies.join(', ')}: ${said}`);
   }
   const { client_token: token, accessor } = issued.data.auth;
@@ -100,6 +113,8 @@ async function fromServer(server: VaultServer, names: string[], job: string, ttl
           `the vault's policy cplat-${name.toLowerCase()} does not let a job read ${place}.`,
           name,
         );
+      if (status !== 200 && status !== 404)
+        throw new Unobtainable(`the vault did not give ${place}: ${errorsIn(json, status)}`, name);
       values.set(...usable(name, valueAt(json, ['data', 'data', 'value']), `${place}, as the field "value"`));
     }
   } catch (error) {

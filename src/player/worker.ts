@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../host/errors.js';
 import { BlockShelf } from './blocks/shelf.js';
-import { planOf } from './definition/plan.js';
-import { auditEnd, watchForCancel } from './direct.js';
-import type { Job } from './job.js';
+import { planOf, retriesOf } from './definition/plan.js';
+import { auditEnd, noticeCancel, watchForCancel } from './direct.js';
+import { type Job, NoRecord } from './job.js';
 import { type Ending, type Player, play } from './play.js';
 import { FIRST_LEASE_MS } from './queue/folder.js';
 import type { Jobs } from './queue/jobs.js';
@@ -31,7 +31,6 @@ class Delivery {
   #lapse: NodeJS.Timeout | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
   #lost = false;
-  #retries = 0;
 
   constructor(
     readonly job: Job,
@@ -69,8 +68,7 @@ class Delivery {
     if (!(await this.#save())) return;
     // A new shelf for each job, so that the pins are compared with the files as they are now.
     const plan = planOf(job.source, new BlockShelf(worker.blocksDir), job.pins);
-    const { heartbeat, retries } = plan.definition.contract;
-    this.#retries = retries;
+    const { heartbeat } = plan.definition.contract;
     this.#leaseMs = Math.max(heartbeat * BEATS_PER_LEASE, SHORTEST_LEASE_MS);
     this.#heartbeat = setInterval(() => this.#renew().catch(() => {}), heartbeat);
     if (!(await this.#renew())) return;
@@ -79,6 +77,7 @@ class Delivery {
         plan,
         job,
         stopper,
+        beforeOutside: () => noticeCancel(worker.jobs, job.id, stopper),
         afterStep: (_, step) => (isOutside(step) ? this.#save() : this.#renew()),
         report: (ending) => this.#report(ending),
       },
@@ -97,7 +96,9 @@ class Delivery {
   /** A refusal by this machine is tried again too: the vault may be back by then, or another player may take the job. */
   #fail(status: 'failed' | 'refused', error?: string): Promise<void> {
     const earlier = this.job.failures++;
-    return earlier < this.#retries ? this.#giveBack(FIRST_RETRY_MS * 2 ** earlier, error) : this.#end(status, error);
+    return earlier < retriesOf(this.job.source)
+      ? this.#giveBack(FIRST_RETRY_MS * 2 ** earlier, error)
+      : this.#end(status, error);
   }
 
   async #end(status: Job['status'], error?: string): Promise<void> {
@@ -170,8 +171,8 @@ export async function* work(worker: Worker, { wait, shutdown }: Shift): AsyncGen
       continue;
     }
     const job = await jobs.load(lease.id).catch(async (error) => {
-      // A newer player may be able to read it.
-      await lease.giveBack(UNREADABLE_DELAY_MS);
+      // A newer player may be able to read it. One that nobody can read would stop every player in turn, for ever.
+      await (error instanceof NoRecord ? lease.finish() : lease.giveBack(UNREADABLE_DELAY_MS));
       throw error;
     });
     const delivery = new Delivery(job, lease, worker);

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { failure } from '../../src/player/blocks/http.js';
 import { API_KEY, PROJECT, writeFiles } from '../support/machine.mjs';
 import { startModel } from '../support/model.mjs';
 import { block, definition, git, isRunning, missing, project, service, step } from './rig.js';
@@ -38,6 +39,7 @@ describe.skipIf(missing('bwrap'))('block test', () => {
       code: 1,
       stdout: expect.stringContaining('no cases'),
     });
+    expect(await p.cplat('block', 'test', '--blocks', 'misspelt')).toMatchObject({ code: 2, stdout: '' });
   });
 });
 
@@ -49,6 +51,14 @@ test.skipIf(missing('bwrap'))('what a reference brings into a template stays tex
   expect((await p.run('--input', 'text={{a}} {{#b}}')).json.outputs.result).toEqual({
     text: 'tea costs ${{a}} {{#b}} {{{a}} {{#b}}}',
   });
+});
+
+test('no part of a token stays in a long answer that is cut', () => {
+  const token = 'made-up-token-of-some-length';
+  for (let before = 0; before < 2100; before += 7) {
+    const reply = { status: 401, headers: {}, body: `${'x'.repeat(before)}${token} and more` };
+    expect(failure(new URL('http://a.test'), reply, token).message).not.toContain('made');
+  }
 });
 
 describe.skipIf(missing('bwrap'))('the broker', () => {

@@ -3,8 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { templateFaults } from '../../src/player/blocks/file-template.js';
 import { BlockShelf } from '../../src/player/blocks/shelf.js';
-import { checkInputs, readPairs } from '../../src/player/definition/inputs.js';
+import { checkInputs, readPairs, withFile } from '../../src/player/definition/inputs.js';
+import { numberFault } from '../../src/player/definition/numbers.js';
 import { planOf } from '../../src/player/definition/plan.js';
 import { expand } from '../../src/player/definition/references.js';
 import { excess, NO_SCOPE } from '../../src/player/definition/scope.js';
@@ -12,6 +14,7 @@ import { hashOf } from '../../src/player/hash.js';
 import { Redaction } from '../../src/player/redaction.js';
 import { addressKind } from '../../src/player/sandbox/addresses.js';
 import { allowsHost } from '../../src/player/sandbox/hosts.js';
+import { programFault } from '../../src/player/sandbox/launch.js';
 import { PROJECT } from '../support/machine.mjs';
 import { block, definition, project, step } from './rig.js';
 
@@ -66,9 +69,19 @@ describe('pre-flight names file, line and cause', () => {
     ['an unknown block', 'count@v1', 'cuont@v1', /p.yaml:16: .*not installed.*Did you mean "count"/],
     ['another version', 'count@v1', 'count@v2', /p.yaml:16: .*installed version is count@v1/],
     ['a path for a block', 'count@v1', '../count@v1', /p.yaml:16: /],
+    ['a path out of the workspace', 'with: { t', 'with: { path: a/../../x, t', /p.yaml:14: .*leaves the workspace/],
+    ['an absolute path', 'with: { t', 'with: { path: "/srv/${{ inputs.name }}", t', /:14: .*leaves the workspace/],
+    ['a folder for a file', 'with: { t', 'with: { path: out/, t', /p.yaml:14: .*is a folder/],
+    ['text that YAML reads as a number', '${{ steps.render.text }}', '1.10', /p.yaml:18: .*Put it in quotes/],
+    ['a number that YAML rounds', 'values: {', 'values: { id: 1234567890123456789,', /:14: .*values.id: .*too large/],
     ['a scope beyond the pipeline', 'with: { t', 'with: { path: a, t', /p.yaml:13: .*exceeds.*scope.filesystem.write/],
   ])('%s', (_, from, to, message) => {
     expect(() => plan(GOOD.replace(from, () => to))).toThrow(message);
+  });
+
+  test('a clone out of the workspace', () => {
+    const text = definition([step('clone-repo', { repo: 'o/r', path: '../x' })]);
+    expect(() => plan(text)).toThrow(/p.yaml:\d+: steps\[0\].with.path: .*leaves the workspace/);
   });
 
   test('a hash mismatch, of the definition or of a block', () => {
@@ -95,6 +108,16 @@ describe('pre-flight names file, line and cause', () => {
   });
 });
 
+test.each([
+  ['./main', '#!/bin/sh\r\necho {}\r\n', /Windows line ends/],
+  ['./main', 'echo {}', /Type: chmod \+x .*main$/],
+  ['./mian', '', /does not exist/],
+  ['main', '#!/bin/sh', /write .\/main/],
+])('a program that cannot start says why: %s %j', (program, script, message) => {
+  const { dir } = project(block('mine', script, { run: [program] }));
+  expect(programFault(new BlockShelf(join(dir, 'blocks')).find('mine@v1'))).toMatch(message);
+});
+
 test('a definition as Windows saves it means the same', () => {
   const saved = `\uFEFF${GOOD.replace('internal', 'Internal').replaceAll('\n', '\r\n')}`;
   expect(plan(saved).definition).toEqual(plan(GOOD).definition);
@@ -107,6 +130,31 @@ test('an input is text where its schema takes text, and otherwise JSON', () => {
   const read = (...pairs) => checkInputs(typed, readPairs(typed, pairs));
   expect(read('a=007=x', 'b=7', 'c=[1]', 'd=false')).toEqual({ a: '007=x', b: 7, c: [1], d: false });
   expect(() => read('a=', 'b=seven', 'c=[]', 'e=1')).toThrow(/no input "e"[\s\S]*inputs.b: [\s\S]*Add --input d=/);
+  expect(() => read('c=[1234567890123456789]')).toThrow(/--input c: .*too large/);
+
+  const file = join(project({ 'in.yaml': 'b: x\na: 007\nee: 1' }).dir, 'in.yaml');
+  expect(() => withFile(typed, file, { b: 7 })).toThrow(
+    /^\S+in.yaml:2: a: .*in quotes.\n\S+in.yaml:3: .*no input "ee"/,
+  );
+});
+
+test('a number is kept exactly or refused', () => {
+  const kept = ['9007199254740991', '0.12345678901234567', '6.02e+23', '"\\"12345678901234567890"', '1e-400'];
+  const longText = JSON.stringify('\n'.repeat(3_900_000));
+  expect(numberFault(`[${[...kept, longText]}]`)).toBeUndefined();
+  for (const number of ['9007199254740993', '-12345678901234567890', '1e999'])
+    expect(numberFault(`{"a\\\\":${number}}`)).toContain(number);
+});
+
+test.each([
+  [{ template: '{{#a}}' }, /Unclosed section/],
+  [{ template: '{{>a}}' }, /no partials/],
+  [{ template: '{{nmae.first}}', values: { name: '${{ inputs.name }}' } }, /{{nmae.first}}, which is not in/],
+  [{ template: '{{a.b}}{{#a}}{{c}}{{/a}}', values: { a: '${{ inputs.a }}' } }, /^$/],
+  [{ template: '{{a}}', values: '${{ inputs.all }}' }, /^$/],
+  [{ template: '${{ inputs.template }}', values: {} }, /^$/],
+])('what is known of a template before it is filled: %j', (input, faults) => {
+  expect(templateFaults(input).join()).toMatch(faults);
 });
 
 test('a reference keeps its type alone, and what it brings is never expanded', () => {
@@ -160,6 +208,9 @@ test('check prints the address, and wants a corpus and a policy that grants the 
     code: 2,
     stderr: expect.stringContaining('no regression corpus'),
   });
+
+  write({ 'b.yaml': definition([step('file-template', { template: '{{typo}}' })]) });
+  expect((await cplat('pipeline', 'check', 'b.yaml')).stderr).toMatch(/b.yaml:\d+: .*with.template: .*{{typo}}/);
 
   const digest = join(PROJECT, 'examples/pipelines/issue-digest.yaml');
   const { stdout } = await cplat('pipeline', 'check', digest, '--policy', join(PROJECT, 'examples/player.yaml'));

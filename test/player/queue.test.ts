@@ -1,6 +1,8 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { sameQueue } from '../../src/commands/player/report.js';
+import { Jobs } from '../../src/player/queue/jobs.js';
 import { openQueue } from '../../src/player/queue/queue.js';
 import { block, definition, missing, project, relay, startRedis, step, until } from './rig.js';
 
@@ -58,8 +60,11 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
       await one.enqueue('job-a');
       const lease = await one.claim();
       expect([await other.claim(), await other.hasWork(), await lease.renew(20)]).toEqual([undefined, true, true]);
-      expect((await until(() => other.claim())).id).toBe('job-a');
-      expect(await lease.renew(1000)).toBe(false);
+      const next = await until(() => other.claim());
+      expect([next.id, await lease.renew(1000)]).toEqual(['job-a', false]);
+      await lease.giveBack(0);
+      await lease.finish();
+      expect(await next.renew(1000)).toBe(true);
     });
 
     test('a killed player is replaced, and its finished write is not repeated', async () => {
@@ -129,6 +134,25 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
       expect([await queue.read('job-a'), await queue.hasWork()]).toEqual(['{"version":2}', true]);
     });
 
+    test('a damaged record is kept, and stops no second player', async () => {
+      const p = fleet();
+      const queue = await p.connect();
+      await queue.write('job-a', '{', { durable: false });
+      await queue.enqueue('job-a');
+      expect(await p.cplat('player')).toMatchObject({ code: 2, stderr: expect.stringContaining('is damaged') });
+      expect([await queue.read('job-a'), await queue.hasWork()]).toEqual(['{', false]);
+    });
+
+    test('a mark of expiry that is swept before its record arrives is not lost', async () => {
+      const p = fleet();
+      const [job, queue] = [await p.submit(), await p.connect()];
+      await queue.markExpiry(job, Date.now());
+      await new Jobs(queue).sweep();
+      const marked = [];
+      await queue.sweep(Date.now() + 60_000, async (id) => void marked.push(id));
+      expect(marked).toEqual([job]);
+    });
+
     test('an idle player deletes data when its retention has passed', async () => {
       const p = fleet();
       const output = (retention, from) => ({ schema: {}, retention, from });
@@ -147,7 +171,13 @@ describe.each(['folder', 'redis'])('the %s queue', (kind) => {
       await done;
       expect(await p.show(job)).toMatchObject({ status: 'done', outputs: { kept: 'stays' }, expired: ['brief'] });
       expect(p.stored()).not.toContain('fleeting');
+      expect(p.ledger()[0].type).toBe('job.submitted');
     });
+
+    if (kind === 'redis')
+      test.each(['999', 'jobs'])('database %s is refused, and not taken for 0', async (name) => {
+        await expect(openQueue('', `${redis.url}/${name}`)).rejects.toThrow(/DB index|with a database/);
+      });
   });
 });
 
@@ -167,6 +197,19 @@ describe.skipIf(missing('bwrap'))('a worker', () => {
     expect(await p.cplat('player', '--blocks', 'misspelt')).toMatchObject({ code: 2, stdout: '' });
     expect(await p.cplat('player', '--json', '--blocks', p.shared)).toMatchObject(refusal('not installed'));
     expect(await p.cplat('player', '--json', '--blocks', 'theirs')).toMatchObject(refusal('hash mismatch'));
+  });
+
+  test('that lacks a block leaves the job to another, if the contract has retries', async () => {
+    const p = project({
+      'job.yaml': definition([step('mine')], { contract: { retries: 10 } }),
+      ...block('mine', 'echo {}'),
+    });
+    await p.submit();
+    const { child, done } = p.start('player', '--blocks', p.shared);
+    await until(() => p.ledger('job.requeued').length > 0);
+    child.kill('SIGTERM');
+    await done;
+    expect((await p.cplat('player', '--json')).json.status).toBe('done');
   });
 
   test('keeps the outputs that a finished write was made from, and rebuilds the workspace', async () => {
@@ -213,6 +256,13 @@ describe.skipIf(missing('bwrap'))('a worker', () => {
     expect(await p.cplat('player')).toMatchObject({ code: 0, stdout: '' });
   });
 
+  test('gets no job from a submit that failed', async () => {
+    const p = project({ 'job.yaml': HELLO });
+    mkdirSync(join(p.state, 'ledger.jsonl'), { recursive: true });
+    expect((await p.cplat('pipeline', 'submit', 'job.yaml')).code).toBe(1);
+    expect(await (await openQueue(p.state, '')).hasWork()).toBe(false);
+  });
+
   test('gives up on a job that keeps killing its players', async () => {
     const p = project({ 'job.yaml': HELLO });
     const job = await p.submit();
@@ -253,4 +303,5 @@ test('a queue that cannot be reached is refused, without its password', async ()
   const { code, stderr } = await p.cplat('pipeline', 'submit', 'job.yaml', '--queue', address);
   expect([code, stderr]).toEqual([2, expect.stringContaining('cannot be reached')]);
   expect(stderr).not.toContain('made-up');
+  expect(sameQueue({ queue: 'redis://a.test?password=made-up' })).not.toContain('made-up');
 });

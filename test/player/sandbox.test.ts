@@ -30,14 +30,14 @@ describe.skipIf(missing('bwrap'))('a block', () => {
       'job.yaml': definition(
         [
           step('file-template', { template: '', path: 'w' }),
-          step('look', { read, write: [read[0], 'main.mjs', '/new', '/dev/new', '/tmp/new'] }),
+          step('look', { read, write: [read[0], 'main.mjs', '/new', '/dev/new', '/dev/shm/new', '/tmp/new'] }),
         ],
         { scope: { filesystem: { ...scope.filesystem, write: ['workspace'] } } },
       ),
     });
     expect((await p.run()).json.outputs.result).toEqual({
       read: [read[0]],
-      write: ['/tmp/new'],
+      write: ['/dev/shm/new', '/tmp/new'],
       env: ['CPLAT_CONTEXT', 'CPLAT_IDEMPOTENCY_KEY', 'HOME', 'LANG', 'PATH', 'PWD'],
     });
     expect(readdirSync(join(p.state, 'workspaces'))).toEqual([]);
@@ -133,6 +133,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     ['processes', 'for i in $(seq 270); do sleep 60 & done; wait', {}, 'more than 256 processes'],
     ['JSON', 'echo hello', {}, 'one JSON value on stdout, and printed: hello'],
     ['depth', `printf '[%.0s' $(seq 300); printf ']%.0s' $(seq 300)`, {}, 'nested over 200 deep'],
+    ['numbers', `echo '{"id":1234567890123456789}'`, {}, '1234567890123456789 is too large'],
     ['output schema', 'echo []', {}, "output does not fit the block's schema"],
   ])('is held to its bound: %s', async (_, script, manifest, message) => {
     const p = project({
@@ -146,6 +147,11 @@ describe.skipIf(missing('bwrap'))('a block', () => {
       error: expect.stringContaining(message),
       steps: [{ id: 'wild', outputHash: null }],
     });
+  });
+
+  test('can open its input as /dev/stdin', async () => {
+    const p = project({ ...block('copy', 'cat /dev/stdin'), 'job.yaml': definition([step('copy', { a: 'é' })]) });
+    for (const flags of [[], ['--no-sandbox']]) expect((await p.run(...flags)).json.outputs.result).toEqual({ a: 'é' });
   });
 
   test('is not started on an input that does not fit', async () => {
@@ -211,6 +217,21 @@ describe.skipIf(missing('bwrap'))('a job that is stopped', () => {
     const { code, json } = await done;
     expect([code, json.status, p.marks('log')]).toEqual([1, 'cancelled', ['up']]);
     await gone();
+  });
+
+  test('just before a write never starts it', async () => {
+    const p = project();
+    const scope = { filesystem: { write: [p.shared] } };
+    p.policy(scope);
+    p.write({
+      // What `pipeline cancel` does, at the last moment.
+      ...block('last', `cd ${p.shared}; mkdir cancelled; touch cancelled/\${CPLAT_IDEMPOTENCY_KEY%-last}; echo {}`, {
+        scope,
+      }),
+      ...block('write', `echo >> ${p.shared}/writes; echo {}`, { scope }),
+      'job.yaml': definition([step('last'), step('write')], { scope }),
+    });
+    expect([(await p.run('--queue', p.shared)).json.status, p.marks('writes')]).toEqual(['cancelled', []]);
   });
 
   test('by the death of its player never starts the block whose sandbox was waiting', async () => {

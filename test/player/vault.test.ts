@@ -1,7 +1,7 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { obtain } from '../../src/player/vault.js';
+import { obtain, Unobtainable } from '../../src/player/vault.js';
 import { block, daemon, definition, missing, project, step, until } from './rig.js';
 
 describe('the vault file', () => {
@@ -16,6 +16,18 @@ describe('the vault file', () => {
     expect([...grant.values]).toEqual([['PIN', '0012345']]);
     await grant.release();
     expect(grant.values.size).toBe(0);
+  });
+
+  test('gives a token without its line break, and a key of several lines whole', async () => {
+    const path = vaultWith('TOKEN: |\r  made-up\rKEY: |\r  first\r  second\r');
+    expect([...(await obtain(path, ['TOKEN', 'KEY'], 'job', 1)).values.values()]).toEqual([
+      'made-up',
+      'first\nsecond\n',
+    ]);
+  });
+
+  test('that cannot be read refuses the job, and does not end the player', async () => {
+    await expect(obtain(project().dir, ['KEY'], 'job', 1)).rejects.toThrow(Unobtainable);
   });
 
   test('must be private', async () => {
@@ -62,7 +74,7 @@ describe.skipIf(missing('bwrap', 'vault'))('a Vault server', () => {
       policy: allow('auth/token/create/jobs', 'update') + allow('auth/token/revoke-accessor', 'update'),
     });
     await api('auth/token/roles/jobs', { allowed_policies: ['cplat-key', 'cplat-unset'] });
-    await until(async () => (await api('secret/data/cplat/KEY', { data: { value: 'made-up-value' } })).data);
+    await until(async () => (await api('secret/data/cplat/KEY', { data: { value: 'made-up-value\n' } })).data);
     playerToken = (await api('auth/token/create', { policies: ['player'] })).auth.client_token;
   });
   afterAll(() => stop?.());

@@ -4,9 +4,9 @@ import { EXIT, Refusal } from '../../host/errors.js';
 import { didYouMean } from '../../host/suggest.js';
 import { casesOf, runCase } from '../../player/blocks/corpus.js';
 import { type Block, BlockShelf, CORPUS, MANIFEST } from '../../player/blocks/shelf.js';
-import { programOf } from '../../player/sandbox/launch.js';
+import { programFault } from '../../player/sandbox/launch.js';
 import { print, printJson } from '../output.js';
-import { findSandbox, type Options } from './options.js';
+import { findSandbox, type Options, requireBlocksDir } from './options.js';
 
 /** `wanted` is an id, a name with its version, or the path of a block's folder or manifest. */
 function select(wanted: string | undefined, { blocks = 'blocks' }: Options): Block[] {
@@ -22,6 +22,7 @@ function select(wanted: string | undefined, { blocks = 'blocks' }: Options): Blo
 }
 
 export async function testBlocks(wanted: string | undefined, options: Options): Promise<number> {
+  requireBlocksDir(options.blocks);
   const sandbox = findSandbox(options);
   const suites = select(wanted, options).map((block) => ({ block, cases: casesOf(block) }));
   const bwrap = await sandbox();
@@ -32,9 +33,9 @@ export async function testBlocks(wanted: string | undefined, options: Options): 
       print([`${faults.length === 0 ? 'ok  ' : 'FAIL'}  ${block}  ${name ?? ''}`, ...faults].join('\n      '));
   };
   for (const { block, cases } of suites) {
+    const fault = programFault(block);
     if (cases.length === 0) record(block, null, [`it has no cases. Add one to ${join(block.own?.dir ?? '', CORPUS)}.`]);
-    else if (block.program && !programOf(block))
-      record(block, null, [`it runs "${block.program}", which is not on PATH or is not executable.`]);
+    else if (fault) record(block, null, [`it ${fault}`]);
     else for (const [name, test] of cases) record(block, name, await runCase(block, test, bwrap));
   }
   const failed = results.filter(({ passed }) => !passed).length;

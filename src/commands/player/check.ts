@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { EXIT } from '../../host/errors.js';
 import { plural } from '../../host/text.js';
 import { casesOf } from '../../player/blocks/corpus.js';
+import { templateFaults } from '../../player/blocks/file-template.js';
 import { CORPUS } from '../../player/blocks/shelf.js';
 import { blockPins } from '../../player/definition/plan.js';
 import { contractProblems, loadPolicy, stepProblems } from '../../player/policy.js';
@@ -17,6 +18,14 @@ export function check(file: string, options: Options): number {
       const message = `${block.name} has no regression corpus. Add a case such as ${join(block.own?.dir ?? '', CORPUS, 'first.yaml')}, with "input" and "output".`;
       return casesOf(block).length > 0 ? [] : [{ at: ['steps', index, 'block'], message }];
     }),
+  );
+  plan.refuseIfAny(
+    steps.flatMap((step, index) =>
+      (step.block.id === 'file-template' ? templateFaults(step.with) : []).map((message) => ({
+        at: ['steps', index, 'with', 'template'],
+        message,
+      })),
+    ),
   );
   if (options.policy) {
     const policy = loadPolicy('worker', options.policy);

@@ -41,8 +41,8 @@ export function cancel(id: string, options: Options): Promise<number> {
       throw new Refusal(
         `Job ${id} has already ended as ${status}. To see it: cplat pipeline show ${id}${sameQueue(options)}`,
       );
-    await jobs.queue.requestCancel(id);
     openLedger().append({ run: id, type: 'job.cancel-requested' });
+    await jobs.queue.requestCancel(id);
     const job = await jobs.view(id);
     if (options.json) printJson(manifestOf(job));
     else print(job.status === 'running' ? `Job ${id} was told to stop.` : `Job ${id} is ${job.status}.`);

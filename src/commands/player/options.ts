@@ -1,13 +1,13 @@
-import * as z from 'zod';
+import { existsSync } from 'node:fs';
 import { Refusal } from '../../host/errors.js';
 import { type Interrupted, interruptibly } from '../../host/signals.js';
 import { workerSign } from '../../host/trust.js';
 import { FlatLedger } from '../../ledger/flat-ledger.js';
 import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
 import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.js';
-import { checkInputs, readPairs } from '../../player/definition/inputs.js';
+import { checkInputs, readPairs, withFile } from '../../player/definition/inputs.js';
 import { type Plan, planOf } from '../../player/definition/plan.js';
-import { parseSource, readSource } from '../../player/definition/source.js';
+import { readSource } from '../../player/definition/source.js';
 import { type Job, newJob } from '../../player/job.js';
 import { Jobs } from '../../player/queue/jobs.js';
 import { openQueue } from '../../player/queue/queue.js';
@@ -40,11 +40,15 @@ export function readPlan(
 
 export function prepareJob(file: string, options: Options): { plan: Plan; job: Job } {
   const { plan, shelf } = readPlan(file, options);
-  const fromFile = options.inputs
-    ? parseSource(readSource(options.inputs), z.record(z.string(), z.unknown())).value
-    : {};
-  const inputs = checkInputs(plan, { ...fromFile, ...readPairs(plan, options.input ?? []) });
+  const pairs = readPairs(plan, options.input ?? []);
+  const inputs = checkInputs(plan, options.inputs ? withFile(plan, options.inputs, pairs) : pairs);
   return { plan, job: newJob(plan, inputs, shelf.dir) };
+}
+
+/** A typing mistake must not pass for a folder that holds no block. */
+export function requireBlocksDir(named: string | undefined): void {
+  if (named && !existsSync(named))
+    throw new Refusal(`${named}: no such folder of blocks. Create it, or name another with --blocks.`);
 }
 
 export function openLedger(): FlatLedger {

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { EXIT, Refusal } from '../../host/errors.js';
 import { loadPolicy } from '../../player/policy.js';
 import { work } from '../../player/worker.js';
 import { warn } from '../output.js';
-import { findSandbox, type Options, openLedger, stoppably, withJobs } from './options.js';
+import { findSandbox, type Options, openLedger, requireBlocksDir, stoppably, withJobs } from './options.js';
 import { reportJob } from './report.js';
 
 export async function player(options: Options & { jobs: string; wait?: boolean }): Promise<number> {
@@ -12,9 +11,7 @@ export async function player(options: Options & { jobs: string; wait?: boolean }
   let left = options.jobs === 'all' ? Infinity : Number(options.jobs);
   const policy = loadPolicy('worker', options.policy);
   const named = options.blocks ?? policy.blocks;
-  // Otherwise one typing mistake would have this worker refuse every job in the queue.
-  if (named && !existsSync(named))
-    throw new Refusal(`${named}: no such folder of blocks. Create it, or name another with --blocks.`);
+  requireBlocksDir(named);
   const setting = {
     policy,
     ledger: openLedger(),

@@ -22,7 +22,7 @@ function stepLines(steps: StepResult[]): string[] {
 
 /** What a command that is suggested needs, to reach the same queue. A server's address may hold a password. */
 export function sameQueue({ queue }: Options): string {
-  return queue ? ` --queue ${queue.includes('@') ? '<address>' : shellQuote(queue)}` : '';
+  return queue ? ` --queue ${/[@?]/.test(queue) ? '<address>' : shellQuote(queue)}` : '';
 }
 
 export function reportJob(job: Job, { json }: Options): void {

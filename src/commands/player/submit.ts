@@ -6,8 +6,11 @@ import { sameQueue } from './report.js';
 
 export async function submit(file: string, options: Options): Promise<number> {
   const { plan, job } = prepareJob(file, options);
-  await withJobs(options, (jobs) => jobs.submit(job));
-  openLedger().append({ run: job.id, type: 'job.submitted', pipeline: plan.name, sha256: plan.sha256 });
+  await withJobs(options, (jobs) => {
+    // First, so that it precedes a player's entries, and so that a submit that fails here has queued nothing.
+    openLedger().append({ run: job.id, type: 'job.submitted', pipeline: plan.name, sha256: plan.sha256 });
+    return jobs.submit(job);
+  });
   if (options.json) printJson(manifestOf(job));
   else {
     print(job.id);

@@ -100,6 +100,11 @@ export const BUILT_IN_CASES: Record<string, Record<string, WrittenCase>> = {
       ],
       output: listOf([{ number: 1 }, { number: 2 }]),
     },
+    'nested-fields': {
+      input: { ...issues, fields: ['user.login', 'milestone.title'] },
+      http: [{ request: ISSUES, contains: ['User-Agent: cplat'], body: [{ user: { login: 'a' }, milestone: null }] }],
+      output: listOf([{ 'user.login': 'a', 'milestone.title': null }]),
+    },
     limit: {
       input: { url, path: 'search/issues', limit: 1 },
       http: [

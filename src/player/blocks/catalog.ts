@@ -1,7 +1,8 @@
 // What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
+import { posix } from 'node:path';
 import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.js';
 import { hasReference, REFERENCE, soleExpression } from '../definition/references.js';
-import { NO_SCOPE, WORKSPACE } from '../definition/scope.js';
+import { isInside, NO_SCOPE, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.js';
 import { hostOf } from '../sandbox/hosts.js';
 import { GITHUB, GITHUB_API, QUOTE_MARK } from './context.js';
 
@@ -16,6 +17,8 @@ export interface BuiltIn {
   pin?(output: JsonObject): JsonObject;
   /** Rewrites a step's `with` before its references are expanded. */
   quote?(input: JsonObject): JsonObject;
+  /** What in a step's `with` fits the schema and still cannot work, whatever its references bring. */
+  problems?(input: JsonObject): Problem[];
   scopeFor(input: JsonObject, pipeline: Scope): Scope | Problem;
 }
 
@@ -55,6 +58,15 @@ function quoteReferences(input: JsonObject): JsonObject {
   return quoted.length > 0 ? { ...input, template: marked, quoted } : input;
 }
 
+function pathProblems(path: unknown, kind: 'file' | 'folder'): Problem[] {
+  if (typeof path !== 'string' || !path) return [];
+  const written = path.replace(REFERENCE, 'name');
+  const fault = (message: string): Problem[] => [{ at: ['path'], message }];
+  if (!isInside(posix.resolve(WORKSPACE_MOUNT, written), WORKSPACE_MOUNT))
+    return fault(`"${path}" leaves the workspace. Write a path below it, such as out/name.`);
+  return kind === 'file' && /(?:^|\/)\.{0,2}$/.test(written) ? fault(`"${path}" is a folder. Name a file.`) : [];
+}
+
 export const MODEL_CALL = 'model-call';
 
 export const BUILT_INS: Record<string, BuiltIn> = {
@@ -66,6 +78,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     output: object({ text }, ['text']),
     repeatable: true,
     quote: quoteReferences,
+    problems: ({ path }) => pathProblems(path, 'file'),
     scopeFor: ({ path }) => (path === undefined ? NO_SCOPE : { ...NO_SCOPE, filesystem: WRITES_WORKSPACE }),
   },
   [MODEL_CALL]: {
@@ -112,6 +125,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     repeatable: true,
     program: 'git',
     pin: ({ commit }) => ({ ref: commit }),
+    problems: ({ path }) => pathProblems(path, 'folder'),
     scopeFor(input, pipeline) {
       const scope = service(input, pipeline, { url: GITHUB, credential: 'GITHUB_TOKEN' });
       return 'message' in scope ? scope : { ...scope, filesystem: WRITES_WORKSPACE };

@@ -77,7 +77,12 @@ async function standIn(exchanges: Case['http'], faults: string[]): Promise<{ url
     const sent = headers.join('') + (await readAll(request).catch(() => ''));
     const next = withServer(left.shift(), url);
     if (next?.request !== line) faults.push(`it sent ${line}, and ${next?.request ?? 'no request'} was expected`);
-    for (const part of next?.contains ?? []) if (!sent.includes(part)) faults.push(`${line} does not contain ${part}`);
+    for (const part of next?.contains ?? []) {
+      // Header names arrive in lower case.
+      const asHeader = part.replace(/^[\w-]+(?::|$)/, (name) => name.toLowerCase());
+      if (!sent.includes(part) && !headers.some((header) => header.startsWith(asHeader)))
+        faults.push(`${line} does not contain ${part}`);
+    }
     response.writeHead(next?.status ?? 400, next?.headers);
     response.end(next?.base64 ? Buffer.from(next.base64, 'base64') : asText(next?.body ?? ''));
   });

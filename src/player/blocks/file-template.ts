@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Mustache, { type TemplateSpans } from 'mustache';
-import { asText, parsePath, valueAt } from '../definition/references.js';
+import { messageOf } from '../../host/errors.js';
+import type { JsonObject } from '../definition/format.js';
+import { asText, hasReference, parsePath, valueAt } from '../definition/references.js';
 import { type Call, inWorkspace, QUOTE_MARK } from './context.js';
 
 const QUOTE = new RegExp(`${QUOTE_MARK}(\\d+)${QUOTE_MARK}`, 'g');
@@ -13,15 +15,18 @@ function lookUp(name: string, scopes: unknown[]): unknown {
   return valueAt(scope, path);
 }
 
+const noPartial = (name: string): string => `the template uses {{>${name}}}, but there are no partials`;
+const noValue = (name: string): string => `the template uses {{${name}}}, which is not in "values"`;
+
 /** Not Mustache's own rendering, which prints nothing for a misspelt name and "[object Object]" for an object. */
 function render(spans: TemplateSpans, scopes: unknown[], quoted: unknown[]): string {
   const pieces = spans.map(([kind, text, , , inner]) => {
     if (kind === 'text') return quoted.length > 0 ? text.replace(QUOTE, (_, index) => asText(quoted[index])) : text;
     if (kind === '!' || kind === '=') return '';
-    if (kind === '>') throw new Error(`the template uses {{>${text}}}, but there are no partials`);
+    if (kind === '>') throw new Error(noPartial(text));
     const value = lookUp(text, scopes);
     if (kind === 'name' || kind === '&') {
-      if (value === undefined) throw new Error(`the template uses {{${text}}}, which is not in "values"`);
+      if (value === undefined) throw new Error(noValue(text));
       return value === null ? '' : asText(value);
     }
     const items = Array.isArray(value) ? value : [value].filter(Boolean);
@@ -29,6 +34,20 @@ function render(spans: TemplateSpans, scopes: unknown[], quoted: unknown[]): str
     return items.map((item) => render(inner as TemplateSpans, [item, ...scopes], quoted)).join('');
   });
   return pieces.join('');
+}
+
+/** Why a step's template cannot be filled, whatever its references bring. Inside a section, that depends on the items. */
+export function templateFaults({ template, values = {} }: JsonObject): string[] {
+  if (hasReference(template)) return [];
+  try {
+    return Mustache.parse(String(template)).flatMap(([kind, text]) => {
+      if (kind === '>') return noPartial(text);
+      if ((kind !== 'name' && kind !== '&') || text === '.' || typeof values === 'string') return [];
+      return valueAt(values, (parsePath(text) ?? [text]).slice(0, 1)) === undefined ? noValue(text) : [];
+    });
+  } catch (error) {
+    return [messageOf(error)];
+  }
 }
 
 interface Input {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson } from '../../host/files.js';
-import { isObject, valueAt } from '../definition/references.js';
+import { isObject, parsePath, valueAt } from '../definition/references.js';
 import { type Call, GITHUB_API, urlBelow } from './context.js';
 import { failure, type Reply, send } from './http.js';
 
@@ -39,15 +39,15 @@ async function get(url: URL, call: Call<Input>, tries = 1): Promise<Reply> {
   const headers = { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' };
   const reply = await send(url, { token: call.token, headers });
   if (reply.status < 300) return reply;
-  if (tries === MOST_TRIES) throw failure(url, reply);
+  if (tries === MOST_TRIES) throw failure(url, reply, call.token);
   // A renamed repository answers with a redirect.
   if (reply.status < 400 && reply.headers.location)
     return get(sameOrigin(reply.headers.location, url), call, tries + 1);
   const pause = pauseAfter(reply, tries);
-  if (pause === undefined) throw failure(url, reply);
+  if (pause === undefined) throw failure(url, reply, call.token);
   if (Date.now() + pause > call.deadline) {
     throw new Error(
-      `${failure(url, reply).message} (the wait of ${Math.ceil(pause / 1000)}s would outlast the timeout)`,
+      `${failure(url, reply, call.token).message} (the wait of ${Math.ceil(pause / 1000)}s would outlast the timeout)`,
     );
   }
   await sleep(pause);
@@ -68,7 +68,9 @@ export async function run(call: Call<Input>): Promise<{ items: unknown[]; count:
   if (!next.searchParams.has('per_page')) next.searchParams.set('per_page', String(Math.min(limit, LARGEST_PAGE)));
   for (const [key, value] of Object.entries(query)) next.searchParams.set(key, String(value));
   const pick = (item: unknown): unknown =>
-    fields ? Object.fromEntries(fields.map((field) => [field, valueAt(item, [field]) ?? null])) : item;
+    fields
+      ? Object.fromEntries(fields.map((field) => [field, valueAt(item, parsePath(field) ?? [field]) ?? null]))
+      : item;
 
   const found: unknown[] = [];
   let incomplete = false;

@@ -1,9 +1,14 @@
 import { once } from 'node:events';
 import { type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { messageOf } from '../../host/errors.js';
 import { parseJson } from '../../host/files.js';
 import { oneLine } from '../../host/text.js';
 import { valueAt } from '../definition/references.js';
+import { Redaction } from '../redaction.js';
+
+/** Short enough for the address and the status to stay in the step's error. */
+const SHOWN_ANSWER = 1000;
 
 export interface Reply {
   status: number;
@@ -27,10 +32,14 @@ export async function send(url: URL, { method = 'GET', token, headers, body }: R
     headers: { host: url.host, 'user-agent': 'cplat', ...(token && { authorization: `Bearer ${token}` }), ...headers },
   });
   const [response] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
-  return { status: response.statusCode ?? 0, headers: response.headers, body: await text(response) };
+  const answer = await text(response).catch((error) => {
+    throw new Error(`${url.origin}${url.pathname} broke off its answer (${messageOf(error)})`);
+  });
+  return { status: response.statusCode ?? 0, headers: response.headers, body: answer };
 }
 
-export function failure(url: URL, { status, body }: Reply): Error {
-  const said = valueAt(parseJson(body), ['message']) ?? body;
-  return new Error(`${url.origin}${url.pathname} answered ${status}: ${oneLine(String(said), 2000)}`);
+export function failure(url: URL, { status, body }: Reply, token: string | undefined): Error {
+  // Before the text is cut, since the player would not know half a token.
+  const said = new Redaction(token ? [token] : []).text(String(valueAt(parseJson(body), ['message']) ?? body));
+  return new Error(`${url.origin}${url.pathname} answered ${status}: ${oneLine(said, SHOWN_ANSWER)}`);
 }

@@ -13,7 +13,7 @@ export async function run({
   const url = urlBelow(base, 'api/v1/items');
   const headers = { 'content-type': 'application/json', 'idempotency-key': idempotencyKey };
   const reply = await send(url, { method: 'POST', token, headers, body: JSON.stringify(fields) });
-  if (reply.status >= 300) throw failure(url, reply);
+  if (reply.status >= 300) throw failure(url, reply, token);
   const item = parseJson(reply.body);
   return { item: isObject(item) ? item : {} };
 }

@@ -1,10 +1,13 @@
+import * as z from 'zod';
 import { Refusal } from '../../host/errors.js';
 import { parseJson } from '../../host/files.js';
 import { didYouMean } from '../../host/suggest.js';
 import { oneLine } from '../../host/text.js';
-import type { JsonObject } from './format.js';
-import { misfit } from './json-schema.js';
+import type { JsonObject, Problem } from './format.js';
+import { misfit, misfitAsTyped } from './json-schema.js';
+import { numberFault } from './numbers.js';
 import type { Plan } from './plan.js';
+import { parseSource, readSource } from './source.js';
 
 /** `name=value` arguments. A value is text wherever its schema takes that text, so `007` stays `007`; otherwise it is JSON. */
 export function readPairs({ definition }: Plan, pairs: string[]): JsonObject {
@@ -15,9 +18,30 @@ export function readPairs({ definition }: Plan, pairs: string[]): JsonObject {
     if (inputs.has(name)) throw new Refusal(`--input ${name} is given twice. Keep one.`);
     const schema = definition.inputs[name]?.schema;
     const json = schema && misfit(text, schema) ? parseJson(text) : undefined;
-    inputs.set(name, json === undefined || schema?.type === 'string' ? text : json);
+    const isText = json === undefined || schema?.type === 'string';
+    const fault = !isText && numberFault(text);
+    if (fault) throw new Refusal(`--input ${name}: ${fault}`);
+    inputs.set(name, isText ? text : json);
   }
   return Object.fromEntries(inputs);
+}
+
+function unknownInput(name: string, names: string[]): string {
+  return `there is no input "${oneLine(name, 60)}".${didYouMean(name, names)}`;
+}
+
+/** `pairs` over the inputs of a YAML or JSON file, whose own faults are given with its own lines. */
+export function withFile({ definition: { inputs } }: Plan, path: string, pairs: JsonObject): JsonObject {
+  const { value, refuseIfAny } = parseSource(readSource(path), z.record(z.string(), z.unknown()));
+  refuseIfAny(
+    Object.entries(value).flatMap(([name, given]): Problem[] => {
+      if (Object.hasOwn(pairs, name)) return [];
+      const schema = inputs[name]?.schema;
+      const message = schema ? misfitAsTyped(given, schema) : unknownInput(name, Object.keys(inputs));
+      return message ? [{ at: [name], message }] : [];
+    }),
+  );
+  return { ...value, ...pairs };
 }
 
 /** The job's inputs with their defaults; refuses any that is unknown, missing or unfit. */
@@ -25,10 +49,7 @@ export function checkInputs({ definition, refuseIfAny }: Plan, given: JsonObject
   const names = Object.keys(definition.inputs);
   const problems = Object.keys(given)
     .filter((name) => !names.includes(name))
-    .map((name) => ({
-      at: ['inputs'],
-      message: `there is no input "${oneLine(name, 60)}".${didYouMean(name, names)}`,
-    }));
+    .map((name) => ({ at: ['inputs'], message: unknownInput(name, names) }));
   const inputs: JsonObject = {};
   for (const [name, input] of Object.entries(definition.inputs)) {
     const fallback = input.default === undefined ? input.schema.default : input.default;

@@ -3,6 +3,7 @@ import { messageOf } from '../../host/errors.js';
 import { didYouMean } from '../../host/suggest.js';
 import { oneLine } from '../../host/text.js';
 import type { JsonObject, Problem } from './format.js';
+import { roundingFault } from './numbers.js';
 import { isObject } from './references.js';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
@@ -104,6 +105,14 @@ export function misfit(value: unknown, schema: JsonObject): string | undefined {
   if (!error) return undefined;
   const place = decodeURI(error.instanceLocation).slice(2).replaceAll('/', '.');
   return oneLine(`${place && `${place}: `}${error.error}`, 300);
+}
+
+/** For a value that was typed in YAML, where `1.10`, `007` and `true` are not text. */
+export function misfitAsTyped(value: unknown, schema: JsonObject): string | undefined {
+  const message = misfit(value, schema) ?? roundingFault(value);
+  return message && /type "(?:number|boolean)" is invalid. Expected "string"/.test(message)
+    ? `${message} Put it in quotes.`
+    : message;
 }
 
 /** The JSON types that a schema names; none when it is open. */

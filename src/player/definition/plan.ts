@@ -2,7 +2,7 @@ import { Refusal } from '../../host/errors.js';
 import type { Block, BlockShelf } from '../blocks/shelf.js';
 import { sha256 } from '../hash.js';
 import { type Definition, definitionFormat, type JsonObject, type Problem, type Scope } from './format.js';
-import { misfit, schemaProblems } from './json-schema.js';
+import { misfitAsTyped, schemaProblems } from './json-schema.js';
 import { excess } from './scope.js';
 import { type Parsed, parseSource, type Source } from './source.js';
 import { type Sources, wiringProblems } from './wiring.js';
@@ -37,7 +37,7 @@ function declarationProblems({ inputs, outputs }: Definition): Problem[] {
   );
   if (schemas.length > 0) return schemas;
   return Object.entries(inputs).flatMap(([name, input]) => {
-    const message = input.default !== undefined && misfit(input.default, input.schema);
+    const message = input.default !== undefined && misfitAsTyped(input.default, input.schema);
     return message ? [{ at: ['inputs', name, 'default'], message }] : [];
   });
 }
@@ -70,6 +70,7 @@ export function planOf(source: Source, shelf: BlockShelf, pins: Pins = {}): Plan
         );
       }
       problems.push(...wiringProblems(step.with, block.input, sources, ['steps', index, 'with']));
+      for (const { at, message } of block.problems?.(step.with) ?? []) add(['with', ...at.map(String)], message);
       const scope = block.scopeFor(step.with, definition.scope);
       if ('message' in scope) add(['with', ...scope.at.map(String)], scope.message);
       else {
@@ -89,6 +90,16 @@ export function planOf(source: Source, shelf: BlockShelf, pins: Pins = {}): Plan
   }
   refuseIfAny(problems);
   return { name: `${definition.id}@v${definition.version}`, sha256: hash, source, definition, steps, refuseIfAny };
+}
+
+/** Needs no block, so it is known even where the plan is refused. */
+export function retriesOf(source: Source): number {
+  try {
+    return parseSource(source, definitionFormat).value.contract.retries;
+  } catch (error) {
+    if (error instanceof Refusal) return 0;
+    throw error;
+  }
 }
 
 export function blockPins({ steps }: Plan): Record<string, string> {

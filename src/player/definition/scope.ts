@@ -3,6 +3,8 @@ import { allowsHost } from '../sandbox/hosts.js';
 import type { Scope } from './format.js';
 
 export const WORKSPACE = 'workspace';
+/** Where a sandbox has it. */
+export const WORKSPACE_MOUNT = '/workspace';
 export const NO_SCOPE: Scope = { credentials: [], network: [], filesystem: { read: [], write: [] } };
 
 /** One entry of a scope: the keys of its list, and its place there. */

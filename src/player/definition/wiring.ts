@@ -1,7 +1,7 @@
 // What can be known, before a job runs, about the values that flow between its steps.
 import { didYouMean } from '../../host/suggest.js';
 import type { JsonObject, Problem } from './format.js';
-import { misfit, typesOf } from './json-schema.js';
+import { misfitAsTyped, typesOf } from './json-schema.js';
 import {
   expressionsIn,
   hasReference,
@@ -89,7 +89,9 @@ export function wiringProblems(value: unknown, target: JsonObject, sources: Sour
   const here = (message: string | undefined): Problem[] => (message ? [{ at, message }] : []);
   // A part of a schema cannot be judged alone if it points elsewhere; it is checked, whole, when the step runs.
   const whole = (): Problem[] =>
-    hasReference(value) || /"\$(?:dynamicR|r)ef"/.test(JSON.stringify(target)) ? [] : here(misfit(value, target));
+    hasReference(value) || /"\$(?:dynamicR|r)ef"/.test(JSON.stringify(target))
+      ? []
+      : here(misfitAsTyped(value, target));
   if (typeof value === 'string' && hasReference(value)) return textFaults(value, target, sources).flatMap(here);
   if (typeof value !== 'object' || value === null) return whole();
 

@@ -2,8 +2,10 @@ import { hostname } from 'node:os';
 import { Refusal } from '../../host/errors.js';
 import { isAlive } from '../../host/process/table.js';
 import { oneLine } from '../../host/text.js';
-import { type Job, nextExpiry, parseJob, withoutExpired } from '../job.js';
+import { type Job, NoRecord, nextExpiry, parseJob, withoutExpired } from '../job.js';
 import type { Queue } from './queue.js';
+
+const LOOK_AGAIN_MS = 1000;
 
 /** The jobs of one queue. No reader gets data whose retention has passed. */
 export class Jobs {
@@ -24,7 +26,7 @@ export class Jobs {
   async load(id: string): Promise<Job> {
     const text = /^[\w-]{1,100}$/.test(id) ? await this.queue.read(id) : undefined;
     if (text === undefined)
-      throw new Refusal(`There is no job "${oneLine(id, 60)}" in this queue. To list them: cplat pipeline jobs`);
+      throw new NoRecord(`There is no job "${oneLine(id, 60)}" in this queue. To list them: cplat pipeline jobs`);
     const job = parseJob(text, id);
     const now = Date.now();
     const isOrphan = job.player?.host === hostname() && !isAlive(job.player.process);
@@ -49,7 +51,9 @@ export class Jobs {
   /** Deletes what is past its retention. A record that cannot be read is left as it is. */
   sweep(): Promise<void> {
     return this.queue.sweep(Date.now(), async (id) => {
-      await this.load(id).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+      const job = await this.load(id).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+      // The mark was made first, and the record that it is for has not arrived yet.
+      if (job && !job.endedAt) await this.queue.markExpiry(id, Date.now() + LOOK_AGAIN_MS);
     });
   }
 

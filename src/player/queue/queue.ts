@@ -10,6 +10,7 @@ export interface Lease {
   id: string;
   /** False once the job has gone to another player. */
   renew(ms: number): Promise<boolean>;
+  /** Like `giveBack`, it does nothing once the job has gone to another player. */
   finish(): Promise<void>;
   giveBack(delayMs: number): Promise<void>;
 }
@@ -36,7 +37,7 @@ export async function openQueue(stateDir: string, address = process.env.CPLAT_QU
   if (!address) return new FolderQueue(join(stateDir, 'queue'));
   const scheme = /^([a-z][a-z0-9+.-]*):\/\//i.exec(address)?.[1]?.toLowerCase();
   if (scheme === 'redis' || scheme === 'rediss') return (await import('./redis.js')).openRedisQueue(address);
-  if (scheme === 'file') return new FolderQueue(fileURLToPath(address));
+  if (/^file:\/\/\//i.test(address)) return new FolderQueue(fileURLToPath(address));
   if (scheme || ifPresent(() => statSync(address))?.isFile() || /^[^/]+:\d+$/.test(address)) {
     throw new Refusal('That is not the address of a queue. Give a folder, redis://host:port or rediss://host:port.');
   }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Queue as BullQueue, Worker } from 'bullmq';
+import { Queue as BullQueue, ErrorCode, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { messageOf, Refusal } from '../../host/errors.js';
 import { duration } from '../../host/text.js';
@@ -10,6 +10,8 @@ const NAME = 'cplat';
 const [RECORDS, CANCELLED, EXPIRIES] = ['cplat:records', 'cplat:cancelled', 'cplat:expiries'];
 const PATIENCE_MS = 5000;
 const LAPSE_CHECK_MS = 250;
+const { JobNotExist, JobLockNotExist, JobNotInState, JobLockMismatch } = ErrorCode;
+const LAPSED = [JobNotExist, JobLockNotExist, JobNotInState, JobLockMismatch];
 
 /** Redis over one connection that outlives short outages. Both libraries would wait for ever on a long one. */
 class Link {
@@ -18,8 +20,10 @@ class Link {
   #lastFault: unknown;
 
   constructor(address: string) {
-    if (!URL.canParse(address))
-      throw new Refusal('The address of the queue is not a valid URL. Write it as redis://host:port.');
+    if (!URL.canParse(address) || !/^\/?\d*\/?$/.test(new URL(address).pathname))
+      throw new Refusal(
+        'The address of the queue is not valid. Write it as redis://host:port, or with a database as redis://host:port/1.',
+      );
     // The host alone: the address may hold a password.
     this.#host = new URL(address).host;
     this.redis = new Redis(address, { lazyConnect: true, maxRetriesPerRequest: null, disconnectTimeout: 0 });
@@ -29,10 +33,14 @@ class Link {
   }
 
   async open(): Promise<void> {
-    await this.answer(this.redis.connect()).catch((error) => {
+    try {
+      await this.answer(this.redis.connect());
+      // When the server has no such database, the client only emits an error and goes on in database 0.
+      if (this.#lastFault) await this.answer(this.redis.select(this.redis.options.db ?? 0));
+    } catch (error) {
       this.redis.disconnect();
-      throw new Refusal(this.#unreachable(this.#lastFault ?? error.cause ?? error));
-    });
+      throw new Refusal(this.#unreachable(this.#lastFault ?? (error as Error).cause ?? error));
+    }
   }
 
   answer<T>(request: Promise<T>): Promise<T> {
@@ -55,6 +63,8 @@ export async function openRedisQueue(address: string): Promise<Queue> {
   await link.open();
   const { redis } = link;
   const done = async (request: Promise<unknown>): Promise<void> => void (await link.answer(request));
+  const unlessLapsed = (request: Promise<unknown>): Promise<void> =>
+    done(request).catch((error) => (LAPSED.includes(error.code) ? undefined : Promise.reject(error)));
   // A broken connection also fails the request that needed it, which is where it is reported.
   const ignore = (): void => {};
   const queue = new BullQueue(NAME, { connection: redis }).on('error', ignore);
@@ -73,8 +83,8 @@ export async function openRedisQueue(address: string): Promise<Queue> {
     return {
       id: job.id,
       renew: async (ms) => (await link.answer(job.extendLock(token, ms))) === 1,
-      finish: () => done(job.moveToCompleted(null, token, false)),
-      giveBack: (delayMs) => done(job.moveToDelayed(Date.now() + delayMs, token)),
+      finish: () => unlessLapsed(job.moveToCompleted(null, token, false)),
+      giveBack: (delayMs) => unlessLapsed(job.moveToDelayed(Date.now() + delayMs, token)),
     };
   }
 

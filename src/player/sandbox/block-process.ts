@@ -1,6 +1,7 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { closeSync, constants as fileFlags, openSync } from 'node:fs';
 import { constants } from 'node:os';
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { signalProcess } from '../../host/process/sweep.js';
 import { duration } from '../../host/text.js';
 import { type Limits, MB } from '../definition/format.js';
@@ -31,22 +32,28 @@ interface Answer {
   breach?: string;
 }
 
+type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
+
 const size = (bytes: number): string => (bytes < MB ? `${bytes / 1024} KB` : `${bytes / MB} MB`);
 
 /** A block's running program. It uses `spawn` itself because loading execa takes longer than a whole step. */
 export class BlockProcess {
-  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #child: Child;
   readonly #sandboxed: boolean;
   readonly #closed: Promise<number>;
   #release: (() => void) | undefined;
   #stderr = '';
 
-  constructor({ argv: [program = '', ...args], env, cwd, sandboxed, held, beforeStart }: Launch) {
+  /** With `inputFile`, stdin is that file, which must be filled before the block starts. */
+  constructor({ argv: [program = '', ...args], env, cwd, sandboxed, held, beforeStart }: Launch, inputFile?: string) {
     if (!held) beforeStart?.();
     this.#sandboxed = sandboxed;
+    // What `spawn` calls a pipe is a socket, which a program cannot open again as /dev/stdin.
+    const stdin = inputFile ? openSync(inputFile, fileFlags.O_RDONLY | fileFlags.O_CREAT) : 'pipe';
+    const stdio = [stdin, ...Array(held ? 3 : 2).fill('pipe')];
     // Its own group, so that Ctrl-C reaches the player alone, which then stops the block as the contract says.
-    const stdio = Array(held ? 4 : 3).fill('pipe');
-    const child = spawn(program, args, { env, cwd, stdio, detached: true }) as ChildProcessWithoutNullStreams;
+    const child = spawn(program, args, { env, cwd, stdio, detached: true }) as Child;
+    if (stdin !== 'pipe') closeSync(stdin);
     if (held) {
       const gate = (child.stdio[3] as Writable).on('error', () => {});
       this.#release = () => {
@@ -56,7 +63,7 @@ export class BlockProcess {
       child.on('exit', () => gate.destroy());
     }
     this.#child = child;
-    child.stdin.on('error', () => {});
+    child.stdin?.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR);
     });
@@ -70,8 +77,8 @@ export class BlockProcess {
     });
   }
 
-  /** With `oneLine` the answer is the next line of output and the process stays; otherwise it is all until the exit. */
-  async ask(input: unknown, limits: Limits, stopper: Stopper, oneLine: boolean): Promise<Answer> {
+  /** To a `call` the answer is the next line of output, and the process stays; without one it is all until the exit. */
+  async ask(call: object | undefined, limits: Limits, stopper: Stopper): Promise<Answer> {
     const { stdin, stdout } = this.#child;
     const chunks: Buffer[] = [];
     let [bytes, breach]: [number, string | undefined] = [0, undefined];
@@ -84,7 +91,7 @@ export class BlockProcess {
         bytes += chunk.length;
         if (bytes > limits.output) return exceed(`wrote more than its output limit of ${size(limits.output)}`);
         chunks.push(chunk);
-        if (oneLine && chunk.at(-1) === NEWLINE) resolve(0);
+        if (call && chunk.at(-1) === NEWLINE) resolve(0);
       });
     });
     const sampler = setInterval(() => {
@@ -97,8 +104,7 @@ export class BlockProcess {
     const unwatch = stopper.watch({ warn: () => this.#terminate(), kill: () => this.#kill() });
 
     this.#release?.();
-    stdin.write(`${JSON.stringify(input)}\n`);
-    if (!oneLine) stdin.end();
+    stdin?.write(`${JSON.stringify(call)}\n`);
     const exitCode = await Promise.race([answered, this.#closed]);
 
     unwatch();

@@ -12,6 +12,7 @@ const LIBRARIES = ['/usr/lib', '/usr/lib64', '/usr/local/lib', '/lib', '/lib64',
 const PROGRAMS = ['/usr/bin', '/usr/local/bin', '/usr/libexec', '/bin', '/etc/alternatives'];
 const CERTIFICATES = ['/etc/ssl/certs', '/etc/pki/tls/certs', '/etc/pki/ca-trust', '/etc/ca-certificates'];
 const TMP_BYTES = 256 * 2 ** 20;
+const SHM_BYTES = 64 * 2 ** 20;
 
 export interface Mount {
   from: string;
@@ -25,6 +26,8 @@ interface View {
   programs: string[];
   /** Whether the system's other programs are there too. */
   systemPrograms: boolean;
+  /** A writable /dev/shm, where Python keeps the locks of its multiprocessing. */
+  sharedMemory: boolean;
   certificates: boolean;
   mounts: Mount[];
   /** Folders below a mount that appear empty. */
@@ -67,6 +70,7 @@ export function bubblewrapArgs(view: View): string[] {
   return [
     ...ISOLATION,
     ...['--proc', '/proc', '--dev', '/dev', '--size', String(TMP_BYTES), '--tmpfs', '/tmp'],
+    ...(view.sharedMemory ? ['--size', String(SHM_BYTES), '--tmpfs', '/dev/shm'] : []),
     ...[...system, ...new Set(own)].flatMap(show),
     ...view.mounts.flatMap(({ from, to, writable }) => [writable ? '--bind' : '--ro-bind', from, to]),
     ...view.hidden.flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]),

@@ -1,10 +1,11 @@
-import { existsSync, realpathSync, symlinkSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { selfCommand } from '../../host/self.js';
+import { shellQuote } from '../../host/text.js';
 import { type Block, CORPUS } from '../blocks/shelf.js';
 import type { Scope } from '../definition/format.js';
 import type { Step } from '../definition/plan.js';
-import { placesOf, WORKSPACE } from '../definition/scope.js';
+import { placesOf, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.js';
 import type { Scratch } from '../scratch.js';
 import type { Launch } from './block-process.js';
 import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.js';
@@ -24,10 +25,36 @@ export interface Setting {
 
 const isOwnFile = (program: string): boolean => program.includes('/') && !isAbsolute(program);
 
+function firstBytes(path: string): string {
+  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(256)];
+  readSync(file, bytes);
+  closeSync(file);
+  return bytes.toString();
+}
+
 /** Where a block's program is on this machine. */
-export function programOf({ program, own }: Block): string | undefined {
+function programOf({ program, own }: Block): string | undefined {
   if (!program) return undefined;
   return own && isOwnFile(program) ? [resolve(own.dir, program)].find(isExecutable) : findProgram(program);
+}
+
+/** Why a block's program cannot start on this machine. */
+export function programFault(block: Block): string | undefined {
+  const { program, own } = block;
+  if (!program) return undefined;
+  const fault = (cause: string): string => `runs "${program}", which ${cause}`;
+  const found = programOf(block);
+  if (found) {
+    const isWindowsScript = isOwnFile(program) && /^#!.*\r\n/.test(firstBytes(found));
+    return isWindowsScript
+      ? fault('has Windows line ends, so its #! line names no program. Save it with LF.')
+      : undefined;
+  }
+  const beside = own && resolve(own.dir, program);
+  const isThere = beside && existsSync(beside);
+  if (!program.includes('/'))
+    return fault(`is not on this player's PATH.${isThere ? ` For the block's own file, write ./${program}.` : ''}`);
+  return fault(isThere ? `is not executable. Type: chmod +x ${shellQuote(beside)}` : 'does not exist.');
 }
 
 /** cplat's own files in a sandbox, and the argv that starts it there. */
@@ -57,6 +84,7 @@ function inSandbox({ id, block, scope }: Step, { bwrap = '', scratch, proxySocke
   const args = bubblewrapArgs({
     programs: [...(real ? [real] : []), ...(cplat.argv.length > 1 ? [process.execPath] : [])],
     systemPrograms: Boolean(typed),
+    sharedMemory: Boolean(own),
     certificates: Boolean(typed && proxySocket),
     mounts: [
       ...cplat.mounts,
@@ -68,7 +96,7 @@ function inSandbox({ id, block, scope }: Step, { bwrap = '', scratch, proxySocke
         : []),
       ...(proxySocket ? [{ from: proxySocket, to: '/cplat/proxy' }] : []),
       ...places.map((place) => ({
-        ...(place === WORKSPACE ? { from: scratch.workspace, to: '/workspace' } : { from: place, to: place }),
+        ...(place === WORKSPACE ? { from: scratch.workspace, to: WORKSPACE_MOUNT } : { from: place, to: place }),
         writable: scope.filesystem.write.includes(place),
       })),
     ],
@@ -94,7 +122,7 @@ function inSandbox({ id, block, scope }: Step, { bwrap = '', scratch, proxySocke
       ...env,
       PATH: [...new Set([...(program ? [dirname(program)] : []), ...SYSTEM_PATH])].join(':'),
       HOME: '/tmp',
-      ...(places.includes(WORKSPACE) && { CPLAT_WORKSPACE: '/workspace' }),
+      ...(places.includes(WORKSPACE) && { CPLAT_WORKSPACE: WORKSPACE_MOUNT }),
       ...(proxySocket && { CPLAT_PROXY_SOCKET: '/cplat/proxy' }),
       ...(loopback.size > 0 && { CPLAT_LOOPBACK: [...loopback].join() }),
     },
