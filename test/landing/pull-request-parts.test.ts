@@ -3,14 +3,14 @@ import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { decide } from '../../src/supervisor/decide.js';
 import { History } from '../../src/supervisor/history.js';
-import { describeRun, withDescription } from '../../src/supervisor/landing/pull-request/body.js';
+import { describeRun, titleFor, withDescription } from '../../src/supervisor/landing/pull-request/body.js';
 import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.js';
 
 function bodyWith(text: string, count = 1) {
   const many = (one) => Array(count).fill(one);
   const summary = {
     gates: [{ name: 'test', command: text }],
-    tasks: many({ id: text, title: text, covers: [], check: text }),
+    tasks: many({ id: text, title: text, covers: [text.toUpperCase()], check: text }),
     flaky: [text],
     skipped: [text],
     flags: many({ kind: 'test', message: text, diff: text }),
@@ -42,6 +42,12 @@ test("users' text is only ever code, and rewriting a body is stable", () => {
     expect(withDescription(`Above\n${body}\nBelow`, 'new')).toBe('Above\nnew\nBelow');
   });
   fc.assert(property, { seed: 7, numRuns: 200 });
+});
+
+test('an item is ticked however the plan spells its id, and a title that names no work gives way', () => {
+  expect(bodyWith('t002a')).toContain('- [x] `t002a`');
+  const headings = ['Implementation Plan', 'Tasks: Fees', undefined, 'Tasks get a due date'];
+  expect(headings.map((heading) => titleFor('run', heading))).toEqual(['run', 'Fees', 'run', 'Tasks get a due date']);
 });
 
 test("a huge run stays within GitHub's limit, with its spend", () => {

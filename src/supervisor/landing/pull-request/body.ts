@@ -1,5 +1,5 @@
 import { dollars, oneLine, plural, printable, shortSha } from '../../../host/text.js';
-import type { Item } from '../../../units/source/list.js';
+import { type Item, idKey } from '../../../units/source/list.js';
 import type { Summary } from '../../summary.js';
 
 interface BodyFacts {
@@ -48,8 +48,8 @@ export function describeRun(
     const fence = fenceFor(text, 3);
     return text && `\n\n${fence}diff\n${text}\n${fence}\n`;
   };
-  const covered = new Set(tasks.flatMap(({ covers }) => covers));
-  const criteria = items.map(({ id, title }) => `- [${covered.has(id) ? 'x' : ' '}] ${code(id)} ${code(title)}`);
+  const covered = new Set(tasks.flatMap(({ covers }) => covers.map(idKey)));
+  const criteria = items.map(({ id, title }) => `- [${covered.has(idKey(id)) ? 'x' : ' '}] ${code(id)} ${code(title)}`);
   const checks = [
     ...gates.map(({ name, command }) => `- ${name} gate passed: ${code(command)}`),
     ...flaky.map((command) => `- flaky, passed on a second try: ${code(command)}`),
@@ -70,6 +70,11 @@ export function describeRun(
     `## Spend\n\n${dollars(spent.usd)} in ${plural(spent.sessions, 'session')}`,
     END,
   ].join('\n\n');
+}
+
+/** Kiro heads every list "Implementation Plan", and spec-kit puts "Tasks:" before the feature's name. */
+export function titleFor(run: string, heading = ''): string {
+  return heading.replace(/^(?:Implementation (?:Plan|Tasks)|Tasks|To ?do)(?:\s*:\s*|\s+[—–-]\s+|$)/i, '') || run;
 }
 
 /** `body` with cplat's part replaced, or added. What people wrote around it stays. */

@@ -29,7 +29,11 @@ const NOT_INSTALLED = 127;
 /** Later versions of gh print no coloured log without this flag, and earlier ones do not know it. */
 const ALLOW_ESCAPES = '--allow-escape-sequences';
 
-const complaint = z.object({ errors: z.array(z.object({ message: z.string() })) });
+const fault = z.union([
+  z.object({ message: z.string() }).transform(({ message }) => message),
+  z.object({ field: z.string(), code: z.string() }).transform(({ field, code }) => `${field}: ${code}`),
+]);
+const complaint = z.object({ errors: z.array(fault) });
 
 /** GitHub's REST API through `gh api`, which brings the operator's login, host and choice of repository. */
 export class Gh {
@@ -91,7 +95,7 @@ function parse<T>(path: string, text: string, schema: z.ZodType<T>): T {
 }
 
 function failureOf(request: string, { exitCode, output, stdout, timedOut }: CommandResult): Escalation {
-  const reasons = read(stdout, complaint)?.errors.map(({ message }) => message) ?? [];
+  const reasons = read(stdout, complaint)?.errors ?? [];
   const said = timedOut ? 'It timed out.' : oneLine([output.replace(/^gh: /, ''), ...reasons].join(' '), 600);
   const status = Number(/\bHTTP (\d{3})\b/.exec(output)?.[1] ?? 0);
   if (exitCode === NOT_INSTALLED) {

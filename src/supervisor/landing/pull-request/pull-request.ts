@@ -5,7 +5,7 @@ import type { Finding } from '../../decide.js';
 import { Escalation, type Run } from '../../run.js';
 import { summarize } from '../../summary.js';
 import type { LandAttempt, Landing } from '../landing.js';
-import { describeRun, withDescription } from './body.js';
+import { describeRun, titleFor, withDescription } from './body.js';
 import { mergeStep, pullStep } from './branches.js';
 import { Ci } from './ci.js';
 import { type Connection, missingBase, refuseStrangers } from './connect.js';
@@ -180,7 +180,7 @@ export class PullRequestLanding implements Landing {
 
   async #open(head: Commit, body: string): Promise<void> {
     const { history, source, journal } = this.run;
-    const title = oneLine(journal.secrets.redact(source.title ?? history.id), 120);
+    const title = oneLine(journal.secrets.redact(titleFor(history.id, source.title)), 120);
     const pull = await this.#write(`open a pull request for ${head.id}`, () =>
       this.connection.pulls.open({ base: history.started.base, title, body }).catch((error: unknown) => {
         // GitHub's list can be a moment behind.
