@@ -21,6 +21,6 @@ export function approvalSummary({ name, path, origin }: TaskPlace, verify: Verif
     ...changed.slice(0, MOST_PATHS).map((file) => `    ${oneLine(file)}`),
     ...(changed.length > MOST_PATHS ? [`    and ${changed.length - MOST_PATHS} more`] : []),
     `  read it: git -C ${shellQuote(path)} diff ${shortSha(origin)} ${shortSha(commit)}`,
-    'allow keeps the worktree, and merges nothing; any other answer saves the work and wipes it.',
+    'allow keeps the worktree, unmerged; the others save the work and wipe it.',
   ].join('\n');
 }

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { missing } from '../player/rig.js';
 import { API_KEY } from '../support/machine.mjs';
 import { bash } from '../support/model.mjs';
+import { until } from '../support/processes.mjs';
 import { RUN, shop } from '../support/shop.mjs';
 import { exits, world } from '../support/world.js';
 
@@ -40,6 +41,8 @@ test('a run is watched, given a note and stopped from another terminal', async (
   const w = await world({ files: project.files, agent });
   const shipping = w.cplat('ship', '012');
   await atFirst.opened;
+  // The model hears of a tool call directly, and the supervisor later, from claude's output.
+  await until(async () => (await w.status()).activity?.startsWith('Bash printf'));
 
   const watch = w.cplat('status', '--watch');
   const watchJson = w.cplat('status', '--watch', '--json');
@@ -51,6 +54,7 @@ test('a run is watched, given a note and stopped from another terminal', async (
     logs.sees(/tool/),
     ledger.sees(/session/),
   ]);
+  expect((await exits(2, w.cplat('note', '012', 'in cents'))).out).toContain(`cplat note --run ${RUN}`);
   await exits(0, w.cplat('note', `- prices are in cents, ${API_KEY}`));
   expect((await exits(0, w.cplat('stop'))).out).toContain('next checkpoint');
   goOn.open();
@@ -79,7 +83,7 @@ test('a run is watched, given a note and stopped from another terminal', async (
   await exits(143, resuming);
 
   const [again, full, typo, all] = await Promise.all([
-    exits(0, w.cplat('stop')),
+    exits(0, w.cplat('stop', '012')),
     exits(0, w.cplat('logs', 't1', '--full')),
     exits(2, w.cplat('logs', 'tsak:t1')),
     exits(0, w.cplat('status', '--all')),
@@ -110,7 +114,8 @@ test('notify hears once of an outage, an escalation and a landing, and its failu
   await exits(0, w.cplat('skip', 't1'));
   await exits(0, w.cplat('resume'));
 
-  const heard = jsonLines(readFileSync(join(w.root, 'heard'), 'utf8'));
+  // A run does not wait for one notifier before it starts the next.
+  const heard = jsonLines(readFileSync(join(w.root, 'heard'), 'utf8')).sort((a, b) => a.at.localeCompare(b.at));
   expect(heard).toEqual([...w.ledger('wait'), ...w.ledger('escalated'), w.ledger('run.ended').at(-1)]);
   expect(heard.at(-1)).toMatchObject({ run: RUN, state: 'landed' });
   expect(readFileSync(join(w.root, 'said'), 'utf8')).toContain('blocked: $(touch hacked) [redacted]');

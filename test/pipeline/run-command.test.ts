@@ -6,11 +6,18 @@ const printed = (out, pattern) => new RegExp(`^ +(${pattern}.*)$`, 'm').exec(out
 const project = (config) => ({ 'README.md': '# Shop\n', '.gitignore': '.env\n', 'cplat.yaml': config });
 
 test('claude works after copy and setup, and the printed commands merge its work and tidy up', async () => {
+  let follower: ReturnType<typeof rig.cplat> | undefined;
   const rig = await world({
     files: project(
       'copy: [.env]\nsetup: cp .env installed; echo noise >> README.md\ngates:\n  test: test -f fee.txt\n',
     ),
-    agent: ({ turn }) => (turn === 0 ? bash('test -f installed && echo 1 > fee.txt') : undefined),
+    async agent({ turn }) {
+      if (turn === 0) return bash('test -f installed && echo 1 > fee.txt');
+      follower ??= rig.cplat('logs', '--follow');
+      await follower.sees(/fee\.txt/);
+      await rig.cplat('clean');
+      return { text: 'The fee is in.' };
+    },
   });
   rig.write({ '.env': 'A=1\n' });
   const { out } = await exits(0, rig.cplat('run', 'Add a fee'));
@@ -22,6 +29,8 @@ test('claude works after copy and setup, and the printed commands merge its work
   expect(rig.sessions[0].prompt).toContain(`${entry.worktree}\n./: README.md`);
   expect(rig.landed()).toBe(false);
   expect((await exits(0, rig.cplat('ledger'))).stdout).toContain('pipeline.ended');
+  expect((await exits(0, follower)).out).toContain('The fee is in.');
+  expect((await exits(0, rig.cplat('clean'))).out).toContain(`${entry.run}: removed its logs`);
   rig.sh(printed(out, 'git merge'));
   expect(rig.sh(`git diff --name-only ${rig.firstCommit} main`)).toBe('fee.txt');
   rig.sh(printed(out, 'git.* worktree remove'));

@@ -5,6 +5,7 @@ import { endOfWholeLines } from '../../ledger/lines.js';
 import { type LedgerQuery, select, selectLast } from '../../ledger/query.js';
 import { runCalled } from '../../supervisor/run-names.js';
 import { sendLines, warn } from '../output.js';
+import { latestTask } from '../running/tasks.js';
 import { paintFor } from '../style.js';
 import { entryText } from './entry-text.js';
 import { nextLook } from './follow.js';
@@ -14,8 +15,7 @@ import { type LedgerFlags, openLedger, readSince } from './ledger-input.js';
 function runMeant(file: FlatLedger, name: string | undefined): string | undefined {
   if (name === undefined) {
     const supervised = runCalled(file);
-    const [newest] = file.readBackward();
-    return supervised !== undefined && newest?.type.startsWith('pipeline.') ? newest.run : supervised;
+    return supervised && (latestTask(file) ?? supervised);
   }
   const id = selectLast(file, { run: name }, 1).length > 0 ? name : runCalled(file, name);
   if (id !== undefined) return id;

@@ -10,6 +10,7 @@ import { runCalled } from '../../supervisor/run-names.js';
 import { eventsSinceStart, type RunStore } from '../../supervisor/run-store.js';
 import { taskUnit, unitsOf } from '../../units/unit.js';
 import { sendLines, warn } from '../output.js';
+import { latestTask, taskState } from '../running/tasks.js';
 import { openStore } from '../store.js';
 import { paintFor } from '../style.js';
 import { nextLook } from './follow.js';
@@ -41,11 +42,21 @@ function latestUnit(events: StampedEvent[]): string {
 }
 
 /** `cplat run` has one session, no units, and a folder like a run's. */
-function oneShotTranscripts(store: RunStore, name: string | undefined): TranscriptReader[] {
-  if (name === undefined || runCalled(store.ledger, name) !== undefined) return [];
-  const dir = store.dirOf(basename(name));
-  const files = (ifPresent(() => readdirSync(dir)) ?? []).filter((file) => file.endsWith('.jsonl'));
-  return files.map((file) => new TranscriptReader(join(dir, file), { unit: 'run', session: basename(file, '.jsonl') }));
+async function* taskLog(store: RunStore, id: string, follow: boolean): AsyncGenerator<Iterable<LogItem>> {
+  const dir = store.dirOf(id);
+  let reader: TranscriptReader | undefined;
+  for (let growing = true; growing; ) {
+    growing = follow && taskState(store.ledger, id) === 'running';
+    const file = ifPresent(() => readdirSync(dir))?.find((name) => name.endsWith('.jsonl'));
+    if (file) reader ??= new TranscriptReader(join(dir, file), { unit: 'run', session: basename(file, '.jsonl') });
+    if (reader) yield reader.unread();
+    if (growing) await nextLook();
+  }
+}
+
+function taskMeant({ ledger }: RunStore, unit: string | undefined, run: string | undefined): string | undefined {
+  if (run === undefined) return unit === undefined ? latestTask(ledger) : undefined;
+  return runCalled(ledger, run) === undefined && taskState(ledger, run) ? run : undefined;
 }
 
 export async function logs(name: string | undefined, flags: LogsFlags): Promise<number> {
@@ -56,9 +67,12 @@ export async function logs(name: string | undefined, flags: LogsFlags): Promise<
     const text = flags.json ? JSON.stringify(item) : logText(item, paint, flags.full === true);
     return shown++ === 0 ? text.replace(/^\n/, '') : text;
   };
-  const oneShot = oneShotTranscripts(store, flags.run);
-  for (const transcript of oneShot) await sendLines(transcript.unread(), format);
-  if (oneShot.length > 0) return EXIT.done;
+  const task = taskMeant(store, name, flags.run);
+  if (task !== undefined) {
+    for await (const items of taskLog(store, task, flags.follow === true)) if (!(await sendLines(items, format))) break;
+    if (shown === 0 && !flags.json) warn(`The task ${task} has no transcript. For a run: cplat logs --run <run>`);
+    return EXIT.done;
+  }
 
   const id = store.resolve(flags.run);
   const stretch: Stretch = { start: 0, end: 0, bytesRead: 0 };

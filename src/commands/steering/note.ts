@@ -1,11 +1,19 @@
 import { EXIT, Refusal } from '../../host/errors.js';
 import { learnSecrets, pathsToCopy } from '../../host/provision.js';
 import { Secrets } from '../../host/secrets.js';
+import { runCalled } from '../../supervisor/run-names.js';
+import type { RunStore } from '../../supervisor/run-store.js';
 import { statusFromLedger } from '../../supervisor/status.js';
 import { print, printJson } from '../output.js';
 import { openStore } from '../store.js';
 
 const LONGEST_NOTE = 20_000;
+
+/** `cplat note 007 "use the parser"` would go to the latest run, whichever that is. */
+function refuseRunAsText({ ledger }: RunStore, [first = '', ...rest]: string[]): void {
+  const id = rest.length === 1 && /\s/.test(rest[0] ?? '') ? runCalled(ledger, first) : undefined;
+  if (id) throw new Refusal(`note takes its run as an option.\nType: cplat note --run ${id} "<text>"`);
+}
 
 export function note(words: string[], { run, json }: { run?: string; json?: boolean }): number {
   const stray = words.find((word) => /^--[\w-]+(?:=\S*)?$/.test(word));
@@ -17,6 +25,7 @@ export function note(words: string[], { run, json }: { run?: string; json?: bool
   }
   const secrets = new Secrets();
   const store = openStore(secrets);
+  if (run === undefined) refuseRunAsText(store, words);
   const history = store.find(run);
   const { run: id, state } = statusFromLedger(store, history);
   if (state === 'landed') {

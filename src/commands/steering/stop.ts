@@ -23,7 +23,10 @@ async function endSupervisor(store: RunStore, id: string, pid: number): Promise<
   }
 }
 
-export async function stop({ run, now, json }: { run?: string; now?: boolean; json?: boolean }): Promise<number> {
+export async function stop(
+  name: string | undefined,
+  { run = name, now, json }: { run?: string; now?: boolean; json?: boolean },
+): Promise<number> {
   const store = openStore();
   const before = statusFromLedger(store, store.find(run));
   const { run: id, pid } = before;

@@ -11,6 +11,7 @@ import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/run-store.js';
 import { type RunStatus, statusFromLedger } from '../../supervisor/status.js';
 import { ownsWorktree } from '../../supervisor/workplace.js';
 import { print, printJson } from '../output.js';
+import { taskState } from '../running/tasks.js';
 import { openStore } from '../store.js';
 
 interface CleanFlags {
@@ -79,6 +80,14 @@ function runsOnDisk(store: RunStore, manager: WorktreeManager): RunStatus[] {
   return standingsOf(store, new Set(folders)).map(({ status }) => status);
 }
 
+/** Only the logs: the worktree that a task leaves is its result, and the operator's to merge. */
+function cleanTasks(store: RunStore, runs: RunStatus[], dryRun: boolean): Cleaned[] {
+  const folders = ifPresent(() => readdirSync(store.dirOf(''))) ?? [];
+  const tasks = folders.filter((id) => !runs.some(({ run }) => run === id) && taskState(store.ledger, id) === 'over');
+  if (!dryRun) for (const id of tasks) rmSync(store.dirOf(id), { recursive: true, force: true });
+  return tasks.map((run) => ({ run, removed: ['logs'], saved: null, kept: null }));
+}
+
 function describe({ run, removed, saved, kept }: Cleaned, dryRun: boolean): string {
   return [
     removed.length > 0 && `${run}: ${dryRun ? 'would remove' : 'removed'} its ${removed.join(' and ')}`,
@@ -103,7 +112,8 @@ export async function clean(
   }
   const manager = new WorktreeManager(store.repository.root);
   const runs = named ? [named] : runsOnDisk(store, manager);
-  const cleaned: Cleaned[] = [];
+  const cleaned = named ? [] : cleanTasks(store, runs, dryRun);
+  if (!json) for (const task of cleaned) print(describe(task, dryRun));
   for (const { run: id } of runs.filter(({ state }) => isFinished(state))) {
     const result = await cleanRun(store, manager, id, dryRun);
     if (result) cleaned.push(result);
