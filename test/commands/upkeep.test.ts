@@ -17,7 +17,8 @@ test('doctor passes a ready machine, in a repository and outside one', async () 
 });
 
 test('doctor reports every fault with its fix', async () => {
-  const w = await world({ files: shop({ gates: 'test: A=1 true && no-such-runner', config: 'land: pr\n' }).files });
+  const gates = 'test: A=1 true && no-such-runner\n  lint: ./README.md';
+  const w = await world({ files: shop({ gates, config: 'land: pr\nbase: dev\n' }).files });
   rmSync(join(w.bin, 'claude'));
   const oldClaude = '#!/bin/sh\n[ "$1" = --version ] && echo "2.1.99 (Claude Code)"\n';
   w.write({ claude: oldClaude, gh: '#!/bin/sh\n[ "$1" = --version ]\n' }, w.bin);
@@ -28,6 +29,8 @@ test('doctor reports every fault with its fix', async () => {
     claude: fails('claude update'),
     login: fails('claude auth login'),
     gh: fails('gh auth login'),
+    project: fails('correct `base`'),
+    lint: fails('chmod +x'),
     test: fails('Install no-such-runner'),
   });
 });

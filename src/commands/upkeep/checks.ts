@@ -1,10 +1,13 @@
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Config } from '../../host/config/config.js';
 import { activationEnv } from '../../host/config/manifests.js';
 import { Refusal } from '../../host/errors.js';
+import { ifPresent } from '../../host/files.js';
 import { runCommand } from '../../host/process/run.js';
 import { couldNotRun, describeFailure, runStep } from '../../host/process/step.js';
 import { Secrets } from '../../host/secrets.js';
+import { shellQuote } from '../../host/text.js';
 import { isOnPath, requireAgent, requireSandbox } from '../../supervisor/agent/account.js';
 import { simpleCommands } from '../../units/guard/shell-words.js';
 
@@ -81,6 +84,14 @@ export async function checkPrograms(command: string, root: string, { setup }: Co
   for (const { words, dir } of simpleCommands(command, '.')) {
     const [program = ''] = words;
     if (!/^[\w./+-]+$/.test(program) || KEYWORDS.test(program)) continue;
+    const script = resolve(root, dir, program);
+    const mode = program.includes('/') ? ifPresent(() => statSync(script).mode) : undefined;
+    if (mode !== undefined && (mode & 0o111) === 0)
+      return {
+        status: 'fail',
+        detail: `${command}: ${program} is not executable.`,
+        fix: `Type: chmod +x ${shellQuote(script)}`,
+      };
     if (await isOnPath(program, join(root, dir), activationEnv(root))) continue;
     const detail = `${command}: ${program} was not found.`;
     // A path in the project, or a virtual environment, may well be of setup's making.

@@ -1,5 +1,6 @@
 import { type Config, loadConfig } from '../../host/config/config.js';
-import { EXIT } from '../../host/errors.js';
+import { EXIT, Refusal } from '../../host/errors.js';
+import { resolveCommit } from '../../host/git/run.js';
 import { findGitDirs } from '../../host/git-dirs.js';
 import { Secrets } from '../../host/secrets.js';
 import { indent, plural, printable, tildePath } from '../../host/text.js';
@@ -57,8 +58,13 @@ async function examine(runGates: boolean): Promise<Check[]> {
   const root = findGitDirs(process.cwd())?.root;
   let config: Config | undefined;
   const project: Finding = root
-    ? await attempt(() => {
+    ? await attempt(async () => {
         config = loadConfig(root);
+        // Where git itself fails, its own check says so.
+        if (config.base !== undefined && !(await resolveCommit(root, `refs/heads/${config.base}`).catch(() => true)))
+          throw new Refusal(
+            `The base ${config.base} is not a local branch.\nCheck it out once, or correct \`base\` in cplat.yaml.`,
+          );
         return `${tildePath(root)}, with ${config.detected ? 'detected gates' : 'the gates of cplat.yaml'}`;
       })
     : {
