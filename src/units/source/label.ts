@@ -9,7 +9,7 @@ export interface Labelled {
 /** What people put before an id: emphasis, emoji, and tags such as `[P]` or `(US1)`. */
 export const LEAD = String.raw`(?:[*_]{0,4}(?:\[[^\][]{1,24}\]|\([^()]{1,24}\)|[\p{So}\p{Extended_Pictographic}\uFE0F\u200D])(?:[*_]{0,2} )?){0,8}?`;
 
-const STRUCK_WHOLE = /^~~[^~]+~~[\s.*_]*(?:$|[(—–→-]|withdrawn|removed|dropped|cancell?ed|superseded)/i;
+const STRUCK_WHOLE = /^~~[^~]+~~[\s.*_]*(?:$|[(—–-]|withdrawn|removed|dropped|cancell?ed|superseded)/i;
 
 /** Only when nothing but a remark follows: in `~~5~~ 10 retries` the words were edited, not withdrawn. */
 export function isStruck(text: string): boolean {

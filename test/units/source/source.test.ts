@@ -39,7 +39,7 @@ describe('criteria', () => {
     ['- AC-1 outer\n  - AC-1.1 inner', ['AC-1', 'AC-1.1']],
     ['• AC-1 pasted\n• AC-2 from a word processor', ['AC-1', 'AC-2']],
     ['- **~~AC-1~~** gone\n- <del>AC-2 gone</del>\n- **AC-3** ~~gone~~ (moved)', []],
-    ['- AC-1 ~~five~~ ten retries', ['AC-1']],
+    ['- AC-1 ~~five~~ ten retries\n- AC-2 ~~five~~ → ten', ['AC-1', 'AC-2']],
     ['- ~~AC-1 old~~\n- AC-1 new', ['AC-1']],
     ['AC-1 in prose\n\n- see AC-2\n\n```\n- AC-3 sample\n```', []],
   ])('%j', (text, ids) => {
