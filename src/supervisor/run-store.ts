@@ -9,6 +9,7 @@ import type { LedgerEntry } from '../ledger/entry.js';
 import { FlatLedger, type LedgerOptions } from '../ledger/flat-ledger.js';
 import { ledgerPathIn } from '../ledger/location.js';
 import { runEventSchema, type StampedEvent } from '../ledger/run-events.js';
+import { shipStatePath } from '../units/ship-state.js';
 import { History } from './history.js';
 import { noSuchRun, runCalled } from './run-names.js';
 
@@ -81,7 +82,7 @@ export class RunStore {
   resolve(name?: string): string {
     const id = runCalled(this.ledger, name);
     if (id !== undefined) return id;
-    if (name === undefined && existsSync(join(this.repository.gitDir, 'cplat-ship.json'))) {
+    if (name === undefined && existsSync(shipStatePath(this.repository.gitDir))) {
       throw new Refusal(
         'There is no run here yet, only a ship state from 5.5.\nIf it is in flight, continue it: cplat resume',
       );

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../host/errors.js';
 import { ifPresent, writeOrRemove } from '../host/files.js';
 import { listCheckouts } from '../host/git/query.js';
 import { git, isAncestor } from '../host/git/run.js';
-import { dirtyPaths, keepCommit, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
+import { dirtyPaths, keepCommit, removeLocksUnder, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
 import { refuseNewerUnitsFile } from '../units/units-file.js';
 import type { Branch } from './branch.js';
@@ -20,20 +20,13 @@ export function worktreePathFor(manager: WorktreeManager, id: string): string {
   return manager.pathFor(join(id, 'work'));
 }
 
-/** git leaves locks behind when it is killed. Once the run's processes are ended, those on what is the run's alone are stale. */
+/** Once the run's processes are ended, git's locks on what is the run's alone are stale. */
 export function removeStaleLocks(commonDir: string, history: History, worktree: Worktree | undefined): void {
   removeLocksUnder(join(commonDir, 'refs/cplat', history.id));
   if (!ownsWorktree(history)) return;
   if (worktree) removeLocksUnder(worktree.gitDir);
   const branchLock = join(commonDir, 'refs/heads', `${history.started.branch}.lock`);
   if (existsSync(branchLock)) rmSync(branchLock);
-}
-
-function removeLocksUnder(dir: string): void {
-  for (const entry of ifPresent(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
-    if (entry.isDirectory()) removeLocksUnder(join(dir, entry.name));
-    else if (entry.name.endsWith('.lock')) rmSync(join(dir, entry.name), { force: true });
-  }
 }
 
 /** The worktree in which sessions work. */

@@ -17,12 +17,16 @@ const shipStateSchema = z.object({
 /** What version 5.5 kept of a run, in `<git dir>/cplat-ship.json`. */
 export type ShipState = z.infer<typeof shipStateSchema>;
 
+export function shipStatePath(gitDir: string): string {
+  return join(gitDir, 'cplat-ship.json');
+}
+
 /** The 5.5 runs that are still in flight, in any checkout of the repository; this checkout's first. */
 export function shipStatesInFlight({ gitDir, commonDir }: GitDirs): ShipState[] {
   const linked = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
   const gitDirs = new Set([gitDir, commonDir, ...linked.map((name) => join(commonDir, 'worktrees', name))]);
   return [...gitDirs].flatMap((dir) => {
-    const path = join(dir, 'cplat-ship.json');
+    const path = shipStatePath(dir);
     const text = readText(path);
     if (text === undefined) return [];
     const { data } = shipStateSchema.safeParse(parseJson(text));

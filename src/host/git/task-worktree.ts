@@ -5,7 +5,7 @@ import { gitDirsAt } from '../git-dirs.js';
 import { oneLine } from '../text.js';
 import { resolveCommit } from './run.js';
 import { diffTrees, scratchCommit } from './trees.js';
-import { dirtyPaths, keepCommit, Worktree } from './worktree.js';
+import { dirtyPaths, keepCommit, removeLocksUnder, Worktree } from './worktree.js';
 
 export interface TaskPlace {
   /** Made from `name`, and never the same twice. */
@@ -47,7 +47,7 @@ export class TaskWorktree extends Worktree implements TaskPlace {
   /** Makes the branch hold exactly what the worktree does, ignored files aside. Runs no hooks. */
   async commitAll(): Promise<CommittedWork> {
     this.requireWhole();
-    this.removeStaleLocks();
+    removeLocksUnder(this.gitDir);
     await this.git(['add', '--all']);
     const [tree, heads] = await Promise.all([
       this.git(['write-tree']),
@@ -78,7 +78,7 @@ export class TaskWorktree extends Worktree implements TaskPlace {
     const status = await this.status();
     if (status.head === commit && dirtyPaths(status).length === 0) return;
     await this.keepLeftovers(this.id);
-    this.removeStaleLocks();
+    removeLocksUnder(this.gitDir);
     await this.discardChanges(commit);
   }
 

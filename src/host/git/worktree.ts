@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.js';
@@ -137,11 +137,6 @@ export class Worktree {
     await git(this.path, ['reset', '--quiet', '--hard', '--no-recurse-submodules'], { env: QUICK_CHECKOUT });
   }
 
-  /** @internal Only for when no process can be using the checkout: git leaves these behind when it is killed. */
-  removeStaleLocks(): void {
-    for (const name of ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock']) rmSync(join(this.gitDir, name), { force: true });
-  }
-
   /** @internal What a gate left is no part of the work. It is kept all the same, in case a person was typing there. */
   async keepLeftovers(owner: string): Promise<void> {
     const ref = `refs/cplat/${owner}/gate-leftovers`;
@@ -168,4 +163,12 @@ export async function keepCommit(cwd: string, owner: string, commit: string): Pr
   const ref = savedRefFor(owner, commit);
   await git(cwd, ['update-ref', ref, commit]);
   return ref;
+}
+
+/** @internal git leaves its locks behind when it is killed. Only for a folder that no process can be using. */
+export function removeLocksUnder(dir: string): void {
+  for (const entry of ifPresent(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
+    if (entry.isDirectory()) removeLocksUnder(join(dir, entry.name));
+    else if (entry.name.endsWith('.lock')) rmSync(join(dir, entry.name), { force: true });
+  }
 }
