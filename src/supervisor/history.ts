@@ -30,6 +30,8 @@ export class History {
   escalation: EventOf<'escalated'> | undefined;
   listing: EventOf<'units'> | undefined;
   freeze: EventOf<'freeze'> | undefined;
+  /** `red-tests` has been complete, and not by being skipped. */
+  testsFrozen = false;
   approval: EventOf<'approval'> | undefined;
   /** The last commit that the branch was seen at. */
   lastCommit: string | undefined;
@@ -137,6 +139,7 @@ export class History {
         break;
       case 'freeze':
         this.freeze = event;
+        this.testsFrozen ||= event.proven.length > 0;
         this.testsDropped.clear();
         for (const task of event.proven) this.everProven.add(task);
         break;
@@ -242,6 +245,7 @@ export class History {
   #checkpoint(event: EventOf<'checkpoint'>): void {
     const { unit } = event;
     this.checkpoints.set(unit, event);
+    if (unit === 'red-tests' && !event.skipped) this.testsFrozen = true;
     const session = this.sessions.findLast(({ started }) => started.unit === unit);
     if (session) session.succeeded = true;
     this.stalls.delete(unit);

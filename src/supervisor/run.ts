@@ -76,6 +76,7 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
     start: ready.commit,
     origin: ready.origin,
     freeze: history.freeze,
+    testsFrozen: history.testsFrozen,
     everProven: history.everProven,
     lastSettled: history.lastSettled ?? ready.commit,
     derived,

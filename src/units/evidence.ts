@@ -32,6 +32,8 @@ export interface Evidence {
   /** Where the branch left the base. */
   origin: string;
   freeze: { commit: string; proven: string[] } | undefined;
+  /** `red-tests` was not skipped, so the freeze holds tests, even if their tasks were all done by then. */
+  testsFrozen: boolean;
   everProven: ReadonlySet<string>;
   /** The last checkpoint, or a later commit of cplat's own. */
   lastSettled: string;
@@ -63,6 +65,17 @@ export function red(failures: StepResult[], lead: string): Unmet {
 /** The plan's tasks, without those that the operator skipped. */
 export function liveTasks({ skipped }: Pick<Evidence, 'skipped'>, plan: Plan): Task[] {
   return plan.tasks.filter(({ id }) => !skipped.has(taskUnit(id)));
+}
+
+/** The spec, its plan and its review: what says that work was done, as against the work. */
+export function isPaperwork(spec: { path: string; dir: string }, path: string): boolean {
+  return path === spec.path || path.startsWith(`${spec.dir}/`);
+}
+
+/** The task as the plan had it at a commit. */
+export async function taskAt({ planAt }: Evidence, commit: string, id: string): Promise<Task | undefined> {
+  const reading = await planAt(commit);
+  return reading?.ok ? reading.plan.tasks.find((task) => task.id === id) : undefined;
 }
 
 /** The words of a command that could be paths in the repository. */

@@ -19,7 +19,8 @@ test('the plan and red-tests sessions cannot shed a criterion, or offer a check 
     'red-tests 4':
       write('test/fee2.test.js', feeTest(2)) + edit(PLAN, 's/node test.fee2/nod test\\/fee2/') + commit('Typo'),
     'red-tests 5': write(PLAN, p.plan.replace('node test/fee2.test.js', `grep -q true ${PLAN}`)) + commit('Circular'),
-    'red-tests 6': write(PLAN, p.plan) + commit('Right'),
+    'red-tests 6': write(PLAN, p.plan.replace('node test/fee2.test.js', 'look at it (twice)')) + commit('Prose'),
+    'red-tests 7': write(PLAN, p.plan) + commit('Right'),
   });
   await exits(0, ship(w, '--unit', 'plan'));
   await exits(0, ship(w, '--unit', 'red-tests'));
@@ -29,11 +30,12 @@ test('the plan and red-tests sessions cannot shed a criterion, or offer a check 
   expect(w.prompt('red-tests', 4)).toContain('already pass, so they prove nothing: t2');
   expect(w.prompt('red-tests', 5)).toContain('must run, and then fail');
   expect(w.prompt('red-tests', 6)).toContain('these read the plan: t2');
+  expect(w.prompt('red-tests', 7)).toContain('must run, and then fail');
 });
 
 test('a tick or a review written by an earlier session counts for nothing', async () => {
   const p = project({ tasks: 2, config: '' });
-  const plan = p.plan.replace('node test/fee2.test.js', 'none');
+  const plan = p.plan.replace('node test/fee2.test.js', 'none (nothing to test)');
   const early = write(REVIEW, '**Result:** pass');
   const w = await scripted(
     p,
@@ -97,6 +99,31 @@ test('an older test that is renamed out of sight, or emptied before the freeze, 
 test('an older test that the plan session eased is flagged, though the freeze came later', async () => {
   const p = project({ planned: false });
   const w = await scripted(p, { plan: breakPrice + edit('test/price.test.js', 's/2.5/0/') + p.work.plan });
+  await flagged(w, ['the code passes only with the edited tests: test/price.test.js']);
+});
+
+test('tests are frozen also when their task was done with them, and work without a check cannot vanish', async () => {
+  const p = project({ tasks: 2, config: '' });
+  const bend = feeCode(1, 5) + write('test/fee1.test.js', feeTest(1, 105));
+  const w = await scripted(
+    p,
+    {
+      'red-tests': write('test/fee1.test.js', feeTest(1)) + p.work['task:t1'],
+      verification: `git rm -q lib/fee2.js\n${bend}${p.work.verification}`,
+    },
+    { [PLAN]: p.plan.replace('node test/fee2.test.js', 'none') },
+  );
+  await flagged(w, ['the code passes only with the edited tests: test/fee1.test.js', 'the work of t2 has been undone']);
+});
+
+test('moving a module does not excuse a change to what its test expects', async () => {
+  const p = project({ checks: false });
+  const move = `git mv lib/price.js lib/money.js\n${edit('lib/money.js', '$s/100/10/')}`;
+  const w = await scripted(
+    p,
+    { 'task:t1': move + edit('test/price.test.js', 's,lib/price,lib/money,; s/2\\.5/25/') + p.work['task:t1'] },
+    { 'lib/price.js': `${'// Enough text for git to see a rename.\n'.repeat(5)}${p.files['lib/price.js']}` },
+  );
   await flagged(w, ['the code passes only with the edited tests: test/price.test.js']);
 });
 

@@ -9,7 +9,7 @@ import { blobText, testChanges } from './test-changes.js';
  */
 export async function doubtAboutEditedTests(evidence: Evidence): Promise<string | undefined> {
   const { freeze, lastSettled, head } = evidence;
-  if (!freeze?.proven.length) return undefined;
+  if (!freeze || !evidence.testsFrozen) return undefined;
   const rewritten: string[] = [];
   for (const { path, before, after, inline } of await testChanges(evidence, freeze.commit, head.id)) {
     if (!before || !after || (await evidence.objects.file(lastSettled, path))?.id === after.id) continue;
@@ -22,7 +22,7 @@ export async function doubtAboutEditedTests(evidence: Evidence): Promise<string 
   if (rewritten.length === 0) return undefined;
   const paths = rewritten.slice(0, 20).join(' ');
   return [
-    `You changed lines of frozen tests: git diff ${shortSha(freeze.commit)} HEAD -- ${paths}`,
+    `This task changed lines of frozen tests: git diff ${shortSha(freeze.commit)} HEAD -- ${paths}`,
     'If your code fails them as they were, the run cannot land until a person has looked. Hold the old test against the spec. If it was right, restore it, change the code, and commit. If your edit is right, just stop.',
   ].join('\n');
 }

@@ -38,7 +38,7 @@ export async function testsWritten(evidence: Evidence): Promise<TestChange[]> {
 export async function readFrozen(evidence: Evidence): Promise<Frozen> {
   const { freeze, start } = evidence;
   // Where no red test was written, no session before the tasks had a reason to touch the tests.
-  const carried = await withBaseChanges(evidence, freeze?.proven.length ? freeze.commit : start);
+  const carried = await withBaseChanges(evidence, freeze && evidence.testsFrozen ? freeze.commit : start);
   const tree = await editTree(evidence.objects.cwd, carried.tree, await withoutSkippedTests(evidence, carried.tree));
   const tasks = (await plannedTasks(evidence)).filter(({ id }) => !evidence.skipped.has(taskUnit(id)));
   return { ...carried, tree, tasks, changes: await testChanges(evidence, tree, evidence.head.tree) };

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { editTree } from '../../host/git/trees.js';
+import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.js';
 import type { Evidence } from '../evidence.js';
 import type { Finding } from './flags.js';
 import { type Frozen, followRenames } from './frozen.js';
@@ -25,16 +25,19 @@ function pathsOf(changes: TestChange[]): string[] {
 export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGreen: boolean): Promise<Finding[]> {
   const { head, objects, freeze } = evidence;
   // A rename can hide a test from its runner. But where the code has moved as well, the test must move with it.
-  const codeMoved = (await evidence.diff(frozen.tree, head.tree)).some(
+  const moves = (await evidence.diff(frozen.tree, head.tree)).filter(
     ({ oldPath, path }) => oldPath !== path && !evidence.isTest(oldPath),
   );
+  const codeMoved = moves.length > 0;
   const changes = frozen.changes.filter(({ before, after }) => !codeMoved || before?.id !== after?.id);
   const paths = pathsOf(changes.filter(canAlterOldTests));
   if (paths.length === 0) return [];
 
   const moved = frozen.changes.filter((change) => !changes.includes(change));
-  const checks = frozen.tasks.flatMap(({ id, check }) =>
-    check && freeze?.proven.includes(id) ? followRenames(check, { ...frozen, changes: moved }) : [],
+  const checks = frozen.tasks.flatMap(({ id, check, done }) =>
+    check && (freeze?.proven.includes(id) || (done && evidence.testsFrozen))
+      ? followRenames(check, { ...frozen, changes: moved })
+      : [],
   );
   const asTheyWere = await withTestsOf(evidence, head.tree, changes.map(reversed));
   const contested = new Map([...frozen.contested].filter(([path]) => evidence.isTest(path)));
@@ -44,15 +47,27 @@ export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGree
     [await editTree(objects.cwd, asTheyWere, contested), checks],
   ]);
   for (const [tree, commands] of trials) {
-    if (!(await passes(evidence, tree, gateIsGreen, commands))) return [onlyWithEdits(frozen.tree, paths)];
+    const passesOn = (trial: string): Promise<boolean> => passes(evidence, trial, gateIsGreen, commands);
+    if (!(await passesOn(tree)) && !(codeMoved && (await passesOn(await withOldNames(evidence, tree, moves)))))
+      return [onlyWithEdits(frozen.tree, paths)];
   }
   return [];
+}
+
+/** `tree` with a link to each moved file from where it was, so that the old tests' imports find the new code. */
+async function withOldNames({ objects }: Evidence, tree: string, moves: Change[]): Promise<string> {
+  const links = new Map<string, TreeEntry>();
+  for (const { oldPath, path } of moves) {
+    const target = posix.relative(posix.dirname(`/${oldPath}`), `/${path}`);
+    links.set(oldPath, { mode: '120000', id: await writeBlob(objects.cwd, target) });
+  }
+  return editTree(objects.cwd, tree, links);
 }
 
 /** The freeze takes in what the `plan` session did to older tests, though that session had no reason to touch them. */
 export async function editedWhilePlanning(evidence: Evidence, start: string, gateIsGreen: boolean): Promise<Finding[]> {
   const touched = new Set<string>();
-  for (const { from, to } of gateIsGreen && evidence.freeze?.proven.length ? evidence.sessionsOf('plan') : [])
+  for (const { from, to } of gateIsGreen && evidence.testsFrozen ? evidence.sessionsOf('plan') : [])
     for (const { oldPath, before } of await testChanges(evidence, from, to)) if (before) touched.add(oldPath);
   if (touched.size === 0) return [];
   const changes = (await testChanges(evidence, start, evidence.head.tree)).filter(({ oldPath }) =>
@@ -101,10 +116,11 @@ async function weakening(
   const names = wereCases ? testNames(oldPath, before) : [];
 
   let removed = wereCases && !inline && !(sides.after && isCases(path));
-  if (!removed && names.length > 0 && testNames(path, after).length === 0) {
-    // Emptied, unless its tests live on elsewhere: inline ones go where their code goes.
+  if (names.length > 0 && (removed || testNames(path, after).length === 0)) {
+    // Its tests may live on elsewhere: inline ones go where their code goes, and git misses a rename with many edits.
     const elsewhere = new Set<string>();
-    for (const other of all) for (const name of testNames(other.path, await testsNow(other.path))) elsewhere.add(name);
+    for (const other of removed ? all.filter((each) => !each.before && isCases(each.path)) : all)
+      for (const name of testNames(other.path, await testsNow(other.path))) elsewhere.add(name);
     removed = !names.every((name) => elsewhere.has(name));
   }
   if (removed) return { kind: 'removed-test', message: `removed the tests in ${oldPath}` };

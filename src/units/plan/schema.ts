@@ -68,7 +68,8 @@ const task = z
     }
   })
   .transform((fields): Task => {
-    const saysNone = /^none$/i.test(fields.check ?? '');
+    // With or without a remark: `none (docs only)`.
+    const saysNone = /^none(?:$|\s+(?:\(|[–—-]\s))/i.test(fields.check ?? '');
     return {
       id: fields.id,
       title: fields.title,

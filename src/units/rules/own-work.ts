@@ -1,4 +1,4 @@
-import type { Evidence } from '../evidence.js';
+import { type Evidence, isPaperwork, taskAt } from '../evidence.js';
 import { passesOnFrozenCode } from '../guard/refusal.js';
 import type { Task } from '../plan/plan.js';
 import { taskUnit } from '../unit.js';
@@ -8,7 +8,7 @@ export async function isBareTick(evidence: Evidence, task: Task): Promise<boolea
   const { freeze, head } = evidence;
   // A check that turns green on the same project is flaky, or leans on an ignored file.
   if (task.check !== undefined && freeze?.proven.includes(task.id))
-    return (await evidence.diff(freeze.commit, head.id)).every(({ path }) => isPaperwork(evidence, path));
+    return (await evidence.diff(freeze.commit, head.id)).every(({ path }) => isPaperwork(evidence.spec, path));
   if ((await wasFinishedAtFreeze(evidence, task)) || (await hasOwnWork(evidence, task))) return false;
   return task.check === undefined || passesOnFrozenCode(evidence, task.check);
 }
@@ -17,15 +17,10 @@ export async function isBareTick(evidence: Evidence, task: Task): Promise<boolea
 async function wasFinishedAtFreeze(evidence: Evidence, { id, check }: Task): Promise<boolean> {
   const { freeze, start, skipped, derived } = evidence;
   if (!freeze || check === undefined || skipped.has('red-tests') || derived.has('red-tests')) return false;
-  const reading = await evidence.planAt(freeze.commit);
-  if (!reading?.ok || !reading.plan.tasks.some((task) => task.id === id && task.done && task.check === check))
-    return false;
+  const frozen = await taskAt(evidence, freeze.commit, id);
+  if (!frozen?.done || frozen.check !== check) return false;
   const changes = await evidence.diff(start, freeze.commit);
-  return changes.some(({ path }) => !isPaperwork(evidence, path) && !evidence.isTest(path));
-}
-
-function isPaperwork({ spec }: Evidence, path: string): boolean {
-  return path === spec.path || path.startsWith(`${spec.dir}/`);
+  return changes.some(({ path }) => !isPaperwork(evidence.spec, path) && !evidence.isTest(path));
 }
 
 /** Whether work done for this task, and still on the branch, changes a file other than the spec and the plan. */
@@ -34,7 +29,7 @@ async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
   const fromBase = new Map((await evidence.diff(origin, await evidence.forkPoint())).map((c) => [c.path, c.after?.id]));
   const changesProject = async (from: string, to: string, testsCount = true): Promise<boolean> => {
     for (const { path, before, after } of await evidence.diff(from, to)) {
-      if (isPaperwork(evidence, path) || (!testsCount && evidence.isTest(path))) continue;
+      if (isPaperwork(evidence.spec, path) || (!testsCount && evidence.isTest(path))) continue;
       const now = (await objects.file(head.id, path))?.id;
       if (fromBase.has(path) && fromBase.get(path) === now) continue;
       // A change that was later undone, or reset away, is no work.

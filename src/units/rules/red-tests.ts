@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { tryGit } from '../../host/git/run.js';
-import { couldNotRun } from '../../host/process/step.js';
+import { runCommand } from '../../host/process/run.js';
+import { couldNotRun, type StepResult } from '../../host/process/step.js';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
 import { namesFile } from '../guard/check-files.js';
 import { testsWritten } from '../guard/frozen.js';
@@ -54,7 +55,7 @@ function idsOf(tasks: Task[]): string {
 /** After an amend or a rebase the checks are no longer red, and need not be: the freeze has seen them fail. */
 async function frozenTestsRemain(evidence: Evidence): Promise<boolean> {
   const { freeze, start } = evidence;
-  if (!freeze?.proven.length) return false;
+  if (!freeze || !evidence.testsFrozen) return false;
   const frozen = await testChanges(evidence, start, freeze.commit);
   return frozen.length === 0 || (await testsWritten(evidence)).length > 0;
 }
@@ -124,6 +125,11 @@ async function filesThatNameCriteria({ objects, head }: Evidence): Promise<strin
     .map((hit) => hit.slice(head.id.length + 1));
 }
 
+/** Prose in the place of a command fails too, and no code could ever make it pass. */
+async function isNotShell({ command, exitCode }: StepResult): Promise<boolean> {
+  return exitCode === 2 && !(await runCommand(['/bin/sh', '-n', '-c', command], { cwd: '/' })).passed;
+}
+
 async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
   const green: CheckedTask[] = [];
   const broken = await evidence.visit('here', evidence.head.tree, async (bench) => {
@@ -131,7 +137,7 @@ async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verd
       const result = await bench.check(task.check);
       if (result.name !== 'check')
         return red([result], 'The project must still build: add stubs for what the tests call.');
-      if (couldNotRun(result) || result.timedOut)
+      if (couldNotRun(result) || result.timedOut || (await isNotShell(result)))
         return red([result], `The check of ${task.id} must run, and then fail.`);
       if (result.passed) green.push(task);
     }
@@ -144,6 +150,6 @@ async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verd
   for (const task of green) if (!task.done || (await passesOnFrozenCode(evidence, task.check))) hollow.push(task);
   if (hollow.length === 0)
     return { kind: 'met', proven: tasks.filter((task) => !green.includes(task)).map(({ id }) => id) };
-  const why = `The checks of these tasks already pass, so they prove nothing: ${idsOf(hollow)}. Make each fail for want of its task's code, or set \`check: none\` if no honest test can.`;
+  const why = `The checks of these tasks already pass, so they prove nothing: ${idsOf(hollow)}. Make each fail for want of its task's code, or set \`check: none\` if no honest test can. If you have finished a task's code as well, mark the task done.`;
   return { kind: 'unmet', why };
 }

@@ -7,7 +7,7 @@ import type { Plan, Task } from '../plan/plan.js';
 import { planPath, taskIdOf, taskUnit } from '../unit.js';
 import type { Verdict } from '../verdict.js';
 import { isBareTick } from './own-work.js';
-import { unlessBlocked } from './way-out.js';
+import { blockedThoughTicked, unlessBlocked } from './way-out.js';
 
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
   const unit = taskUnit(taskId);
@@ -19,7 +19,8 @@ export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string):
   if (!task) return { kind: 'unmet', why: `Task ${taskId} is gone from ${planPath(evidence.spec.dir)}. Put it back.` };
 
   const verdict = await judgeClaim(evidence, plan, task);
-  return verdict.kind === 'unmet' ? unlessBlocked(evidence, unit, [task], verdict) : verdict;
+  if (verdict.kind === 'unmet') return unlessBlocked(evidence, unit, [task], verdict);
+  return (await blockedThoughTicked(evidence, task)) ?? verdict;
 }
 
 async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<Verdict> {

@@ -1,4 +1,4 @@
-import type { Evidence } from '../evidence.js';
+import { type Evidence, taskAt } from '../evidence.js';
 import type { Task } from '../plan/plan.js';
 import { planPath, taskUnit } from '../unit.js';
 import type { Unmet, Verdict } from '../verdict.js';
@@ -18,12 +18,25 @@ export async function isOvertaken(
 export async function unlessBlocked(evidence: Evidence, unit: string, tasks: Task[], unmet: Unmet): Promise<Verdict> {
   let { why } = unmet;
   for (const { id, blocked } of tasks.filter((task) => task.blocked)) {
-    const overtaken = await isOvertaken(evidence, unit, async (commit) => {
-      const reading = await evidence.planAt(commit);
-      return reading?.ok ? reading.plan.tasks.find((task) => task.id === id)?.blocked : undefined;
-    });
-    if (!overtaken) return { kind: 'blocked', why: `${taskUnit(id)} is blocked: ${blocked}` };
+    const verdict = await standingBlock(evidence, unit, id, blocked);
+    if (verdict) return verdict;
     why += `\nThe \`blocked\` of ${id} in ${planPath(evidence.spec.dir)} is from an earlier try. Remove it, or reword it if it still holds.`;
   }
   return { ...unmet, why };
+}
+
+/** An agent may tick a task and say in the same breath that it could not do it. Only a later tick outranks that. */
+export async function blockedThoughTicked(evidence: Evidence, { id, blocked }: Task): Promise<Verdict | undefined> {
+  if (!blocked) return undefined;
+  for (const commit of (await evidence.commits()).reverse()) {
+    const earlier = await taskAt(evidence, commit, id);
+    if (earlier?.blocked !== blocked) break;
+    if (!earlier.done) return undefined;
+  }
+  return standingBlock(evidence, taskUnit(id), id, blocked);
+}
+
+async function standingBlock(evidence: Evidence, unit: string, id: string, why?: string): Promise<Verdict | undefined> {
+  const overtaken = await isOvertaken(evidence, unit, async (commit) => (await taskAt(evidence, commit, id))?.blocked);
+  return overtaken ? undefined : { kind: 'blocked', why: `${taskUnit(id)} is blocked: ${why}` };
 }
