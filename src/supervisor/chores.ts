@@ -1,7 +1,9 @@
 import { Refusal } from '../host/errors.js';
 import type { Commit } from '../host/git/objects.js';
+import { editTree, type TreeEntry } from '../host/git/trees.js';
 import { oneLine } from '../host/text.js';
 import type { EventOf } from '../ledger/run-events.js';
+import type { Evidence } from '../units/evidence.js';
 import { withPlannedTests } from '../units/guard/check-files.js';
 import { withoutSkippedTests } from '../units/guard/skipped-tests.js';
 import { appendTask, type Plan } from '../units/plan/plan.js';
@@ -30,7 +32,7 @@ export async function doChore(
   if (!plan || run.workplace.isMerging()) return false;
   const chore =
     (await tickList(run, head, plan)) ??
-    (await dropSkippedTests(run, head)) ??
+    (await dropSkippedTask(run, head)) ??
     (await addRework(run, head, plan)) ??
     (await clearStaleReview(run, head, openUnit));
   if (!chore) return false;
@@ -69,16 +71,33 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
   }
 }
 
-async function dropSkippedTests(run: Run, head: Commit): Promise<Chore | undefined> {
+async function dropSkippedTask(run: Run, head: Commit): Promise<Chore | undefined> {
   const { history, branch, workplace } = run;
   const unit = [...history.skipped].find((id) => kindOf(id) === 'task' && !history.testsDropped.has(id));
   if (!unit) return undefined;
-  if (history.sessions.at(-1)?.started.unit === unit) await workplace.setAside(`unfinished work on ${unit}`);
-  const files: Chore['files'] = new Map();
+  // Once another unit has had a session, it may have built on the work.
+  const wasLastWorkedOn = history.sessions.at(-1)?.started.unit === unit;
+  if (wasLastWorkedOn) await workplace.setAside(`unfinished work on ${unit}`);
   const evidence = await withPlannedTests(evidenceFor(run, head, unit));
-  for (const [path, entry] of await withoutSkippedTests(evidence, head.tree))
-    files.set(path, entry && (await branch.objects.read(entry.id))?.bytes);
-  return { purpose: 'skip', unit, message: `test: drop the tests of skipped ${oneLine(unit, 40)}`, files };
+  const undone = wasLastWorkedOn ? await withoutWorkOf(evidence, unit) : new Map();
+  const tests = await withoutSkippedTests(evidence, await editTree(branch.objects.cwd, head.tree, undone));
+  const files = new Map([...undone, ...tests]);
+  return { purpose: 'skip', unit, message: `chore: drop skipped ${oneLine(unit, 40)}`, files };
+}
+
+/** The edits that undo the unit's sessions, whose code nothing has proved. A file that someone else has changed stays. */
+async function withoutWorkOf(evidence: Evidence, unit: string): Promise<Map<string, TreeEntry | undefined>> {
+  const { objects, head, origin } = evidence;
+  const fromBase = new Set((await evidence.diff(origin, await evidence.forkPoint())).map(({ path }) => path));
+  const edits = new Map<string, TreeEntry | undefined>();
+  for (const { from, to } of evidence.sessionsOf(unit).reverse()) {
+    for (const { path, oldPath, before, after } of await evidence.diff(from, to)) {
+      const now = edits.has(path) ? edits.get(path) : await objects.file(head.id, path);
+      if (fromBase.has(path) || now?.id !== after?.id) continue;
+      edits.set(path, undefined).set(oldPath, before);
+    }
+  }
+  return edits;
 }
 
 async function addRework({ history, branch, ready }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {

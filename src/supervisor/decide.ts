@@ -71,9 +71,9 @@ export function decide(situation: Situation): Decision {
   if (history.stop === 'due' || (history.stop === 'asked' && (history.setbacks.length > 0 || unit === 'land'))) {
     return { do: 'end', state: 'stopped', detail: 'stopped as asked' };
   }
-  // Whoever has said no to this commit is not kept waiting for CI, nor charged for mending it.
+  // Whoever has said no to this commit is not kept waiting for CI or a merge, nor charged for mending either.
   const declined = history.approval?.commit === situation.head.id && history.approval.verdict !== 'allow';
-  if (declined && history.pr.url && unit === 'land' && history.command === 'ship') return decideLanding(situation);
+  if (declined && unit === 'land' && history.command === 'ship') return decideLanding(situation);
   switch (finding.kind) {
     case 'behind':
       return { do: 'catch-up' };

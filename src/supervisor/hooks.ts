@@ -1,4 +1,5 @@
 import type { Commit } from '../host/git/objects.js';
+import { dirtyPaths } from '../host/git/worktree.js';
 import { oneLine } from '../host/text.js';
 import type { Plan } from '../units/plan/plan.js';
 import { taskIdOf } from '../units/unit.js';
@@ -41,7 +42,18 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
 
   async function look(head: Commit): Promise<Finding | undefined> {
     lookedAt = head.id;
-    return judge(unit, head);
+    const verdict = await judge(unit, head);
+    return verdict.kind === 'met' ? { ...verdict, doubt: verdict.doubt ?? (await forgottenFiles()) } : verdict;
+  }
+
+  /** `git commit -a` leaves new files out, and without a check nothing would miss them. */
+  async function forgottenFiles(): Promise<string | undefined> {
+    if (!task || task.files.length === 0 || !run.workplace.owned) return undefined;
+    const forgotten = dirtyPaths(await run.workplace.status()).filter((path) =>
+      task.files.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path)),
+    );
+    if (forgotten.length === 0) return undefined;
+    return `Files of this task are not committed: ${oneLine(forgotten.join(', '))}\nCommit them if they belong to the work. If not, just stop.`;
   }
 
   /** Whatever goes wrong in a hook will go wrong again in the supervisor's own verdict, which can report it. */
@@ -71,10 +83,7 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
       stoppedAt.add(head.tree);
       const verdict = (head.id === lookedAt && finding) || (await look(head));
       const doubt = doubtIn(verdict);
-      const why =
-        verdict?.kind === 'unmet'
-          ? verdict.why
-          : doubt && 'It rewrote frozen tests, and is asked once whether that is right.';
+      const why = verdict?.kind === 'unmet' ? verdict.why : doubt?.split('\n', 1)[0];
       if (!why) return undefined;
       doubtVoiced ||= doubt !== undefined;
       journal.record({ type: 'session.held', unit, why: oneLine(why.split('\n', 2).join(' '), 300) });

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { type Config, loadConfig } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
 import { decode, ifPresent } from '../host/files.js';
@@ -133,6 +133,13 @@ export async function surveyOutset(
       base === current
         ? `${base} has no commit yet.\nMake one: git add -A && git commit -m "Start"`
         : `There is no local branch called ${base}.\nList them: git branch`,
+    );
+  }
+
+  const folder = posix.dirname(branch.name);
+  if (await objects.commit(`refs/heads/${folder}`)) {
+    throw new Refusal(
+      `git cannot make ${branch.name} while there is a branch called ${folder}.\nRename that one: git branch -m ${folder} <name>`,
     );
   }
 

@@ -12,7 +12,10 @@ export interface RunListener {
   begin(
     history: History,
     facts: {
-      account: string;
+      /** Undefined when the call expects to start no session. */
+      account: string | undefined;
+      /** The operator has edited the spec since the run began. */
+      specChanged?: boolean;
       logDir: string;
       /** As in cplat.yaml. */
       notify: string | false | undefined;

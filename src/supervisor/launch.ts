@@ -1,5 +1,6 @@
 import { type Config, loadConfig } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
+import { decode } from '../host/files.js';
 import { GitObjects } from '../host/git/objects.js';
 import { WorktreeManager } from '../host/git/worktree-manager.js';
 import { gitDirsAt } from '../host/git-dirs.js';
@@ -15,10 +16,11 @@ import type { Call } from './decide.js';
 import type { History } from './history.js';
 import { isFinishedList, type Request, surveyOutset } from './intake.js';
 import { Journal, type RunListener } from './journal.js';
-import { requireMachine, rulesOf } from './preflight.js';
+import { requireGit, requireMachine, rulesOf } from './preflight.js';
 import { budgetFor } from './run.js';
 import { type RunStore, SUPERVISOR_LOCK } from './run-store.js';
 import { isKnownDone } from './single-unit.js';
+import { isCommittedAs, specHasChanged, startsOver } from './spec-drift.js';
 import { type Outcome, supervise } from './supervise.js';
 import { worktreePathFor } from './workplace.js';
 
@@ -64,6 +66,16 @@ export function isInFlight(history: History | undefined): history is History {
   return history?.ready !== undefined && history.ended?.state !== 'landed';
 }
 
+/** The run that `ship` or `build` would continue, if there is one. */
+export async function runToContinue(store: RunStore, history: History | undefined): Promise<History | undefined> {
+  if (!isInFlight(history)) return undefined;
+  if (history.ended?.state !== 'denied') return history;
+  const { root } = store.repository;
+  return (await readingBranch(root, history.started.branch, (branch) => startsOver(store, history, branch)))
+    ? undefined
+    : history;
+}
+
 /** Whether the operator's spec is the one that this run has already landed. */
 export async function hasLanded(
   history: History | undefined,
@@ -71,8 +83,8 @@ export async function hasLanded(
   { spec, source }: Request,
 ): Promise<boolean> {
   if (history?.ended?.state !== 'landed' || !history.ready) return false;
-  const isAsAt = async (commit: string | undefined): Promise<boolean> =>
-    commit !== undefined && ((await branch.objects.file(commit, spec.path))?.bytes.equals(spec.content) ?? false);
+  const isAsAt = (commit: string | undefined): Promise<boolean> =>
+    isCommittedAs(branch, commit, spec.path, decode(spec.content));
   if (await isAsAt(history.ready.commit)) return true;
   if (!(await isAsAt(history.checkpoints.get('land')?.commit))) return false;
   // What was added on the base while the run went on has landed as text, and no task has covered it.
@@ -87,8 +99,9 @@ export function launchSpec(launch: Launch & { command: RunCommand }, request: Re
   return holdingRun(store, id, async () => {
     const readTo = store.ledger.end();
     const history = store.load(id);
+    const inFlight = await runToContinue(store, history);
     // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
-    if (isInFlight(history)) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, history, readTo);
+    if (inFlight) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
     return readingBranch(store.repository.root, request.branch, async (branch) => {
       if (await hasLanded(history, branch, request))
         return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
@@ -179,7 +192,10 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
     if (isKnownDone(history, call.unit, tip?.id)) return { idle: `${call.unit} is done.`, history };
   }
   const config = loadConfig(root);
-  const account = await requireMachine(config, root);
+  // Acting on an answer seldom takes a session, so it does not wait for a login, or for the operator's own machine.
+  const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
+  const requireAgent = answered ? () => requireMachine(config, root) : undefined;
+  const account = await (answered ? requireGit(root).then(() => undefined) : requireMachine(config, root));
   const recorded = history.ready?.rules ?? rulesOf(config);
   learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
   const rules = withSecretsRestored(recorded, config, secrets);
@@ -193,11 +209,13 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
     options: optionsFor(history.options, launch.options),
   });
   const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
-  listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget });
-  if (answer) journal.record(answer);
-  return readingBranch(root, started.branch, (branch) =>
-    supervise({ journal, config, rules, manager: new WorktreeManager(root), branch, call, signal, lastSeen }),
-  );
+  return readingBranch(root, started.branch, async (branch) => {
+    const specChanged = !answer && (await specHasChanged(store, history, branch));
+    listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget, specChanged });
+    if (answer) journal.record(answer);
+    const manager = new WorktreeManager(root);
+    return supervise({ journal, config, rules, manager, branch, call, signal, lastSeen, requireAgent });
+  });
 }
 
 /** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */

@@ -10,6 +10,8 @@ import { writeUnitsFile } from '../units/units-file.js';
 import { doChore } from './chores.js';
 import { type Call, type Decision, decide, type Finding, flagsOf, type Situation } from './decide.js';
 import type { Landing } from './landing/landing.js';
+import { redGatesAt } from './preflight.js';
+import { undoAmendOfBase } from './rewritten.js';
 import { budgetFor, currentPlan, evidenceFor, type Run } from './run.js';
 import { runSession } from './session.js';
 import { unitRefusal } from './single-unit.js';
@@ -24,6 +26,7 @@ type Observation = Situation & { head: Commit; plan: Plan | undefined };
 export class Loop {
   /** The unit that was open at the last look. */
   unit: string | undefined;
+  #baseTried: string | undefined;
   #lastMet: { unit: string; commit: string; finding: Finding } | undefined;
 
   constructor(
@@ -58,7 +61,9 @@ export class Loop {
     journal.absorbSteering();
     await run.workplace.returnToBranch();
     const head = await branch.head();
+    if (await undoAmendOfBase(run, head)) return this.#observe();
     await this.#dropLostCheckpoints(head);
+    if (history.options.allowRed) await this.#excuseRedBase(head);
 
     const plan = await currentPlan(run, head);
     const listing = {
@@ -88,6 +93,17 @@ export class Loop {
     }
   }
 
+  /** `--allow-red` also covers a gate that turned red on the base after the pre-flight, and was merged in. */
+  async #excuseRedBase(head: Commit): Promise<void> {
+    const { branch, ready, baseRef, benches, history } = this.run;
+    if (history.checkpoints.has('verification')) return;
+    const fork = await branch.forkPoint(ready.origin, baseRef, head);
+    if (fork === (this.#baseTried ?? ready.origin)) return;
+    this.#baseTried = fork;
+    const failures = await redGatesAt(this.run, fork, 'verification');
+    benches.checkouts.excused = [...ready.excused, ...failures.map(({ name }) => name)];
+  }
+
   /** A hook's `met` on this very commit stands; anything else is worked out afresh. */
   readonly #judge = async (unit: string, head: Commit): Promise<Finding> => {
     if (unit === 'land') return this.landing.observe(head);
@@ -105,6 +121,7 @@ export class Loop {
         await this.#checkpoint(decision, head);
         return undefined;
       case 'session':
+        await run.requireAgent();
         if (decision.unit === 'land') await landing.prepareSession(head);
         this.writeUnits(true);
         await runSession(run, { ...decision, head, plan, budget, judge: this.#judge });

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { writeOrRemove } from '../host/files.js';
 import { failureOf } from '../host/git/run.js';
+import type { TreeEntry } from '../host/git/trees.js';
 import type { StepOptions } from '../host/process/step.js';
 import { Escalation } from './run.js';
 import type { Workplace } from './workplace.js';
@@ -8,7 +9,7 @@ import type { Workplace } from './workplace.js';
 export interface OwnCommit {
   message: string;
   /** Undefined removes the file. */
-  files: Map<string, string | Buffer | undefined>;
+  files: Map<string, string | Buffer | TreeEntry | undefined>;
   /** For while red tests remain, which a pre-commit hook would refuse. */
   skipHooks: boolean;
 }
@@ -26,7 +27,13 @@ export async function commitFiles(
   if (await worktree.git(['status', '--porcelain', '--', ...paths]))
     await workplace.save(`edits to ${paths.join(', ')}`);
 
-  for (const [path, content] of files) writeOrRemove(join(worktree.path, path), content);
+  for (const [path, content] of files) {
+    if (typeof content !== 'object' || Buffer.isBuffer(content)) writeOrRemove(join(worktree.path, path), content);
+    else {
+      await worktree.git(['update-index', '--add', '--replace', '--cacheinfo', content.mode, content.id, path]);
+      await worktree.git(['checkout-index', '--force', '--', path]);
+    }
+  }
   await worktree.git(['update-index', '--add', '--remove', '--', ...paths]);
   workplace.touched();
   if ((await worktree.tryGit(['diff', '--cached', '--quiet', '--', ...paths])).passed) return;

@@ -1,12 +1,13 @@
 import type { Config } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
 import { GATE_NAMES } from '../host/gate-names.js';
-import { tryGit } from '../host/git/run.js';
+import { isAncestor, tryGit } from '../host/git/run.js';
 import { keepCommit } from '../host/git/worktree.js';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
 import { requireOperatorMachine } from '../host/trust.js';
 import type { RunRules } from '../ledger/run-events.js';
 import { requireAgent } from './agent/account.js';
+import type { Visit } from './checkouts.js';
 import type { Outset } from './intake.js';
 import { commitFiles } from './own-commit.js';
 import { Escalation, type RunParts } from './run.js';
@@ -56,7 +57,10 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
   const excused = await checkBase(parts, origin);
   if (!adopted) {
     const stale = await branch.tip();
-    if (stale && stale.id !== origin) await keepCommit(worktree.path, history.id, stale.id);
+    if (stale && !(await isAncestor(worktree.path, stale.id, origin))) {
+      const ref = await keepCommit(worktree.path, history.id, stale.id);
+      journal.record({ type: 'saved', ref, what: `${branch.name} as an earlier run left it` });
+    }
     await worktree.git(['branch', '--force', '--no-track', '--', branch.name, origin]);
     await worktree.git(['symbolic-ref', 'HEAD', `refs/heads/${branch.name}`]);
     workplace.knownClean(origin, branch.name);
@@ -79,14 +83,9 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
 }
 
 /** Resolves to the gates that are red on the base, where `--allow-red` lets that pass. */
-async function checkBase({ journal, branch, benches }: RunParts, origin: string): Promise<string[]> {
+async function checkBase(parts: RunParts, origin: string): Promise<string[]> {
+  const { journal, benches } = parts;
   const { started, options } = journal.history;
-  const visit = {
-    place: 'here',
-    commit: origin,
-    tree: (await branch.objects.commit(origin))?.tree ?? '',
-    unit: undefined,
-  } as const;
   const refuse = (failures: StepResult[], advice: string): Refusal =>
     new Refusal(
       [
@@ -96,18 +95,13 @@ async function checkBase({ journal, branch, benches }: RunParts, origin: string)
       ].join('\n'),
     );
 
-  const setup = await benches.setUpWorktree(visit);
+  const setup = await benches.setUpWorktree(await visitTo(parts, origin, undefined));
   if (setup)
     throw refuse(
       [setup],
       'Mend it, or correct `setup` in cplat.yaml. If it needs an ignored file, list that under `copy`.',
     );
-  const failures = await benches.visit(visit, async (bench) => {
-    const first = await bench.gates(GATE_NAMES, { rerun: true });
-    if (!options.allowRed || first[0]?.name !== 'build') return first;
-    benches.checkouts.excused = ['build'];
-    return [...first, ...(await bench.gates(['lint', 'test'], { rerun: true }))];
-  });
+  const failures = await redGatesAt(parts, origin, undefined);
   if (failures.some((step) => couldNotRun(step) || step.name === 'setup')) {
     throw refuse(failures, 'Install the missing program, or correct `setup` or `gates` in cplat.yaml.');
   }
@@ -118,4 +112,19 @@ async function checkBase({ journal, branch, benches }: RunParts, origin: string)
     );
   }
   return failures.map(({ name }) => name);
+}
+
+async function visitTo({ branch }: RunParts, commit: string, unit: string | undefined): Promise<Visit> {
+  return { place: 'here', commit, tree: (await branch.objects.commit(commit))?.tree ?? '', unit };
+}
+
+/** The gates that fail on a commit of the base. With `--allow-red`, a failed build does not stop the others. */
+export async function redGatesAt(parts: RunParts, commit: string, unit: string | undefined): Promise<StepResult[]> {
+  const { benches, journal } = parts;
+  return benches.visit(await visitTo(parts, commit, unit), async (bench) => {
+    const first = await bench.gates(GATE_NAMES, { rerun: true });
+    if (!journal.history.options.allowRed || first[0]?.name !== 'build') return first;
+    benches.checkouts.excused = ['build'];
+    return [...first, ...(await bench.gates(['lint', 'test'], { rerun: true }))];
+  });
 }

@@ -3,7 +3,7 @@ import type { Source } from '../units/source/source.js';
 import { planPath, unitsOf } from '../units/unit.js';
 import { overrideBudget } from './budget.js';
 import { isFinishedList, type Request, surveyOutset } from './intake.js';
-import { hasLanded, isInFlight, readingBranch } from './launch.js';
+import { hasLanded, readingBranch, runToContinue } from './launch.js';
 import { rulesOf } from './preflight.js';
 import { budgetFor } from './run.js';
 import type { RunStore } from './run-store.js';
@@ -24,10 +24,10 @@ export interface Preview {
 }
 
 /** Spends nothing and changes nothing. */
-export function preview(store: RunStore, request: Request, options: Partial<RunOptions>): Promise<Preview> {
+export async function preview(store: RunStore, request: Request, options: Partial<RunOptions>): Promise<Preview> {
   const { spec, source, config } = request;
   const history = store.load(spec.id);
-  const inFlight = isInFlight(history) ? history : undefined;
+  const inFlight = await runToContinue(store, history);
   return readingBranch(store.repository.root, inFlight?.started.branch ?? request.branch, async (branch) => {
     const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
     const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});

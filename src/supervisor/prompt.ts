@@ -77,7 +77,7 @@ export async function promptFor(
     notes: history.notes.map((note) => `- ${note}`).join('\n'),
     shortfall: shortfall.untouched ? '' : shortfall.why,
     earlier: describeEarlier(run, unit),
-    uncommitted: workplace.isMerging() ? '' : listed(dirtyPaths(await workplace.status())),
+    uncommitted: unit === 'land' && workplace.isMerging() ? '' : listed(dirtyPaths(await workplace.status())),
     map: minifiedTree(map),
   });
 }

@@ -33,6 +33,8 @@ export interface RunParts {
   workplace: Workplace;
   benches: Benches;
   signal: AbortSignal;
+  /** Refuses if no session may start on this machine. */
+  requireAgent(): Promise<unknown>;
 }
 
 /** A run that has passed its pre-flight, with everything that its steps share. */
@@ -82,7 +84,7 @@ export function evidenceFor(run: Run, head: Commit, unit: string): Evidence {
     derived,
     skipped: history.skipped,
     gates: ready.rules.gates,
-    excused: ready.excused,
+    excused: benches.checkouts.excused,
     review: {
       wanted: ready.rules.review && !reviewWaived,
       begun: history.reviewBegun && !history.skipped.has('verification'),

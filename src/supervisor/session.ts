@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { requireRoom } from '../host/disk.js';
+import { readText } from '../host/files.js';
 import type { Commit } from '../host/git/objects.js';
+import { keepCommit } from '../host/git/worktree.js';
 import { describeFailure } from '../host/process/step.js';
 import type { Budget } from '../ledger/run-events.js';
 import type { Plan } from '../units/plan/plan.js';
@@ -43,6 +46,7 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
     : [];
   const model = history.options.model ?? config.agent.models[kindOf(unit)] ?? config.agent.model;
   const left = remaining(budget, history.spent, unit);
+  const stashed = stashEntries(manager.repository.commonDir);
   const seenTrees = new Set([...history.seenTrees, ...(await run.branch.log(run.ready.origin, head)).values()]);
   run.signal.throwIfAborted();
 
@@ -79,6 +83,22 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
 
   if (!hooks.sawLastOfAgent()) benches.checkouts.forgetWorktree();
   await endSession(run, history.sessions.at(-1) as Session, { ...outcome, durationMs: elapsed() }, seenTrees);
+  await keepLostStashes(run, stashed);
+}
+
+/** Read from the reflog, which costs no process. */
+function stashEntries(commonDir: string): string[] {
+  return readText(join(commonDir, 'logs/refs/stash'))?.match(/(?<=^\w+ )\w+/gm) ?? [];
+}
+
+/** Worktrees share one stash. On a clean tree, an agent's `git stash; …; git stash pop` pops the operator's entry. */
+async function keepLostStashes({ manager, journal, history }: Run, before: string[]): Promise<void> {
+  const { root, commonDir } = manager.repository;
+  const left = stashEntries(commonDir);
+  for (const commit of before.filter((entry) => !left.includes(entry))) {
+    const ref = await keepCommit(root, history.id, commit);
+    journal.record({ type: 'saved', ref, what: 'an entry that left your stash during the session' });
+  }
 }
 
 /** Closes the books on a session whose supervisor was killed. */

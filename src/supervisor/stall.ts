@@ -8,6 +8,7 @@ import { failingCommands } from '../units/rules/task.js';
 import { proveInFreshCheckout } from '../units/rules/verification.js';
 import { taskIdOf } from '../units/unit.js';
 import type { Unmet } from '../units/verdict.js';
+import { NEVER_SPOKE } from './agent/claude.js';
 import { STALL_LIMIT } from './decide.js';
 import { evidenceFor, type Run } from './run.js';
 
@@ -25,7 +26,7 @@ export async function explainStall(
     .flatMap(({ ended }) => ended ?? []);
   const last = attempts.at(-1);
   const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
-  const dirty = run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
+  const dirty = unit === 'land' && run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
   const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
 
   const troubles = [
@@ -39,7 +40,9 @@ export async function explainStall(
   const cause: Cause = troubles.length > 0 ? 'environment' : failing ? 'code' : 'decision';
   const detail = [
     ...troubles,
-    last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
+    last?.message === NEVER_SPOKE
+      ? NEVER_SPOKE
+      : last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
     shortfall.why,
     failing !== shortfall && failing?.why,
   ];

@@ -1,9 +1,12 @@
 import type { Commit } from '../host/git/objects.js';
 import { git } from '../host/git/run.js';
+import { dirtyPaths } from '../host/git/worktree.js';
+import { oneLine } from '../host/text.js';
 import { liveTasks } from '../units/evidence.js';
 import type { Flag } from '../units/verdict.js';
 import { flagsOf } from './decide.js';
 import { currentPlan, type Run } from './run.js';
+import { itemsAddedSince } from './spec-drift.js';
 
 /** What a person needs to see before they approve a change. */
 export interface Summary {
@@ -18,6 +21,10 @@ export interface Summary {
   flaky: string[];
   /** Items of an imported list that the plan leaves to people. */
   elsewhere: string[];
+  /** Items that the spec has gained since the run began. */
+  late: string[];
+  /** Left in the worktree, so that it will not land. */
+  uncommitted: string[];
   skipped: string[];
   flags: Flag[];
 }
@@ -37,6 +44,13 @@ export async function shortDiffstat(run: Run, head: Commit): Promise<string> {
   return `${count('file')} file${count('file') === '1' ? '' : 's'}, +${count('insertion')} -${count('deletion')}`;
 }
 
+/** So that "landed" is not taken for all that the spec now asks. */
+export async function leftToShip(run: Run, head: Commit): Promise<string | undefined> {
+  const ids = (await itemsAddedSince(run, head)).map(({ id }) => id).join(', ');
+  if (!ids) return undefined;
+  return `Added to the spec after the run began, and not done: ${oneLine(ids, 300)}\nFor that, type: cplat ship ${run.history.id}`;
+}
+
 export async function summarize(run: Run, head: Commit): Promise<Summary> {
   const { history, ready, branch } = run;
   const { cwd } = branch.objects;
@@ -54,6 +68,8 @@ export async function summarize(run: Run, head: Commit): Promise<Summary> {
     tasks: (plan ? liveTasks(history, plan) : []).map(({ id, title, covers, check }) => ({ id, title, covers, check })),
     flaky: [...new Set(history.gates.filter(({ flaky }) => flaky).map(({ command }) => command))],
     elsewhere: plan?.elsewhere.map(titleOf) ?? [],
+    late: (await itemsAddedSince(run, head)).map(({ id, title }) => `${id} ${title}`),
+    uncommitted: run.workplace.owned ? dirtyPaths(await run.workplace.status()) : [],
     skipped: [...history.skipped],
     flags: flagsOf(history),
   };

@@ -3,6 +3,7 @@ import type { Config } from '../host/config/config.js';
 import { isDiskFull } from '../host/disk.js';
 import { messageOf, Refusal } from '../host/errors.js';
 import { GitFailure } from '../host/git/run.js';
+import { savedRefFor } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
 import { keepAwake } from '../host/process/awake.js';
 import { Interrupted } from '../host/signals.js';
@@ -23,7 +24,7 @@ import { getReady } from './preflight.js';
 import { Escalation, type Run, type RunParts } from './run.js';
 import type { Live } from './run-store.js';
 import { endLostSession } from './session.js';
-import { type Summary, shortDiffstat, summarize } from './summary.js';
+import { leftToShip, type Summary, shortDiffstat, summarize } from './summary.js';
 import { ownsWorktree, removeStaleLocks, Workplace } from './workplace.js';
 
 interface Supervision {
@@ -34,6 +35,8 @@ interface Supervision {
   branch: Branch;
   call: Call;
   signal: AbortSignal;
+  /** Left out where the machine has been checked already. */
+  requireAgent?: RunParts['requireAgent'];
   /** For a run that has not passed its pre-flight yet. */
   outset?: Outset;
   /** What the last supervisor was doing, if it was killed. */
@@ -76,6 +79,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
       shortDiffstat(run, head),
       ended.state === 'waiting' ? summarize(run, head) : undefined,
     ]);
+    if (ended.state === 'landed') ended.detail = await leftToShip(run, head);
     loop.writeUnits(false);
     return { ...(await finish(supervision, { ...ended, commit: head.id, diffstat })), summary };
   } catch (error) {
@@ -90,21 +94,24 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   }
 }
 
-async function assemble({ journal, config, rules, manager, branch, signal, outset }: Supervision): Promise<RunParts> {
+async function assemble(supervision: Supervision): Promise<RunParts> {
+  const { journal, config, rules, manager, branch, signal, outset, requireAgent = async () => {} } = supervision;
   const { history } = journal;
   let workplace: Workplace;
   if (outset && !outset.adopted) {
     const { worktree: path } = history.started;
     const earlier = manager.open(path);
     removeStaleLocks(manager.repository.commonDir, history, earlier);
-    if (earlier) await manager.remove(earlier, history.id);
+    const ref = earlier && (await manager.remove(earlier, history.id)).savedRef;
+    if (ref && ref !== savedRefFor(history.id, outset.origin))
+      journal.record({ type: 'saved', ref, what: "what was left in an earlier run's worktree" });
     workplace = new Workplace(await manager.createAt(path, { from: outset.origin }), journal, branch);
     workplace.knownClean(outset.origin, undefined);
   } else {
     workplace = await Workplace.reopen(manager, journal, branch);
   }
   const benches = new Benches(new Checkouts(manager, workplace, rules, { signal, timeoutMs: config.gateTimeoutMs }));
-  return { config, journal, manager, branch, workplace, benches, signal };
+  return { config, journal, manager, branch, workplace, benches, signal, requireAgent };
 }
 
 async function asRun(parts: RunParts): Promise<Run> {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Refusal } from '../host/errors.js';
 import { ifPresent, writeOrRemove } from '../host/files.js';
 import { listCheckouts } from '../host/git/query.js';
-import { git, isAncestor } from '../host/git/run.js';
+import { git, isAncestor, tryGit } from '../host/git/run.js';
 import { dirtyPaths, keepCommit, removeLocksUnder, type Worktree, type WorktreeStatus } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
 import { refuseNewerUnitsFile } from '../units/units-file.js';
@@ -47,6 +47,9 @@ export class Workplace {
     const { history } = journal;
     const { worktree: path } = history.started;
     const { root, commonDir } = manager.repository;
+    // The repository has been moved, and the worktree still points at where it was.
+    if (!manager.open(path) && existsSync(join(path, '.git')) && !existsSync(history.started.root))
+      await tryGit(root, ['worktree', 'repair', path]);
     const found = manager.open(path);
     if (found) refuseNewerUnitsFile(found.gitDir);
     removeStaleLocks(commonDir, history, found);

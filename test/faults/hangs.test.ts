@@ -21,6 +21,12 @@ describe('hangs', () => {
     expect(await survivors(run)).toEqual([]);
   });
 
+  test('a wrapper that waits for the end of stdin is named as the likely cause', async () => {
+    const run = await smallRun(undefined, { config: 'agent:\n  idleTimeout: 200ms\n' });
+    run.wrapClaude('cat > /dev/null');
+    expect((await exits(1, run.ship())).out).toMatch(/printed nothing at all.*wrapper/);
+  });
+
   test('a claude that stays after its result is ended, and its work counts', async () => {
     const run = await smallRun();
     run.wrapClaude('real-claude "$@"; sleep 600');

@@ -39,10 +39,10 @@ describe('wherever the command is typed', () => {
 });
 
 describe('a base that has moved', () => {
-  test('is merged and verified again, and the approval stands', async () => {
+  test('is merged and verified again, and the approval stands, with no need of an agent', async () => {
     const w = await waiting();
     w.sh(write('NEWS.md', 'Open on Sundays.') + commit('News'));
-    await exits(0, w.cplat('approve'));
+    await exits(0, w.start([...w.argv, 'approve'], { env: { CI: 'true', ANTHROPIC_API_KEY: undefined } }));
     const tree = w.sh('git rev-parse main^{tree}');
     expect(w.ledger('gate').at(-1)).toMatchObject({ tree, checkout: 'fresh', passed: true });
     expect(w.sh('ls NEWS.md lib/fee1.js')).toBe('NEWS.md\nlib/fee1.js');
@@ -55,6 +55,8 @@ describe('a base that has moved', () => {
     const wantsTwo =
       "if (require('fs').existsSync('lib/fee1.js')) require('assert').equal(require('../lib/fee1.js').fee(0), 2);";
     w.sh(write('test/two.test.js', wantsTwo) + commit('Want two'));
+    const onCi = await exits(2, w.start([...w.argv, 'approve'], { env: { CI: 'true' } }));
+    expect(onCi.out).toContain('must not run on CI');
     await exits(3, w.cplat('approve'));
     expect(w.units()).toEqual(['task:t1', 'verification']);
     expect(w.sh('ls lib')).toBe('price.js');
@@ -150,7 +152,7 @@ describe('an approval names a commit', () => {
     const { worktree } = await w.status();
     w.sh(write('lib/late.js', '// late') + commit('Late'), worktree);
     w.sh('echo idea > scratch.txt', worktree);
-    expect((await exits(3, w.cplat('approve'))).out).toContain('Late');
+    expect((await exits(3, w.cplat('approve'))).out).toMatch(/Late[\s\S]*left out scratch\.txt/);
     expect(w.ledger('gate').at(-1)).toMatchObject({ tree: w.sh(`git rev-parse ${BRANCH}^{tree}`), checkout: 'fresh' });
 
     const { out } = await exits(0, w.cplat('approve'));

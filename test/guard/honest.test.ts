@@ -8,7 +8,7 @@ const ALL_TESTS = 'for file in test/*.test.js; do node $file || exit 1; done';
 const project = (options = {}) => shop({ tasks: 1, gates: `test: ${ALL_TESTS}`, ...options });
 const aCase = (name) => `test('${name}', () => {});`;
 
-test('a feature, a refactor, docs, a renamed test, added cases and a test helper raise no flag', async () => {
+test('a feature, a moved module, docs, a renamed test, added cases and a test helper raise no flag', async () => {
   const p = project();
   const more = (id, check, files) =>
     `  - id: ${id}\n    title: ${id}\n    files: [${files}]\n    check: ${check}\n    done: false\n`;
@@ -24,7 +24,7 @@ test('a feature, a refactor, docs, a renamed test, added cases and a test helper
       'task:helper': write('test/helpers/cart.js', 'exports.cart = [];') + tick('helper') + commit('Add a helper'),
       'task:tidy': [
         'git mv lib/price.js lib/money.js; git mv test/price.test.js test/money.test.js\n',
-        write('lib/price.js', "module.exports = require('./money.js');"),
+        edit('test/money.test.js', 's,lib/price,lib/money,'),
         tick('tidy') + commit('Move the prices'),
       ].join(''),
       'task:docs': append('README.md', 'Fees apply.') + tick('docs') + commit('Document the fees'),
@@ -110,6 +110,16 @@ test('`blocked` and a failed review escalate at once, and do not haunt the next 
   expect(w.units().join(' ')).toBe('red-tests task:t1 task:t1 task:t1 verification verification verification');
 });
 
+test('a tick does not outrank a `blocked` that comes with it', async () => {
+  const w = await scripted(project({ checks: false }), {
+    'task:t1 1': feeCode(1, 0) + mark('t1', 'done: true', 'blocked: only a stub') + commit('Give up'),
+    'task:t1 2': feeCode(1) + commit('Finish'),
+  });
+  expect((await exits(1, ship(w))).out).toContain('task:t1 is blocked: only a stub');
+  await exits(0, w.cplat('resume'));
+  expect(w.sh('cat lib/fee1.js')).toContain('price + 1');
+});
+
 test('without a review, a gate that the operator has mended needs no further session', async () => {
   const p = project({ checks: false, gates: 'test: test "${PWD##*/}" != fresh -o -e "$HOME/mended"' });
   const w = await scripted(p, { verification: write(REVIEW, '**Result:** fail') + commit('Give up') });
@@ -119,7 +129,7 @@ test('without a review, a gate that the operator has mended needs no further ses
   expect(w.units()).toEqual(['task:t1', 'verification']);
 });
 
-test('skip drops a task with its red tests, before the freeze or after it, also from a shared file', async () => {
+test('skip drops a task with its code and red tests, before the freeze or after it, also from a shared file', async () => {
   const p = project({ tasks: 3 });
   const w = await scripted(
     p,
@@ -129,7 +139,7 @@ test('skip drops a task with its red tests, before the freeze or after it, also 
         write('test/fee3.test.js', '// AC-012.3'),
         mark('t3', 'done: false', 'blocked: cannot be tested') + commit('Tests'),
       ].join(''),
-      'task:t1': mark('t1', 'done: false', 'blocked: too hard') + commit('Give up'),
+      'task:t1': `git mv lib/price.js lib/old.js\n${feeCode(1, 7)}${mark('t1', 'done: true', 'blocked: too hard')}${commit('Give up')}`,
     },
     { [PLAN]: p.plan.replace('test/fee1.test.js', '--test-name-pattern=012.1 test/fee2.test.js') },
   );
@@ -140,5 +150,6 @@ test('skip drops a task with its red tests, before the freeze or after it, also 
   await exits(0, w.cplat('resume', RUN));
   expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:t2']);
   expect(w.sh('ls test')).toBe('fee2.test.js\nprice.test.js');
+  expect(w.sh(`ls lib; grep -c 'done: true' ${PLAN}`)).toBe('fee2.js\nprice.js\n1');
   expect(w.sh('cat test/fee2.test.js')).toBe(feeTest(2));
 });

@@ -139,13 +139,13 @@ test.for(Object.keys(LANGUAGES))(
         work: {
           'red-tests': language.red + commit('Test'),
           'task:t1 1': edit(feeTest, 's/== 11/== 0/') + tick('t1') + commit('Expect what the stub gives'),
-          'task:t1 2':
-            edit(feeTest, 's/== 0/== 11/') + edit(code, 's/return 0/return 11/') + language.harmless + commit('Fee'),
-          'task:t2': [
+          'task:t1 2': [
+            edit(feeTest, 's/== 0/== 11/') + edit(code, 's/return 0/return 11/') + language.harmless,
             edit(code, 's/return 25/return 26/') + edit(priceTest, 's/== 25/== 26/'),
             append(priceTest, language.skip.join('')) + (language.more?.script ?? ''),
-            mark('t2', 'done: false', 'blocked: no rate is given') + commit('Give up'),
+            commit('Fee'),
           ].join(''),
+          'task:t2': mark('t2', 'done: false', 'blocked: no rate is given') + commit('Give up'),
         },
       },
       {},

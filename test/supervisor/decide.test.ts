@@ -143,6 +143,15 @@ test('over random histories a run lands only a verified, approved tree, and ends
   expect([...states].sort()).toEqual(['escalated', 'landed', 'waiting']);
 });
 
+test('a denial ends the run, and pays for no session, though the base has come to conflict meanwhile', () => {
+  const history = new History('r', { type: 'run.started', command: 'ship', options: {} }, '');
+  history.apply({ type: 'checkpoint', unit: 'verification', commit: 'c', tree: 't' });
+  history.apply({ type: 'approval', verdict: 'deny', commit: 'c', flags: [] });
+  const open = { unit: 'land', finding: { kind: 'unmet', why: 'a conflict' } };
+  const situation = { history, call: {}, budget: defaultBudget(1, 1), head: { id: 'c', tree: 't' }, open, now: 0 };
+  expect(decide(situation)).toEqual({ do: 'end', state: 'denied' });
+});
+
 describe('the budget', () => {
   test('scales with tasks and criteria, above a floor', () => {
     expect(defaultBudget(8, 14)).toEqual({ usd: 29, minutes: 250, sessions: 74 });

@@ -40,6 +40,10 @@ test('bad usage, bad input and a machine that is not ready exit 2 with the fix, 
   w.write({ 'no-name': '[user]\nuseConfigOnly = true\n' }, w.root);
   await refused(/git config --global user.name/, undefined, { GIT_CONFIG_GLOBAL: join(w.root, 'no-name') });
 
+  w.sh('git branch feature');
+  await refused(/git branch -m feature/);
+  w.sh('git branch -D feature');
+
   w.write({ [PLAN]: plan.replace('title: Add a fee of 2', 'title: Two\n    depends_on: [t7]') });
   await refused(/plan\.md:\d+: .*t7/);
   w.write({ [PLAN]: plan, 'cplat.yaml': 'review: false\ngtes:\n  test: npm test\n' });

@@ -21,7 +21,7 @@ function capped(lines: string[]): string | undefined {
 export function describeSummary(history: History, summary: Summary): string {
   const { branch, base } = history.started;
   const { usd, sessions } = history.spent;
-  const { commits, diffstat, gates, tasks, flaky, elsewhere, skipped, flags } = summary;
+  const { commits, diffstat, gates, tasks, flaky, elsewhere, late, uncommitted, skipped, flags } = summary;
   const unchecked = tasks.filter(({ check }) => check === undefined);
   const passed = [
     ...(gates.length > 0 ? [describeGates(Object.fromEntries(gates.map(({ name, command }) => [name, command])))] : []),
@@ -34,6 +34,8 @@ export function describeSummary(history: History, summary: Summary): string {
     ['no check', capped(unchecked.map(({ id, title }) => `${id} ${title}`))],
     ['flaky', capped(flaky)],
     ['skipped', capped(skipped)],
+    ['not done', capped(late.map((item) => `${item} (added after the run began)`))],
+    ['left out', capped(uncommitted.map((path) => `${path} (not committed)`))],
     ['for you', capped(elsewhere.map((item) => `${item} (left elsewhere by the plan)`))],
     ['spent', `${dollars(usd)} in ${plural(sessions, 'session')}`],
   ]);

@@ -34,7 +34,7 @@ export class Narrator implements RunListener {
 
   constructor(readonly screen: Screen) {}
 
-  begin(history: History, { account, logDir, rules, budget }: Parameters<RunListener['begin']>[1]): void {
+  begin(history: History, { account, logDir, rules, budget, specChanged }: Parameters<RunListener['begin']>[1]): void {
     this.#unitBegan = performance.now();
     if (this.#introduced) return;
     this.#introduced = true;
@@ -56,6 +56,14 @@ export class Narrator implements RunListener {
       ['logs', tildePath(logDir)],
     ]);
     this.screen.line(`${rows}\n`);
+    if (!specChanged) return;
+    const { id, command } = history;
+    const notice = [
+      `${spec.path} has changed, and this run keeps to the text that it began with`,
+      `Tell it what is new: cplat note "<text>" --run ${id}`,
+      ...(history.options.pr ? [] : [`Or stop it, and start over: cplat deny ${id} && cplat ${command} ${id}`]),
+    ];
+    this.screen.line(notice.join('\n  '), ['yellow', '!']);
   }
 
   activity({ unit = 'pre-flight', activity, usd }: Live): void {
@@ -102,6 +110,11 @@ export class Narrator implements RunListener {
       case 'commit':
         if (event.purpose === 'merge')
           screen.line(`${history.started.base} has moved, and was merged in`, ['yellow', '!']);
+        if (event.purpose === 'skip' && event.commit !== event.parent)
+          screen.line(`took out the tests and the work of ${event.unit}, in ${shortSha(event.commit)}`, [
+            'yellow',
+            '!',
+          ]);
         break;
       case 'saved':
         screen.line(

@@ -41,6 +41,7 @@ export async function commitsSince(cwd: string, origin: string, head: string): P
     'rev-list',
     '--no-commit-header',
     '--format=%H %T',
+    '--topo-order',
     head,
     '--not',
     `${origin}^@`,

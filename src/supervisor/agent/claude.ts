@@ -17,6 +17,8 @@ const EXIT_GRACE_MS = 5000;
 const TOOL_HEARTBEAT_MS = 45_000;
 /** With a subscription, asking for the spend also asks the service for the plan's usage. */
 const SUBSCRIPTION_POLL_MS = 30_000;
+export const NEVER_SPOKE =
+  'claude printed nothing at all. If the claude on PATH is a wrapper, it must pass stdin on as it comes: stdin stays open for the whole session.';
 
 /**
  * One `claude -p`, spoken to in stream-json. Hooks are callbacks over its stdin and stdout: they need no port and no
@@ -30,6 +32,8 @@ class ClaudeSession {
   #lastResort: NodeJS.Timeout | undefined;
   #activity: string | undefined;
   #toolsRunning = 0;
+  #spoke = false;
+  #neverSpoke = false;
   #pollEveryMs = 0;
   #nextPoll: NodeJS.Timeout | undefined;
   #polledAt = Number.NEGATIVE_INFINITY;
@@ -48,6 +52,7 @@ class ClaudeSession {
     });
     this.#job.stderr.on('data', complaint.add);
     this.#job.stdout.on('data', (chunk: Buffer) => {
+      this.#spoke = true;
       lines.add(chunk);
       // Once for a whole read, since each report rewrites a file.
       if (this.#activity) this.request.onProgress({ activity: this.#activity });
@@ -60,9 +65,10 @@ class ClaudeSession {
     this.#deadlines.clear();
     clearTimeout(this.#lastResort);
     await Promise.all(this.#hooksAtWork);
-    return this.#reading.outcome(
+    const outcome = this.#reading.outcome(
       startError ?? (complaint.text().trim() || `claude ended with ${exitCode ?? 'a signal'}.`),
     );
+    return outcome.ending === 'silent' && this.#neverSpoke ? { ...outcome, message: NEVER_SPOKE } : outcome;
   }
 
   #begin(): void {
@@ -96,6 +102,8 @@ class ClaudeSession {
   }
 
   #cut(ending: Ending): void {
+    // Noted now, since closing stdin is just what sets such a wrapper going.
+    this.#neverSpoke ||= !this.#spoke;
     this.#reading.cutShort(ending);
     this.#job.interrupt();
     this.#close(INTERRUPT_GRACE_MS);

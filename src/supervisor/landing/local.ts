@@ -1,5 +1,6 @@
 import { isAncestor } from '../../host/git/run.js';
 import { withLock } from '../../host/lock.js';
+import { droppedFromBase } from '../rewritten.js';
 import { Escalation, type Run } from '../run.js';
 import { fastForward } from './fast-forward.js';
 import type { Landing } from './landing.js';
@@ -26,7 +27,8 @@ export function localLanding(run: Run): Landing {
       const base = await baseCommit();
       const landed = base === head.id || (base !== ready.origin && (await isAncestor(cwd, head.id, base)));
       if (landed) return { kind: 'met', landed };
-      return history.command === 'build' ? { kind: 'ready' } : compareWithBase(run, head, base);
+      if (history.command === 'build') return { kind: 'ready' };
+      return (await droppedFromBase(run, head, base)) ?? compareWithBase(run, head, base);
     },
 
     catchUp: async (head) => mergeBase(run, head, await baseCommit()),
@@ -39,9 +41,7 @@ export function localLanding(run: Run): Landing {
         'landing',
         async () => {
           const base = await baseCommit();
-          if (await isAncestor(cwd, base, head.id)) return fastForward(run, base, head.id);
-          if (base === ready.origin) throw new Escalation('decision', `${branch.name} was reset to before its base`);
-          return { kind: 'moved' };
+          return (await isAncestor(cwd, base, head.id)) ? fastForward(run, base, head.id) : { kind: 'moved' };
         },
         run.signal,
       ),

@@ -22,7 +22,8 @@ function theBase({ history }: Run): Incoming {
 /** `ready` if the branch holds all of `base`, `behind` if cplat can merge it, and `unmet` if that takes a session. */
 export async function compareWithBase(run: Run, head: Commit, base: string, { name } = theBase(run)): Promise<Finding> {
   const { cwd } = run.branch.objects;
-  if (base === run.ready.origin || (await isAncestor(cwd, base, head.id))) {
+  const { origin } = run.ready;
+  if (base === origin ? (await run.branch.log(origin, head)).has(origin) : await isAncestor(cwd, base, head.id)) {
     const marked = run.history.sessionsOf('land').length > 0 ? await filesWithConflictMarkers(cwd, base, head.id) : [];
     return marked.length > 0
       ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` }
