@@ -27,7 +27,7 @@ describe('signals', () => {
       // A group of its own, which is signalled as a whole, as a terminal or a job runner does.
       const running = run.start([...run.argv, 'ship', RUN, '--yes'], { detached: true });
       await run.reaches(`session${index + 1}`);
-      await until(() => run.ledger('session.spend').length > index);
+      expect(await until(() => run.ledger('session.spend').length > index), signal).toBe(true);
       kill(-running.child.pid, signal);
       await exits(code, running);
       expect(await survivors(run), signal).toEqual([]);
@@ -42,7 +42,9 @@ describe('signals', () => {
   });
 
   test('a gate dies with cplat even with its environment emptied, and what it left does not land', async () => {
-    const gate = `if [ -e lib/fee1.js ] && [ ! -e ~/$(cat ~/signal) ]; then touch report.out; (nohup sleep 600 &); ${stayAt('$(cat ~/signal)')}; fi`;
+    // More than a pipe holds: once cplat has read it, it has also told its watchdog of the gate's process group.
+    const heard = 'head -c 2000000 /dev/zero';
+    const gate = `if [ -e lib/fee1.js ] && [ ! -e ~/$(cat ~/signal) ]; then ${heard}; touch report.out; (nohup sleep 600 &); ${stayAt('$(cat ~/signal)')}; fi`;
     const run = await smallRun(undefined, {
       tasks: 2,
       files: { 'gate.sh': gate },

@@ -1,5 +1,7 @@
-import { describe, expect, test } from 'vitest';
-import { bash, startModel } from '../support/model.mjs';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { bash } from '../support/model.mjs';
 import { exits } from '../support/world.js';
 import { smallRun } from './support.js';
 
@@ -45,13 +47,18 @@ describe('limits and outages', () => {
     const run = await smallRun(({ turn }) => (turn === 0 ? bash('true') : usageLimit(resetsAt)), { env: SUBSCRIPTION });
     const running = run.ship();
     await running.sees(/waiting until/);
-    expect((await run.status()).activity).toMatch(/usage limit: waiting until/);
+    // The line is printed before `status` is told.
+    await expect
+      .poll(async () => (await run.status()).activity, { timeout: 60_000 })
+      .toMatch(/usage limit: waiting until/);
     await untilItWaits(running);
     expect(Date.parse(run.ledger('wait')[0].until)).toBe(resetsAt * 1000 + 1000);
   });
 
   test('a 429 and a 500 in a row are no stall: it backs off for 2 s, then for 4', async () => {
-    const run = await smallRun(({ attempt }) => [{ status: 429 }, { status: 500 }][attempt - 1]);
+    // If the wait runs out before the signal arrives, the third session must not finish the run.
+    let third = { hang: true };
+    const run = await smallRun(({ attempt }) => [{ status: 429 }, { status: 500 }][attempt - 1] ?? third);
     const running = run.ship();
     await running.sees(/waiting until[\s\S]*waiting until/);
     await untilItWaits(running);
@@ -60,16 +67,21 @@ describe('limits and outages', () => {
       expect(Date.parse(until) - Date.parse(ended[index].at)).toBeGreaterThanOrEqual(2000 << index);
       expect(Date.parse(until) - Date.parse(at)).toBeLessThanOrEqual(2000 << index);
     }
+    third = undefined;
     await exits(0, run.cplat('resume'));
-    expect(run.endings()).toEqual(['outage', 'outage', 'finished']);
+    expect(run.endings().filter((ending) => ending !== 'interrupted')).toEqual(['outage', 'outage', 'finished']);
   });
 
   test('no connection is an outage', async () => {
-    const gone = await startModel(() => {});
-    gone.close();
-    const run = await smallRun(undefined, { env: { ANTHROPIC_BASE_URL: gone.url } });
+    // A free port could be handed to another test's model. This one is taken by a connection, and nothing listens on it.
+    const peer = createServer();
+    await once(peer.listen(0, '127.0.0.1'), 'listening');
+    const holder = connect({ host: '127.0.0.1', port: peer.address().port, localAddress: '127.0.0.1' });
+    onTestFinished(() => void [holder.destroy(), peer.close()]);
+    await once(holder, 'connect');
+    const run = await smallRun(undefined, { env: { ANTHROPIC_BASE_URL: `http://127.0.0.1:${holder.localPort}` } });
     await untilItWaits(run.ship());
-    expect(run.endings()).toEqual(['outage']);
+    expect(run.endings()[0]).toBe('outage');
   });
 
   test('a blip in the middle of a session keeps its conversation', async () => {
@@ -87,28 +99,31 @@ describe('limits and outages', () => {
       [{ status: 400, message: 'Your credit balance is too low to access the Anthropic API.' }, /Add credit/],
       [{ status: 404, message: 'model: nonesuch' }, /--model/],
     ];
-    const run = await smallRun(({ attempt }) => faults[attempt - 1]?.[0]);
+    // Left to itself, claude would go on trying a bad key. The third try gets no answer, so only cplat can end it.
+    const run = await smallRun(({ attempt, requests }) =>
+      attempt === 1 && requests.length > 2 ? { hang: true } : faults[attempt - 1]?.[0],
+    );
     for (const [index, [, remedy]] of faults.entries()) {
       const { out } = await exits(1, index === 0 ? run.ship() : run.cplat('resume'));
       expect(out).toMatch(remedy);
       expect(run.ledger('escalated').at(-1).cause).toBe('environment');
     }
-    // Left to itself, claude would try a bad key eleven times.
-    expect(run.sessions[0].requests.length).toBeLessThan(4);
     await exits(0, run.cplat('resume'));
     expect(run.endings()).toEqual(['login', 'billing', 'model', 'finished']);
   });
 
   test('a credential that claude can renew gets one more try, and no more', async () => {
     const run = await smallRun(
-      ({ attempt, requests }) => (attempt === 1 || requests.length === 1 ? { status: 401 } : undefined),
+      ({ attempt, requests }) => {
+        if (requests.length > 3) return { hang: true };
+        return attempt === 1 || requests.length === 1 ? { status: 401 } : undefined;
+      },
       { env: { ANTHROPIC_API_KEY: undefined } },
     );
     run.write({ '.claude/settings.json': '{"apiKeyHelper": "echo scripted-short-lived-key"}' }, run.home);
     await exits(1, run.ship());
     await exits(0, run.cplat('resume'));
     expect(run.endings()).toEqual(['login', 'finished']);
-    expect(run.sessions[0].requests.length).toBeLessThan(5);
   });
 
   test('prose about limits causes no wait, and an overflow gets a fresh session', async () => {

@@ -46,7 +46,8 @@ describe.runIf(available)('agent.sandbox', () => {
       ({ attempt }) => (attempt < 3 ? bash(`touch at${attempt}; sleep 600`) : undefined),
       SANDBOXED,
     );
-    const reaches = (name) => until(() => run.sessions.length > 0 && existsSync(join(run.worktree(), name)));
+    const reaches = async (name) =>
+      expect(await until(() => run.sessions.length > 0 && existsSync(join(run.worktree(), name))), name).toBe(true);
     const remains = () => run.sh(`find .git '${run.worktree()}' -type f -size 0 ! -perm -u=w`);
     const first = run.ship();
     await reaches('at1');

@@ -110,16 +110,22 @@ describe('a run is a list of units', () => {
       if (id !== undefined) console.log(JSON.stringify(result ? { jsonrpc: '2.0', id, result } : { jsonrpc: '2.0', id, error: { code: -32601, message: 'no' } }));
     });`;
     const { files, agentWith, work } = shop({ tasks: 1, config });
-    const turns = [{ tool: { name: 'mcp__till__total', input: {} } }, bash(work['task:t1'])];
+    const task = ({ requests }) => {
+      const { tools, messages } = requests.at(-1).body;
+      if (JSON.stringify(messages).includes('"name":"mcp__till__total"')) return bash(work['task:t1']);
+      // claude does not wait long for a server that is slow to start.
+      const offered = tools.some(({ name }) => name === 'mcp__till__total');
+      return offered ? { tool: { name: 'mcp__till__total', input: {} } } : bash('sleep 0.2');
+    };
     const mcp = JSON.stringify({ mcpServers: { till: { command: 'node', args: ['till.js'] } } });
     const w = await world({
       files: { ...files, 'till.js': server, 'mcp.json': mcp },
-      agent: agentWith({ 'task:t1': ({ turn }) => turns[turn] }),
+      agent: agentWith({ 'task:t1': task }),
     });
     await exits(0, w.cplat('ship', '012', '--yes'));
     expect(w.sessions.map(({ requests }) => requests[0].body.model)).toEqual(['claude-haiku-5-5', 'claude-sonnet-5-6']);
     expect(w.sessions[0].requests[0].body.tools.map(({ name }) => name)).toContain('Grep');
-    expect(textIn(w.sessions[1].requests[1].body.messages)).toContain('the till holds 42');
+    expect(textIn(w.sessions[1].requests.at(-1).body.messages)).toContain('the till holds 42');
   });
 });
 

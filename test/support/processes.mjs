@@ -19,8 +19,14 @@ export async function until(look, { patienceMs = 60_000, everyMs = 20 } = {}) {
 
 /** What is still running once the machine has had time to fall quiet. It is then ended, so that nothing leaks. */
 export async function survivors(machine, patienceMs = 20_000) {
-  await until(() => processesOf(machine).length === 0, { patienceMs });
-  const left = processesOf(machine);
+  let left = [];
+  // Two looks, since one misses a process that is just changing program. The one that ends the wait is the answer.
+  const look = () => {
+    left = processesOf(machine);
+    if (left.length === 0) left = processesOf(machine);
+    return left.length === 0;
+  };
+  await until(look, { patienceMs });
   for (const { pid } of left) kill(pid);
   return left.map(({ command }) => command);
 }

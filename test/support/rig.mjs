@@ -95,6 +95,8 @@ export async function openRig({
     ledger: (type) =>
       readFileSync(join(repo, '.git/cplat/ledger.jsonl'), 'utf8')
         .split('\n')
+        // What follows the last line break is still being written.
+        .slice(0, -1)
         .filter(Boolean)
         .map((line) => JSON.parse(line))
         .filter((entry) => !type || entry.type === type),
