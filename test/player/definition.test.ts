@@ -53,6 +53,7 @@ describe('pre-flight names file, line and cause', () => {
     ['a misspelt schema keyword', 'type: string', 'type: string, minLenght: 1', /p.yaml:4: .*Did you mean "minLength"/],
     ['a misspelt type', 'type: string', 'type: strnig', /p.yaml:4: .*Did you mean "string"/],
     ['a broken pattern', 'type: string', 'pattern: "("', /p.yaml:4: .*regular expression/],
+    ['a broken key pattern', 'type: string', "patternProperties: { 'a\\-': {} }", /p.yaml:4: .*\(Invalid escape\)/],
     ['a dangling $ref', 'type: string', '$ref: "#/$defs/a"', /p.yaml:4: .*points to nothing/],
     ['an endless $ref', 'type: string }', '$ref: "#" }, default: 1', /p.yaml:4: .*cannot be applied/],
     ['an unfit default', 'type: string }', 'type: string }, default: 1', /p.yaml:4: inputs.name.default/],

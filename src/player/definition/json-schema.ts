@@ -25,11 +25,13 @@ const KIND_OF = new Map(
   ),
 );
 
-function isPattern(text: string): boolean {
+/** The cause matters: Unicode mode refuses `\-` and `[\w-.]`, which other engines take. */
+function patternFault(text: string): string | undefined {
   try {
-    return Boolean(new RegExp(text, 'u'));
-  } catch {
-    return false;
+    return void new RegExp(text, 'u');
+  } catch (error) {
+    const cause = messageOf(error).split(': ').at(-1);
+    return `"${oneLine(text, 60)}" is not a valid regular expression in JavaScript's Unicode mode (${cause}).`;
   }
 }
 
@@ -43,7 +45,7 @@ function valueFault(keyword: string, value: unknown, root: JsonObject): string |
     return wrong === undefined ? undefined : unknown(wrong, TYPES);
   }
   if (keyword === 'format' && !Object.hasOwn(format, String(value))) return unknown(value, Object.keys(format));
-  if (keyword === 'pattern' && !isPattern(String(value))) return 'pattern is not a valid regular expression.';
+  if (keyword === 'pattern') return patternFault(String(value));
   if (keyword !== '$ref') return undefined;
   const lookup = dereference({ ...structuredClone(root), $id: 'https://cplat.invalid/' } as Schema);
   const target = new URL(String(value), 'https://cplat.invalid/').href.replace(/#$/, '');
@@ -69,7 +71,11 @@ export function schemaProblems(schema: unknown, at: PropertyKey[], root = schema
       case 'schemas':
         return Array.isArray(value) ? each() : fault(`${keyword} must be a list of schemas.`);
       case 'schemaMap':
-        return isObject(value) ? each() : fault(`${keyword} must map names to schemas.`);
+        if (!isObject(value)) return fault(`${keyword} must map names to schemas.`);
+        return [
+          ...(keyword === 'patternProperties' ? Object.keys(value) : []).map(patternFault).flatMap(fault),
+          ...each(),
+        ];
       case 'list':
         return fault(Array.isArray(value) ? undefined : `${keyword} must be a list.`);
       case 'number':
