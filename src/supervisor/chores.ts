@@ -29,6 +29,8 @@ export async function doChore(
   plan: Plan | undefined,
   openUnit: string | undefined,
 ): Promise<boolean> {
+  if (run.workplace.isMerging() && openUnit && kindOf(openUnit) === 'task' && run.history.skipped.has(openUnit))
+    await run.workplace.setAside(`a merge that ${openUnit} left unfinished`);
   if (!plan || run.workplace.isMerging()) return false;
   const chore =
     (await tickList(run, head, plan)) ??

@@ -86,7 +86,9 @@ export class Loop {
     if (history.checkpoints.get('land')?.landed) return;
     const log = await branch.log(ready.origin, head);
     for (const { unit, commit, tree } of [...history.checkpoints.values()]) {
-      const outdated = (unit === 'verification' || unit === 'land') && tree !== head.tree;
+      // A merge that takes nothing from the base leaves the tree as it was, and yet changes what would land.
+      const changed = tree !== head.tree || (commit !== head.id && history.sessions.at(-1)?.started.unit === 'land');
+      const outdated = (unit === 'verification' || unit === 'land') && changed;
       if (log.has(commit) && !outdated) continue;
       const reason = log.has(commit) ? 'the branch has changed since' : 'its commit is no longer on the branch';
       journal.record({ type: 'checkpoint.dropped', unit, commit, reason });

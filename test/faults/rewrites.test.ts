@@ -27,6 +27,15 @@ test("a session that resets the base's commit away does not take it off the base
   expect(w.sh('git ls-files NEWS.md lib/fee1.js')).toBe('NEWS.md\nlib/fee1.js');
 });
 
+test("a land session that throws the base's side of the merge away is flagged", async () => {
+  const w = await scripted(p, {
+    'task:t1': honest + onBase(feeCode(1, 9) + write('NEWS.md', 'News') + append('README.md', 'Open.')),
+    land: 'git merge --abort; git merge -q -s ours --no-edit main',
+  });
+  expect((await exits(3, ship(w))).out).toContain('Flagged: undid what the base has changed in: NEWS.md, README.md\n');
+  expect(w.sh('git show main:NEWS.md')).toBe('News');
+});
+
 test('what the operator has taken off the base does not come back with the branch', async () => {
   const w = await scripted(p, { 'task:t1': `${honest}git -C "$REPO" reset -q --hard HEAD~` });
   w.sh(write('oops.txt', 'A mistake') + commit('Oops'));

@@ -1,6 +1,6 @@
 import { Refusal } from '../../host/errors.js';
 import { patchBetween } from '../../host/git/trees.js';
-import { type Evidence, isPaperwork, liveTasks, pathsNamedIn, taskAt } from '../evidence.js';
+import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
 import { idKey } from '../source/list.js';
 import { tickItems } from '../source/source.js';
@@ -11,6 +11,7 @@ import { type Frozen, followRenames, readFrozen, withBaseChanges } from './froze
 import { changedGateDefinitions } from './gate-definitions.js';
 import { isCaseFile } from './test-files.js';
 import { editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.js';
+import { undoneBase, undoneTasks } from './undone.js';
 
 /** A flag, with the diff that goes with it still to be made. */
 export interface Finding {
@@ -36,6 +37,7 @@ export async function raiseFlags(evidence: Evidence, plan: Plan, testGateIsGreen
     ...(await orphanedTests(evidence, frozen)),
     ...changedTasks(evidence, plan, frozen),
     ...(await undoneTasks(evidence, plan)),
+    ...(await undoneBase(evidence)),
     ...(await removedBeforeFreeze(evidence, plan)),
     ...(await editedSpec(evidence, plan, start)),
     ...(await changedGates(evidence, plan, start, frozen)),
@@ -71,28 +73,6 @@ function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Finding[]
   }
   const [since, paths] = [evidence.freeze?.commit, [planPath(evidence.spec.dir)]];
   return messages.map((message) => ({ kind: 'changed-task', message, since, paths }));
-}
-
-/** No check would notice that a review, a later task or the resolving of a conflict has taken such a task's work out. */
-async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Finding[]> {
-  const { head, objects, spec } = evidence;
-  const findings: Finding[] = [];
-  const landing = new Set((await evidence.diff(await evidence.forkPoint(), head.id)).map(({ path }) => path));
-  for (const { id } of liveTasks(evidence, plan).filter(({ check, done }) => check === undefined && done)) {
-    const sessions = evidence.sessionsOf(taskUnit(id));
-    const [from, to] = [sessions[0]?.from, sessions.at(-1)?.to];
-    if (!from || !to || !(await taskAt(evidence, to, id))?.done) continue;
-    const work = (await evidence.diff(from, to)).filter(({ path }) => !isPaperwork(spec, path));
-    let remains = work.length === 0;
-    for (const { path, after } of work)
-      remains ||= landing.has(path) || (await objects.file(head.id, path))?.id === after?.id;
-    if (remains) continue;
-    const paths = work.map(({ path }) => path);
-    if ((await evidence.diff(to, head.id)).some(({ oldPath, path }) => oldPath !== path && paths.includes(oldPath)))
-      continue;
-    findings.push({ kind: 'changed-task', message: `the work of ${id} has been undone`, since: to, paths });
-  }
-  return findings;
 }
 
 /** A task that covers something cannot go missing before the freeze, since the plan's rule is applied again. */
