@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, fdatasyncSync, fstatSync, openSync, readSync
 import { dirname } from 'node:path';
 import { Refusal } from '../host/errors.js';
 import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
+import { compileHotCode } from '../host/runtime.js';
 import { Secrets } from '../host/secrets.js';
 import type { Stretch } from './entry.js';
 import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
@@ -34,6 +35,8 @@ const IDENTIFIERS = new Set([
   'purpose',
 ]);
 const MOST_DAMAGE_REPORTS = 5;
+/** More than the longest run writes, so that a supervisor does not get here. */
+const MANY_LINES = 30_000;
 
 export interface LedgerOptions {
   /** @internal */
@@ -53,6 +56,7 @@ export class FlatLedger {
   readonly #options: LedgerOptions;
   readonly #damaged = new Set<number>();
   #lookedOverTo = 0;
+  #linesParsed = 0;
 
   constructor(
     readonly path: string,
@@ -135,6 +139,7 @@ export class FlatLedger {
   }
 
   #parse({ text, offset }: Line): LedgerEntry | undefined {
+    if (++this.#linesParsed === MANY_LINES) compileHotCode();
     const entry = parseEntry(text, this.path);
     const { onDamage } = this.#options;
     if (!entry && onDamage && text.trim() && !this.#damaged.has(offset) && this.#damaged.size < MOST_DAMAGE_REPORTS) {

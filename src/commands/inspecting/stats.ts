@@ -1,4 +1,5 @@
 import { EXIT, Refusal } from '../../host/errors.js';
+import { collectGarbage } from '../../host/runtime.js';
 import { dollars, oneLine, plural } from '../../host/text.js';
 import { type Stats, statsOf } from '../../ledger/stats.js';
 import { send } from '../output.js';
@@ -55,12 +56,10 @@ function statsText(stats: Stats, paint: Paint): string {
   ].join('\n\n');
 }
 
-/** The binary's runtime lets garbage take tens of megabytes before it collects any. Node has no such call, nor the need. */
 function* collecting<T>(items: Iterable<T>): Generator<T> {
-  const { Bun } = globalThis as { Bun?: { gc(now: boolean): void } };
   let count = 0;
   for (const item of items) {
-    if (++count % COLLECT_EVERY === 0) Bun?.gc(true);
+    if (++count % COLLECT_EVERY === 0) collectGarbage();
     yield item;
   }
 }
