@@ -1,4 +1,4 @@
-import { tryGit } from '../../host/git/run.js';
+import { git, tryGit } from '../../host/git/run.js';
 import { type Evidence, isPaperwork, liveTasks, taskAt } from '../evidence.js';
 import type { Plan } from '../plan/plan.js';
 import { taskUnit } from '../unit.js';
@@ -9,7 +9,10 @@ export async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Findi
   const { head, objects, spec } = evidence;
   const findings: Finding[] = [];
   const landing = new Set((await evidence.diff(await evidence.forkPoint(), head.id)).map(({ path }) => path));
-  for (const { id } of liveTasks(evidence, plan).filter(({ check, done }) => check === undefined && done)) {
+  const unchecked = liveTasks(evidence, plan).filter(({ check, done }) => check === undefined && done);
+  // One process for the whole branch settles the usual case, which spares one for each task.
+  if (unchecked.length === 0 || (await pathsEverTouched(evidence)).every((path) => landing.has(path))) return [];
+  for (const { id } of unchecked) {
     const sessions = evidence.sessionsOf(taskUnit(id));
     const [from, to] = [sessions[0]?.from, sessions.at(-1)?.to];
     if (!from || !to || !(await taskAt(evidence, to, id))?.done) continue;
@@ -24,6 +27,12 @@ export async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Findi
     findings.push({ kind: 'changed-task', message: `the work of ${id} has been undone`, since: to, paths });
   }
   return findings;
+}
+
+async function pathsEverTouched({ objects, origin, head, spec }: Evidence): Promise<string[]> {
+  const log = ['log', '--format=', '--name-only', '--no-renames', '--no-show-signature', '-z'];
+  const paths = await git(objects.cwd, [...log, `${origin}..${head.id}`, '--']);
+  return paths.split('\0').filter((path) => path && !isPaperwork(spec, path));
 }
 
 /** A merge that a session settles with `-s ours`, or by checking out its own side, reverts other people's commits. */

@@ -14,8 +14,10 @@ const MOST_LISTED = 40;
 export async function judge(given: Evidence, unit: string): Promise<Verdict> {
   const evidence = await withPlannedTests(given);
   const reading = await evidence.planAt(evidence.head.id);
-  if (!reading)
-    return { kind: 'unmet', why: `${planPath(evidence.spec.dir)} is not committed.`, untouched: unit === 'plan' };
+  if (!reading) {
+    const why = `${planPath(evidence.spec.dir)} is not committed. If git ignores it, add it with \`git add --force\`.`;
+    return { kind: 'unmet', why, untouched: unit === 'plan' };
+  }
   if (!reading.ok) return { kind: 'unmet', why: reading.problem };
   const { plan } = reading;
 
