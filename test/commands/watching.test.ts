@@ -103,7 +103,7 @@ test('notify hears once of an outage, an escalation and a landing, and its failu
       return turn === 0 ? bash(blocked) : undefined;
     },
   });
-  const notifier = '#!/bin/sh\ncat >> ../heard\necho "$CPLAT_MESSAGE" >> ../said\necho no network\nexit 7\n';
+  const notifier = '#!/bin/sh\ncat /dev/stdin >> ../heard\necho "$CPLAT_MESSAGE" >> ../said\necho no network\nexit 7\n';
   const w = await world({
     files: { ...project.files, 'notify.sh': notifier },
     agent,

@@ -123,7 +123,7 @@ describe("the repository's hooks and signing", () => {
     const signer =
       '#!/bin/sh\ncat >/dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\nprintf -- "-----BEGIN PGP SIGNATURE-----\\nx\\n-----END PGP SIGNATURE-----\\n"\n';
     w.write({ signer }, w.root);
-    w.write({ [PLAN]: plan, '.git/hooks/pre-commit': '#!/bin/sh\necho not today >&2; exit 1\n' });
+    w.write({ [PLAN]: plan, '.git/hooks/pre-commit': '#!/bin/sh\necho not today > /dev/stderr; exit 1\n' });
     w.sh(`git config commit.gpgSign true; git config gpg.program "${w.root}/signer"`);
     expect((await exits(2, w.cplat('ship', '012'))).out).toContain('not today');
     expect(w.sessions).toEqual([]);

@@ -23,6 +23,14 @@ test('a list reaches the program as it stands, and a command that hangs is ended
   expect(hung).toMatchObject({ passed: false, steps: [{ timedOut: true }] });
 });
 
+test('a gate may open its output by name, and its last words are kept though it leaves a server behind', async () => {
+  const { repo } = libraryRepo();
+  const test = 'sleep 600 & echo one > /dev/stderr; echo two | tee /dev/stdout; seq 5000 >&2; exit 7';
+  const [step] = (await runVerifyGate(repo, { test })).steps;
+  expect(step).toMatchObject({ exitCode: 7, timedOut: false });
+  expect(step.output).toMatch(/^one\ntwo\ntwo\n1\n.*\n5000\n$/s);
+});
+
 test('verifyAndClean judges a commit, undoes what the gate did, and wipes only on failure', async () => {
   const { repo, sh, litter } = libraryRepo();
   const manager = new WorktreeManager(repo);

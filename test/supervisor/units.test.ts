@@ -90,7 +90,7 @@ describe('a run is a list of units', () => {
 
   test('any CLI that takes a prompt on stdin can be the agent', async () => {
     const { files, work } = shop({ tasks: 1, config: 'review: false\nagent: { command: sh agent.sh }\n' });
-    const script = `case "$(cat)" in\n*"--unit red-tests"*) ${work['red-tests']};;\n*"--unit task:t1"*) ${work['task:t1']};;\nesac`;
+    const script = `case "$(cat /dev/stdin)" in\n*"--unit red-tests"*) ${work['red-tests']};;\n*"--unit task:t1"*) ${work['task:t1']};;\nesac`;
     const w = await world({ files: { ...files, 'agent.sh': script } });
     await exits(0, w.cplat('ship', '012', '--yes'));
     expect(w.landed()).toBe(true);

@@ -86,6 +86,7 @@ export class Notifier {
     const { passed, timedOut, exitCode, output } = await runCommand(this.#setting, {
       cwd: this.store.operatorsRoot(history),
       env: { CPLAT_MESSAGE: message },
+      pipes: { stdin: true, stdout: true },
       input: `${JSON.stringify(entry)}\n`,
       timeoutMs: TIMEOUT_MS,
     });

@@ -25,6 +25,8 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
     },
     kind: 'git',
     childless,
+    // A hook prints to git's stderr.
+    pipes: childless ? undefined : { stdin: false, stdout: false },
     captureStdout: true,
   });
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
+import { behindPipes, type Pipes } from './pipes.js';
 import { endJob, type JobKind, markName, signalProcess } from './sweep.js';
 import { ownId } from './table.js';
 import { watchOverJob } from './watchdog.js';
@@ -15,6 +16,8 @@ export interface JobOptions {
   kind?: JobKind;
   /** For a command that starts nothing else, so that no search for leftovers follows it. */
   childless?: boolean;
+  /** For a user's own programs, which may open /dev/stderr and its like. */
+  pipes?: Pipes;
 }
 
 export interface Exit {
@@ -41,7 +44,8 @@ export const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: un
 const PIPE_GRACE_MS = 500;
 
 /** @internal */
-export function startJob([program = '', ...args]: readonly string[], options: JobOptions): Job {
+export function startJob(argv: readonly string[], options: JobOptions): Job {
+  const [program = '', ...args] = options.pipes ? behindPipes(argv, options.pipes) : argv;
   const owner = ownId();
   const name = `${options.kind ?? 'work'}-${randomUUID()}`;
   const watch = watchOverJob();

@@ -25,7 +25,8 @@ export async function runStep(
   options: StepOptions = {},
 ): Promise<StepResult> {
   const { env, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const { passed, exitCode, timedOut, output, durationMs } = await runCommand(command, { cwd, env, signal, timeoutMs });
+  const settings = { cwd, env, signal, timeoutMs, pipes: { stdin: false, stdout: true } };
+  const { passed, exitCode, timedOut, output, durationMs } = await runCommand(command, settings);
   const text = typeof command === 'string' ? command : command.map(shellQuote).join(' ');
   return { name, command: text, passed, exitCode, timedOut, output, durationMs };
 }

@@ -28,33 +28,32 @@ export async function runAgent(request: AgentRequest): Promise<AgentOutcome> {
 async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
   const { worktree, transcript, model } = request;
   const env = { ...worktree.env(), CPLAT_MODEL: model };
-  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe' });
+  const pipes = { stdin: true, stdout: true };
+  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe', pipes });
   let cutShort: Ending | undefined;
   const deadlines = watchDeadlines(request, (ending) => {
     cutShort ??= ending;
     void job.end();
   });
   const tail = new Tail(4 * LAST_WORDS_CHARS);
-  for (const stream of [job.stdout, job.stderr]) {
-    // Whole lines only, so that a secret is never split between two chunks and missed.
-    let pending = '';
-    const decoder = new StringDecoder();
-    stream.on('data', (chunk: Buffer) => {
-      deadlines.heard();
-      tail.add(chunk);
-      countAsGarbage(chunk.length * (transcript.full ? 1 : COPIES_OF_TEXT));
-      if (transcript.full) return;
-      pending += decoder.write(chunk);
-      const end =
-        pending.lastIndexOf('\n') + 1 ||
-        (pending.length > LONGEST_LINE ? pending.lastIndexOf(' ') + 1 || pending.length : 0);
-      const lines = pending.slice(0, end).trimEnd();
-      pending = pending.slice(end);
-      transcript.add('output', lines);
-      if (lines) request.onProgress({ activity: lines.slice(lines.lastIndexOf('\n') + 1) });
-    });
-    stream.on('end', () => transcript.add('output', pending));
-  }
+  // Whole lines only, so that a secret is never split between two chunks and missed.
+  let pending = '';
+  const decoder = new StringDecoder();
+  job.stderr.on('data', (chunk: Buffer) => {
+    deadlines.heard();
+    tail.add(chunk);
+    countAsGarbage(chunk.length * (transcript.full ? 1 : COPIES_OF_TEXT));
+    if (transcript.full) return;
+    pending += decoder.write(chunk);
+    const end =
+      pending.lastIndexOf('\n') + 1 ||
+      (pending.length > LONGEST_LINE ? pending.lastIndexOf(' ') + 1 || pending.length : 0);
+    const lines = pending.slice(0, end).trimEnd();
+    pending = pending.slice(end);
+    transcript.add('output', lines);
+    if (lines) request.onProgress({ activity: lines.slice(lines.lastIndexOf('\n') + 1) });
+  });
+  job.stderr.on('end', () => transcript.add('output', pending));
   job.stdin?.end(`${request.prompt}\n\n${request.guidance}\n`);
   const { exitCode } = await job.exit;
   deadlines.clear();
