@@ -13,6 +13,8 @@ export interface Preview {
   run: string;
   branch: string;
   base: string;
+  /** Whether it would push, and land by pull request. */
+  pr: boolean;
   /** Empty when there is nothing to do. */
   units: string[];
   /** Those of them that are known to be complete. */
@@ -34,6 +36,7 @@ export async function preview(store: RunStore, request: Request, options: Partia
     const shared = {
       run: spec.id,
       branch: branch.name,
+      pr: options.pr ?? inFlight?.options.pr ?? config.land === 'pr',
       setup,
       gates,
       source: { path: spec.path, format: source.format, items: source.items, leftOut: source.leftOut },

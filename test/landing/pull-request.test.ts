@@ -35,6 +35,7 @@ describe.skipIf(missing('gh'))('landing by pull request', () => {
     const operatorsSide = () => rig.sh('git status --porcelain --branch; git rev-parse HEAD; ls .git/FETCH_HEAD || :');
     const before = operatorsSide();
 
+    expect((await exits(0, ship('--dry-run'))).out).toContain(`${BRANCH} → main, by pull request`);
     const built = await exits(0, rig.cplat('build', RUN));
     expect(built.out).toMatch(new RegExp(`Built .*${PULL_URL}`));
     expect(hub.git('for-each-ref', '--format=%(refname)')).toBe(`refs/heads/${BRANCH}\nrefs/heads/main`);

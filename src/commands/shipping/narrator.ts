@@ -6,6 +6,10 @@ import type { RunListener } from '../../supervisor/journal.js';
 import type { Live } from '../../supervisor/run-store.js';
 import type { Screen } from './screen.js';
 
+export function describeRoute(branch: string, base: string, pr: boolean): string {
+  return `${branch} → ${base}${pr ? ', by pull request' : ''}`;
+}
+
 export function describeGates(gates: Record<string, string | undefined>): string {
   const named = Object.entries(gates).filter(([, command]) => command !== undefined);
   return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
@@ -48,7 +52,7 @@ export class Narrator implements RunListener {
     this.#budget = describeBudget(budget);
     const rows = table([
       ['spec', spec.path],
-      ['branch', `${branch} → ${base}${history.options.pr ? ', by pull request' : ''}`],
+      ['branch', describeRoute(branch, base, history.options.pr)],
       ['setup', rules.setup],
       ['gates', describeGates(rules.gates)],
       ['budget', `${this.#budget}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],

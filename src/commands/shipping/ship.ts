@@ -10,7 +10,7 @@ import { print, printJson } from '../output.js';
 import { openStore } from '../store.js';
 import { conduct } from './conduct.js';
 import { type RunFlags, typedOptions } from './flags.js';
-import { describeGates, table } from './narrator.js';
+import { describeGates, describeRoute, table } from './narrator.js';
 
 export async function runSpec(
   command: RunCommand,
@@ -29,7 +29,7 @@ export async function runSpec(
 
 function describePreview(
   command: RunCommand,
-  { run, branch, base, units, done, budget, setup, gates, source }: Preview,
+  { run, branch, base, pr, units, done, budget, setup, gates, source }: Preview,
 ): string {
   const finished = source.items.filter((item) => item.done).length;
   const noun =
@@ -39,7 +39,7 @@ function describePreview(
   const unplanned = units.length > 0 && !units.some((unit) => kindOf(unit) === 'task');
   const rows = table([
     ['spec', `${source.path} (${source.format}: ${noun})`],
-    ['branch', `${branch} → ${base}`],
+    ['branch', describeRoute(branch, base, pr)],
     ['setup', setup],
     ['gates', describeGates(gates)],
     ['budget', describeBudget(budget)],
