@@ -1,22 +1,35 @@
 import {
   closeSync,
+  existsSync,
   fsyncSync,
   lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { codeOf } from './errors.js';
 
 export const PRIVATE_FILE = 0o600;
 
+/** Without links, as git reports a worktree's path. A relative XDG_STATE_HOME is void, by the XDG specification. */
 export function stateHome(): string {
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'cplat');
+  const { XDG_STATE_HOME: given = '' } = process.env;
+  return withoutLinks(join(isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'cplat'));
+}
+
+function withoutLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
+}
+
+/** A new name for a short-lived file. TMPDIR can be relative, or outlive its folder, as it does in an old tmux session. */
+export function scratchPath(purpose: string): string {
+  return resolve(existsSync(tmpdir()) ? tmpdir() : '/tmp', `cplat-${purpose}-${crypto.randomUUID()}`);
 }
 
 export function makePrivateDir(path: string): void {

@@ -1,7 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { scratchPath } from '../files.js';
 import { failureOf, git, tryGit } from './run.js';
 
 export interface TreeEntry {
@@ -20,7 +18,8 @@ export interface Change {
 
 export async function diffTrees(cwd: string, from: string, to: string): Promise<Change[]> {
   if (from === to) return [];
-  const fields = (await git(cwd, ['diff-tree', '-r', '-z', '--find-renames', from, to])).split('\0');
+  const args = ['diff-tree', '-r', '-z', '--find-renames', '--ignore-submodules=none', from, to];
+  const fields = (await git(cwd, args)).split('\0');
   const entry = (mode = '', id = ''): TreeEntry | undefined => (Number(mode) ? { mode, id } : undefined);
   const changes: Change[] = [];
   for (let at = 0; at < fields.length - 1; ) {
@@ -38,7 +37,7 @@ export function patchBetween(cwd: string, from: string, to: string, paths: strin
 
 /** Runs git commands against a scratch index, so that no checkout's own index is touched. */
 export async function withScratchIndex<T>(work: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
-  const index = join(tmpdir(), `cplat-index-${randomUUID()}`);
+  const index = scratchPath('index');
   return work({ GIT_INDEX_FILE: index }).finally(() => rmSync(index, { force: true }));
 }
 

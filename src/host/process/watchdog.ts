@@ -13,6 +13,8 @@ const watches = new Set<{ group?: number }>();
 function startWatchdog(): Socket {
   const watchdog = execa('/bin/sh', ['-c', SCRIPT, 'cplat-watchdog', ...selfCommand(), 'reap', ownId()], {
     cwd: '/',
+    // A `--require` in it may name a file that only the project's folder has.
+    env: { NODE_OPTIONS: undefined },
     detached: true,
     cleanup: false,
     reject: false,
