@@ -15,8 +15,10 @@ export function gitDirsAt(root: string): GitDirs | undefined {
   const dotGit = join(root, '.git');
   const found = ifPresent(() => statSync(dotGit));
   if (!found) return undefined;
-  const gitDir = found.isFile() ? resolve(root, readText(dotGit)?.replace('gitdir:', '').trim() ?? '') : dotGit;
-  if (!existsSync(join(gitDir, 'HEAD'))) return undefined;
+  const named = found.isFile() ? resolve(root, readText(dotGit)?.replace('gitdir:', '').trim() ?? '') : dotGit;
+  if (!existsSync(join(named, 'HEAD'))) return undefined;
+  // `.git` may be a link, and every checkout must arrive at the same common dir.
+  const gitDir = realpathSync(named);
   return { root, gitDir, commonDir: resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '') };
 }
 

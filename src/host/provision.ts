@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ifPresent, readText } from './files.js';
+import { tryGit } from './git/run.js';
 import type { Worktree } from './git/worktree.js';
 import { runStep, type StepOptions, type StepResult } from './process/step.js';
 import type { Secrets } from './secrets.js';
@@ -36,6 +37,25 @@ export async function copyInto(worktree: Worktree, root: string, paths: string[]
   for (const path of paths) {
     cpSync(join(root, path), join(worktree.path, path), { recursive: true, force: false, dereference: true });
   }
+}
+
+/** claude finds `.claude/settings.local.json` in the operator's checkout by itself. */
+const CLAUDE_FILES = [
+  ...['CLAUDE.md', 'CLAUDE.local.md'],
+  ...['CLAUDE.md', 'rules', 'hooks', 'settings.json'].map((name) => `.claude/${name}`),
+];
+
+/**
+ * For a checkout in which sessions work. The operator's instructions for claude and their git hooks (husky's `.husky/_`)
+ * are often not committed, and are looked for in the current checkout alone.
+ */
+export async function copyHabits(worktree: Worktree, root: string): Promise<void> {
+  const hooks = posix.normalize((await tryGit(root, ['config', '--path', 'core.hooksPath'])).stdout.trim());
+  const present = (path: string): boolean => existsSync(join(root, path));
+  const places = [...CLAUDE_FILES, ...(/^(\/|\.\.?(\/|$))/.test(hooks) ? [] : [hooks])].filter(present);
+  if (places.length === 0) return;
+  const { stdout } = await tryGit(root, ['ls-files', '-z', '--others', '--', ...places]);
+  await copyInto(worktree, root, stdout.split('\0').filter(Boolean).filter(present));
 }
 
 /** Runs `setup` in a clean checkout. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */

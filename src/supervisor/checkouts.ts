@@ -7,7 +7,7 @@ import { scratchCommit } from '../host/git/trees.js';
 import { dirtyPaths, type Worktree } from '../host/git/worktree.js';
 import type { WorktreeManager } from '../host/git/worktree-manager.js';
 import type { StepOptions, StepResult } from '../host/process/step.js';
-import { copyInto, pathsToCopy, runSetup } from '../host/provision.js';
+import { copyHabits, copyInto, pathsToCopy, runSetup } from '../host/provision.js';
 import type { EventOf, RunRules } from '../ledger/run-events.js';
 import type { Place } from '../units/evidence.js';
 import type { Journal } from './journal.js';
@@ -112,6 +112,7 @@ export class Checkouts {
     const { copy, setupPending } = this.rules;
     const setup = setupPending ? detectSetup(worktree.path) : this.rules.setup;
     await copyInto(worktree, root, pathsToCopy(root, copy));
+    if (worktree === this.workplace.worktree) await copyHabits(worktree, root);
     if (setup !== undefined) onStart(setup);
     const result = setup === undefined ? undefined : await runSetup(worktree, setup, this.stepOptions);
     if (result?.passed !== false) replaceFile(stampPath(worktree), tree);

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { requireRoom } from '../host/disk.js';
 import { readText } from '../host/files.js';
 import type { Commit } from '../host/git/objects.js';
+import { tryGit } from '../host/git/run.js';
 import { keepCommit } from '../host/git/worktree.js';
 import { describeFailure } from '../host/process/step.js';
 import type { Budget } from '../ledger/run-events.js';
@@ -11,7 +13,7 @@ import { kindOf } from '../units/unit.js';
 import type { Unmet } from '../units/verdict.js';
 import type { AgentOutcome } from './agent/agent.js';
 import { runAgent } from './agent/run-agent.js';
-import { clearSandboxRemains, prepareSandbox } from './agent/sandbox.js';
+import { clearSandboxRemains, isSandboxed, prepareSandbox } from './agent/sandbox.js';
 import { Transcript } from './agent/transcript.js';
 import { remaining } from './budget.js';
 import type { Session } from './history.js';
@@ -41,12 +43,12 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
   const setupFailure = await benches.setUpWorktree({ place: 'here', tree: head.tree, commit: head.id, unit });
   const why = setupFailure && !shortfall.red ? `${shortfall.why}\n${describeFailure(setupFailure)}` : undefined;
   const prompt = await promptFor(run, head, unit, plan, why ? { kind: 'unmet', why } : shortfall);
-  const protectedPaths = config.agent.sandbox
+  const protectedPaths = isSandboxed(config, manager.repository, worktree)
     ? await prepareSandbox(manager.repository, worktree, history.started.base)
     : [];
   const model = history.options.model ?? config.agent.models[kindOf(unit)] ?? config.agent.model;
   const left = remaining(budget, history.spent, unit);
-  const stashed = stashEntries(manager.repository.commonDir);
+  const stashed = await stashEntries(run);
   const seenTrees = new Set([...history.seenTrees, ...(await run.branch.log(run.ready.origin, head)).values()]);
   run.signal.throwIfAborted();
 
@@ -86,15 +88,19 @@ export async function runSession(run: Run, { unit, head, plan, shortfall, budget
   await keepLostStashes(run, stashed);
 }
 
-/** Read from the reflog, which costs no process. */
-function stashEntries(commonDir: string): string[] {
+/** Read from the reflog's file, which costs no process. A reftable repository has no such file. */
+async function stashEntries({ manager, branch }: Run): Promise<string[]> {
+  const { root, commonDir } = manager.repository;
+  if (existsSync(join(commonDir, 'reftable')) && (await branch.objects.read('refs/stash')))
+    return (await tryGit(root, ['rev-list', '--walk-reflogs', 'refs/stash', '--'])).stdout.match(/\w+/g) ?? [];
   return readText(join(commonDir, 'logs/refs/stash'))?.match(/(?<=^\w+ )\w+/gm) ?? [];
 }
 
 /** Worktrees share one stash. On a clean tree, an agent's `git stash; …; git stash pop` pops the operator's entry. */
-async function keepLostStashes({ manager, journal, history }: Run, before: string[]): Promise<void> {
-  const { root, commonDir } = manager.repository;
-  const left = stashEntries(commonDir);
+async function keepLostStashes(run: Run, before: string[]): Promise<void> {
+  const { manager, journal, history } = run;
+  const { root } = manager.repository;
+  const left = await stashEntries(run);
   for (const commit of before.filter((entry) => !left.includes(entry))) {
     const ref = await keepCommit(root, history.id, commit);
     journal.record({ type: 'saved', ref, what: 'an entry that left your stash during the session' });
@@ -125,7 +131,8 @@ async function endSession(
   const { unit, session } = started;
   const progress = !seenTrees.has(head.tree);
   journal.record({ type: 'session.ended', unit, session, commit: head.id, tree: head.tree, progress, ...outcome });
-  if (config.agent.sandbox) clearSandboxRemains(run.manager.repository, workplace.worktree, run.history.started.base);
+  if (isSandboxed(config, run.manager.repository, workplace.worktree))
+    clearSandboxRemains(run.manager.repository, workplace.worktree, run.history.started.base);
   // Every process of the session has been ended, so a lock that is still there belongs to none.
   removeStaleLocks(run.manager.repository.commonDir, run.history, workplace.worktree);
 }

@@ -41,6 +41,13 @@ describe.runIf(available)('agent.sandbox', () => {
     expect(await survivors(run)).toEqual([]);
   });
 
+  test("commits with git add -A when it is claude's own settings that turn the sandbox on", async () => {
+    const run = await smallRun();
+    run.write({ '.claude/settings.json': '{ "sandbox": { "enabled": true } }' }, run.home);
+    await exits(0, run.ship());
+    expect(run.units()).toEqual(['task:t1']);
+  });
+
   test('leaves nothing behind when the supervisor is killed, or claude is', async () => {
     const run = await smallRun(
       ({ attempt }) => (attempt < 3 ? bash(`touch at${attempt}; sleep 600`) : undefined),

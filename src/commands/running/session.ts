@@ -4,11 +4,11 @@ import { isManifest } from '../../host/config/manifests.js';
 import { Refusal } from '../../host/errors.js';
 import type { TaskWorktree } from '../../host/git/task-worktree.js';
 import { describeFailure } from '../../host/process/step.js';
-import { copyInto, pathsToCopy, runSetup } from '../../host/provision.js';
+import { copyHabits, copyInto, pathsToCopy, runSetup } from '../../host/provision.js';
 import { dollars } from '../../host/text.js';
 import type { Budget, Ending } from '../../ledger/run-events.js';
 import { runAgent } from '../../supervisor/agent/run-agent.js';
-import { clearSandboxRemains, prepareSandbox } from '../../supervisor/agent/sandbox.js';
+import { clearSandboxRemains, isSandboxed, prepareSandbox } from '../../supervisor/agent/sandbox.js';
 import { Transcript } from '../../supervisor/agent/transcript.js';
 import type { RunStore } from '../../supervisor/run-store.js';
 import { describeGates } from '../shipping/narrator.js';
@@ -55,6 +55,7 @@ export class OneSession {
     const { store, config, screen } = this.settings;
     const { root } = store.repository;
     await copyInto(worktree, root, pathsToCopy(root, config.copy));
+    await copyHabits(worktree, root);
     const unready = await this.#setUp(worktree, worktree.origin);
     if (unready) {
       throw new Refusal(
@@ -91,7 +92,8 @@ export class OneSession {
       Object.assign(live, progress);
       screen.live('agent', `${dollars(live.usd)}  ${screen.secrets.redact(live.activity)}`);
     };
-    const protectedPaths = config.agent.sandbox ? await prepareSandbox(repository, worktree, base) : [];
+    const sandboxed = isSandboxed(config, repository, worktree);
+    const protectedPaths = sandboxed ? await prepareSandbox(repository, worktree, base) : [];
     signal.throwIfAborted();
     onProgress({});
     const outcome = await runAgent({
@@ -103,7 +105,7 @@ export class OneSession {
     });
     const { ending, usd, message = '', deniedTools = [] } = outcome;
     this.usd = usd;
-    if (config.agent.sandbox) clearSandboxRemains(repository, worktree, base);
+    if (sandboxed) clearSandboxRemains(repository, worktree, base);
     signal.throwIfAborted();
     if (deniedTools.length > 0) screen.line(`The session was denied: ${deniedTools.join(', ')}`, ['yellow', '!']);
     if (ending === 'finished') return message;

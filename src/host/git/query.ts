@@ -1,4 +1,5 @@
 import { simpleGit } from 'simple-git';
+import { findGitDirs } from '../git-dirs.js';
 
 /**
  * Asks git a question that changes nothing. simple-git waits 50 ms on a command that prints nothing, so a hot path
@@ -24,13 +25,16 @@ interface CheckoutOfBranch {
 
 export async function listCheckouts(cwd: string): Promise<CheckoutOfBranch[]> {
   const listing = await queryGit(cwd, ['worktree', 'list', '--porcelain', '-z']);
-  return listing.split('\0\0').flatMap((record) => {
+  const here = findGitDirs(cwd);
+  // The main checkout comes first. Where its git dir lies elsewhere, as a submodule's does, git lists that in its place.
+  const main = here?.gitDir === here?.commonDir ? here?.root : undefined;
+  return listing.split('\0\0').flatMap((record, index) => {
     const field = (prefix: string): string | undefined =>
       record
         .split('\0')
         .find((line) => line.startsWith(prefix))
         ?.slice(prefix.length);
-    const path = field('worktree ');
+    const path = (index === 0 && main) || field('worktree ');
     return path ? [{ path, branch: field('branch refs/heads/') }] : [];
   });
 }

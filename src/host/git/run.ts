@@ -5,6 +5,13 @@ export type GitOptions = Pick<RunOptions, 'env' | 'input' | 'signal' | 'timeoutM
 /** The commands that can run the repository's hooks or reach a remote, and so start other programs. */
 const STARTS_PROGRAMS = new Set(['commit', 'merge', 'checkout', 'push', 'fetch', 'rebase', 'submodule']);
 
+/** Settings of the operator's that would change what cplat reads, or stop it from saving work. Hooks never see these. */
+const PLAIN_SETTINGS = [
+  ...['color.ui=never', 'color.diff=never', 'color.grep=never'],
+  ...['status.showUntrackedFiles=normal', 'diff.ignoreSubmodules=none', 'submodule.recurse=false'],
+  ...['core.safecrlf=false', 'worktree.useRelativePaths=false'],
+].flatMap((setting) => ['-c', setting]);
+
 export class GitFailure extends Error {
   override readonly name = 'GitFailure';
 }
@@ -12,7 +19,7 @@ export class GitFailure extends Error {
 /** For a command whose failure is an answer. It never prompts, and reads every path as a plain path. */
 export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
   const childless = !STARTS_PROGRAMS.has(args[0] ?? '');
-  return runCommand(['git', ...args], {
+  return runCommand(['git', ...(childless ? PLAIN_SETTINGS : []), ...args], {
     ...options,
     cwd,
     env: {

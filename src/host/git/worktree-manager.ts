@@ -7,7 +7,7 @@ import { gitDirsAt } from '../git-dirs.js';
 import { withLock } from '../lock.js';
 import { oneLine, slugify } from '../text.js';
 import { openRepository, type Repository } from './repository.js';
-import { git, resolveCommit } from './run.js';
+import { configEnv, git, resolveCommit } from './run.js';
 import { copySubmodules, keepSubmoduleCommits } from './submodules.js';
 import { type TaskPlace, TaskWorktree } from './task-worktree.js';
 import { Trash } from './trash.js';
@@ -99,7 +99,9 @@ export class WorktreeManager {
       if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git'))
         renameSync(path, `${path}.${Date.now()}`);
       rmSync(path, { recursive: true, force: true });
-      await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from]);
+      // It would inherit a sparse checkout's patterns, outside which `git add` refuses files and gates see none.
+      const env = configEnv({ 'core.sparseCheckout': 'false' });
+      await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from], { env });
     });
     const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '');
     await worktree.populate();
@@ -109,7 +111,9 @@ export class WorktreeManager {
 
   /** Saves what no branch holds under `refs/cplat/<owner>/`, then removes the worktree. Its branch stays. */
   async remove(worktree: Worktree, owner = basename(worktree.path)): Promise<Removal> {
-    const [status, nested] = await Promise.all([worktree.status('all'), worktree.nestedRepositories()]);
+    // `ignore = dirty` in .gitmodules would hide edits that are about to be deleted.
+    const everything = worktree.status('all', ['--ignore-submodules=none']);
+    const [status, nested] = await Promise.all([everything, worktree.nestedRepositories()]);
     const dirty = dirtyPaths(status);
     const savedRef = dirty.length > 0 || !status.branch ? await worktree.save(owner, status) : undefined;
     const holds = nested[0] ?? dirty.find((path) => existsSync(join(worktree.path, path, '.git')));

@@ -53,12 +53,12 @@ export class Worktree {
   }
 
   /** An untracked folder is listed as one entry, `folder/`, unless `untracked` is `all`. */
-  async status(untracked: 'normal' | 'all' = 'normal'): Promise<WorktreeStatus> {
+  async status(untracked: 'normal' | 'all' = 'normal', flags: string[] = []): Promise<WorktreeStatus> {
     const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', `-u${untracked}`];
     const status: WorktreeStatus = { head: '', branch: undefined, modified: [], untracked: [] };
     // In a worktree of cplat's own, git may update the index, or it would read the same files again each time.
     const env = this.path.startsWith(stateHome()) ? { GIT_OPTIONAL_LOCKS: '1' } : {};
-    for (const record of (await this.git(args, { env })).split('\0')) {
+    for (const record of (await this.git([...args, ...flags], { env })).split('\0')) {
       const fields = record.split(' ');
       const [kind = '', header, value = ''] = fields;
       const skipped = FIELDS_BEFORE_PATH[kind];

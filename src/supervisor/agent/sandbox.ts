@@ -1,6 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { ifPresent } from '../../host/files.js';
+import * as z from 'zod';
+import type { Config } from '../../host/config/config.js';
+import { ifPresent, parseJson, readText } from '../../host/files.js';
 import type { Repository } from '../../host/git/repository.js';
 import type { Worktree } from '../../host/git/worktree.js';
 import { unitsFilePath } from '../../units/units-file.js';
@@ -12,6 +15,21 @@ const PLACEHOLDERS = [
 ];
 
 const WRITABLE = 0o222;
+
+const sandboxSwitch = z.object({ sandbox: z.object({ enabled: z.boolean() }) });
+
+/** By cplat.yaml, or by claude's own settings, of which the first to speak decides. */
+export function isSandboxed({ agent }: Config, { root }: Repository, worktree: Worktree): boolean {
+  if (agent.sandbox || agent.command !== undefined) return agent.sandbox;
+  const managed = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+  const switches = [
+    join(managed, 'managed-settings.json'),
+    join(root, '.claude/settings.local.json'),
+    join(worktree.path, '.claude/settings.json'),
+    join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json'),
+  ].flatMap((path) => (existsSync(path) && sandboxSwitch.safeParse(parseJson(readText(path))).data) || []);
+  return switches[0]?.sandbox.enabled ?? false;
+}
 
 export function sandboxSettings(protectedPaths: string[]): object {
   return {

@@ -72,10 +72,15 @@ async function filesWithConflictMarkers(cwd: string, base: string, head: string)
   return stdout.split('\n').filter(Boolean);
 }
 
-async function startMerge(run: Run, base: string, name: string, extra: string[]): ReturnType<typeof tryGit> {
-  const { workplace, branch, benches } = run;
+async function startMerge(
+  run: Run,
+  base: string,
+  name: string,
+  extra: string[],
+  message = `Merge branch '${name}' into ${run.branch.name}`,
+): ReturnType<typeof tryGit> {
+  const { workplace, benches } = run;
   await workplace.setAside(`uncommitted edits, before merging ${name}`);
-  const message = `Merge branch '${name}' into ${branch.name}`;
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
   const { stepOptions } = benches.checkouts;
   try {
@@ -98,7 +103,10 @@ export async function mergeBase(run: Run, head: Commit, base: string, incoming =
   }
   // Commits on top of the pull request need no merge commit, which would only set CI off again.
   const how = superseded ? ['--strategy=ours'] : purpose === 'pull' ? ['--ff'] : [];
-  const result = await startMerge(run, base, name, ['--commit', ...how]);
+  let result = await startMerge(run, base, name, ['--commit', ...how]);
+  // Where people rebase, a commit-msg hook that demands Conventional Commits has never had to let git's own wording pass.
+  if (!result.passed && !result.timedOut && (await workplace.worktree.tryGit(['merge', '--abort'])).passed)
+    result = await startMerge(run, base, name, ['--commit', ...how], `chore: merge ${name}`);
   if (!result.passed) {
     await workplace.worktree.tryGit(['merge', '--abort']);
     throw new Escalation(
