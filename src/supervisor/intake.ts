@@ -121,7 +121,10 @@ export async function surveyOutset(
   const { root } = repository;
   const { objects } = branch;
   const { spec, config, shipState, source } = request;
-  const current = (await tryGit(root, ['symbolic-ref', '--quiet', 'HEAD'])).stdout.trim().replace('refs/heads/', '');
+  const head = await tryGit(root, ['symbolic-ref', '--quiet', 'HEAD']);
+  // Exit 1 is a detached HEAD. This is git refusing the repository, as it does one that another user owns.
+  if (head.exitCode === 128) throw new Refusal(`git cannot work in ${root}:\n${head.output.trim()}`);
+  const current = head.stdout.trim().replace('refs/heads/', '');
   const inherited = shipState !== undefined || current === branch.name;
   const base = options.base ?? config.base ?? (inherited ? await defaultBranch(branch) : current);
   if (!base) throw new Refusal('cplat cannot tell which branch to land on from here.\nName it with --base <branch>.');

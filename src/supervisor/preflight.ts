@@ -1,7 +1,7 @@
 import type { Config } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
 import { GATE_NAMES } from '../host/gate-names.js';
-import { isAncestor, tryGit } from '../host/git/run.js';
+import { isAncestor, signsCommits, tryGit } from '../host/git/run.js';
 import { keepCommit } from '../host/git/worktree.js';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
 import { requireOperatorMachine } from '../host/trust.js';
@@ -54,6 +54,7 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
   const { origin, adopted, specFiles, derived } = outset;
   const { worktree } = workplace;
 
+  await requireSigning(parts, origin);
   const excused = await checkBase(parts, origin);
   if (!adopted) {
     const stale = await branch.tip();
@@ -80,6 +81,18 @@ export async function getReady(parts: RunParts, outset: Outset): Promise<void> {
   }
   const { rules } = benches.checkouts;
   journal.record({ type: 'run.ready', rules, origin, commit: (await branch.head()).id, excused, derived });
+}
+
+/** A key whose passphrase is asked for on the terminal signs for the operator, and for no session. */
+async function requireSigning({ workplace, benches }: RunParts, origin: string): Promise<void> {
+  const { worktree } = workplace;
+  if (!(await signsCommits(worktree.path))) return;
+  const args = ['commit-tree', '-S', '-m', 'A trial of signing', `${origin}^{tree}`];
+  const { passed, output } = await worktree.tryGit(args, benches.checkouts.stepOptions);
+  if (passed) return;
+  throw new Refusal(
+    `No session was started: commit.gpgSign is set, and git cannot sign without a terminal.\n${output.trim()}\nUnlock the key in ssh-agent or gpg-agent, then type the same command again.`,
+  );
 }
 
 /** Resolves to the gates that are red on the base, where `--allow-red` lets that pass. */

@@ -1,5 +1,5 @@
 import type { Commit } from '../host/git/objects.js';
-import { git, isAncestor, tryGit } from '../host/git/run.js';
+import { git, isAncestor, signsCommits } from '../host/git/run.js';
 import { trialMerge } from '../host/git/trees.js';
 import { keepCommit } from '../host/git/worktree.js';
 import { oneLine, shellQuote, shortSha } from '../host/text.js';
@@ -21,7 +21,7 @@ export async function undoAmendOfBase(run: Run, head: Commit): Promise<boolean> 
   if (!first || commits.includes(ready.origin) || !(await isAmendOfOrigin(run, first))) return false;
   if (!(await isAncestor(objects.cwd, ready.origin, run.baseRef))) return false;
 
-  const signs = (await tryGit(objects.cwd, ['config', '--bool', 'commit.gpgSign'])).stdout.trim() === 'true';
+  const signs = await signsCommits(objects.cwd);
   const copies = new Map<string, string>();
   for (const id of commits) {
     const { parents, tree } = (await objects.commit(id)) as Commit;

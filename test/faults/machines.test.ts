@@ -39,7 +39,7 @@ test('a run lands from a sparse checkout with a git dir elsewhere, husky, strict
     mkdir ../disk; ln -s ../disk ~/.local
     ${configure('color.ui always', 'diff.noprefix true', 'diff.external false', 'merge.ff only', 'merge.autoStash true')}
     ${configure('status.showUntrackedFiles no', 'submodule.recurse true', 'log.showSignature true', 'rerere.enabled true')}`);
-  const env = { CI: 'false', TMPDIR: join(w.root, 'gone'), XDG_STATE_HOME: 'my state' };
+  const env = { CI: 'false', TMPDIR: join(w.root, 'gone'), XDG_STATE_HOME: 'my state', GIT_GLOB_PATHSPECS: '1' };
   await exits(0, w.start([...w.argv, 'ship', RUN, '--yes'], { env }));
 
   expect(w.units()).toEqual(['plan', 'red-tests', 'task:t1']);
@@ -68,13 +68,24 @@ test('work is kept though git is set to refuse its line endings, or to hide a ch
   const { repo, sh } = libraryRepo();
   sh(`git clone -q . ../part; git -c protocol.file.allow=always submodule -q add ../part part
     git config -f .gitmodules submodule.part.ignore dirty; git commit -qam Part`);
+  sh(configure('core.ignoreStat true'));
   const manager = new WorktreeManager(repo);
   const worktree = await manager.create('task');
   sh(configure('core.autocrlf input', 'core.safecrlf true', 'status.showUntrackedFiles no'));
-  sh(`printf 'a\\r\\n' > windows.txt; echo new > part/new.txt`, worktree.path);
+  sh(`printf 'a\\r\\n' > README.md; echo new > part/new.txt`, worktree.path);
   const removal = await manager.remove(worktree);
   expect(removal).toMatchObject({ removed: false, holds: 'part' });
-  expect(sh(`git show ${removal.savedRef}:windows.txt`)).toBe('a');
+  expect(sh(`git show ${removal.savedRef}:README.md`)).toBe('a');
+});
+
+test('a key that cannot sign unattended, and a repository that git refuses, are named before any session', async () => {
+  const run = await smallRun();
+  run.write({ signer: '#!/bin/sh\necho cannot open /dev/tty >&2; exit 2\n' }, run.bin);
+  run.sh(configure('commit.gpgSign true', 'gpg.program signer'));
+  expect((await exits(2, run.ship())).out).toContain('git cannot sign without a terminal');
+  const foreign = run.start([...run.argv, 'ship', RUN], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } });
+  expect((await exits(2, foreign)).out).toContain('safe.directory');
+  expect(run.sessions).toEqual([]);
 });
 
 test('a program may open its input by name after all of it has been written', async () => {

@@ -9,8 +9,11 @@ const STARTS_PROGRAMS = new Set(['commit', 'merge', 'checkout', 'push', 'fetch',
 const PLAIN_SETTINGS = [
   ...['color.ui=never', 'color.diff=never', 'color.grep=never'],
   ...['status.showUntrackedFiles=normal', 'diff.ignoreSubmodules=none', 'submodule.recurse=false'],
-  ...['core.safecrlf=false', 'worktree.useRelativePaths=false'],
+  ...['core.safecrlf=false', 'core.ignoreStat=false', 'worktree.useRelativePaths=false'],
 ].flatMap((setting) => ['-c', setting]);
+
+/** git refuses to combine the first with the others. */
+const PLAIN_PATHS = { GIT_LITERAL_PATHSPECS: '1', GIT_GLOB_PATHSPECS: '0', GIT_ICASE_PATHSPECS: '0' };
 
 export class GitFailure extends Error {
   override readonly name = 'GitFailure';
@@ -27,7 +30,7 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
       GIT_EDITOR: 'true',
       GIT_OPTIONAL_LOCKS: '0',
       // Hooks would inherit it, and their own globs would stop matching.
-      ...(childless && { GIT_LITERAL_PATHSPECS: '1' }),
+      ...(childless && PLAIN_PATHS),
       ...options.env,
     },
     kind: 'git',
@@ -52,6 +55,10 @@ export async function git(cwd: string, args: readonly string[], options?: GitOpt
 
 export async function isAncestor(cwd: string, ancestor: string, descendant: string): Promise<boolean> {
   return (await tryGit(cwd, ['merge-base', '--is-ancestor', ancestor, descendant])).passed;
+}
+
+export async function signsCommits(cwd: string): Promise<boolean> {
+  return (await tryGit(cwd, ['config', '--bool', 'commit.gpgSign'])).stdout.trim() === 'true';
 }
 
 /** Undefined when `name` names no commit. */
