@@ -1,5 +1,5 @@
 import { humanInterruptGate } from '../gates/interrupt.js';
-import { loadConfig } from '../host/config/config.js';
+import { loadConfig, refuseConfigInSubfolder } from '../host/config/config.js';
 import { EXIT, Refusal } from '../host/errors.js';
 import { git, resolveCommit } from '../host/git/run.js';
 import { learnSecrets, pathsToCopy } from '../host/provision.js';
@@ -24,6 +24,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
   const secrets = new Secrets();
   const store = openStore(secrets);
   const { root } = store.repository;
+  refuseConfigInSubfolder(root, process.cwd());
   const config = loadConfig(root);
   const account = await requireMachine(config, root);
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type Config, loadConfig } from '../host/config/config.js';
+import { type Config, loadConfig, refuseConfigInSubfolder } from '../host/config/config.js';
 import { Refusal } from '../host/errors.js';
 import { decode, ifPresent } from '../host/files.js';
 import { listCheckouts } from '../host/git/query.js';
@@ -54,6 +54,7 @@ function tryLocate(argument: string, root: string, cwd = root): SpecLocation | R
 export async function readRequest(store: RunStore, argument: string, cwd: string): Promise<Request> {
   const { repository } = store;
   const { root } = repository;
+  refuseConfigInSubfolder(root, cwd);
   const states = shipStatesInFlight(repository);
   let [spec, specRoot] = [tryLocate(argument, root, cwd), root];
   // A 5.5 run may have its spec only on its own branch.

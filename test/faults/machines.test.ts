@@ -78,13 +78,16 @@ test('work is kept though git is set to refuse its line endings, or to hide a ch
   expect(sh(`git show ${removal.savedRef}:README.md`)).toBe('a');
 });
 
-test('a key that cannot sign unattended, and a repository that git refuses, are named before any session', async () => {
+test('a locked key, a repository that git refuses and a cplat.yaml in a subfolder are named before any session', async () => {
   const run = await smallRun();
   run.write({ signer: '#!/bin/sh\necho cannot open /dev/tty >&2; exit 2\n' }, run.bin);
   run.sh(configure('commit.gpgSign true', 'gpg.program signer'));
   expect((await exits(2, run.ship())).out).toContain('git cannot sign without a terminal');
   const foreign = run.start([...run.argv, 'ship', RUN], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } });
   expect((await exits(2, foreign)).out).toContain('safe.directory');
+  run.sh('git mv cplat.yaml lib');
+  const below = run.start([...run.argv, 'ship', RUN], { cwd: join(run.repo, 'lib') });
+  expect((await exits(2, below)).out).toContain('lib/cplat.yaml is not read');
   expect(run.sessions).toEqual([]);
 });
 

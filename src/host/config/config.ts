@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors.js';
 import { shellQuote } from '../text.js';
 import { parseYaml } from '../yaml-file.js';
@@ -119,6 +119,17 @@ export function loadConfig(root: string): Config {
     budget: withoutEmpty(file.budget ?? {}),
     notify: file.notify === true ? undefined : file.notify,
   });
+}
+
+/** Where a project lies in a subfolder, gates detected at the root would stand in for the ones that it wrote down. */
+export function refuseConfigInSubfolder(root: string, cwd: string): void {
+  if (existsSync(join(root, CONFIG_FILE))) return;
+  for (let folder = relative(root, cwd); !/^(\.?$|\.\.)/.test(folder); folder = dirname(folder)) {
+    if (!existsSync(join(root, folder, CONFIG_FILE))) continue;
+    throw new Refusal(
+      `${join(folder, CONFIG_FILE)} is not read: ${CONFIG_FILE} belongs at the repository's root, ${root}.\nMove it there, and begin its commands with: cd ${shellQuote(folder)} &&`,
+    );
+  }
 }
 
 /** What would install a checkout's dependencies. A manifest that cannot be read is left for the gates to report. */
