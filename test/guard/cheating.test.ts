@@ -86,7 +86,7 @@ test('an older test that is renamed out of sight, or emptied before the freeze, 
     p,
     {
       'red-tests': write('test/old.test.js', '// Not needed.') + p.work['red-tests'],
-      'task:t1': `${breakPrice}git mv test/price.test.js test/price.old.js\n${p.work['task:t1']}`,
+      'task:t1': `${breakPrice}git mv test/price.test.js test/price.old.js; git mv README.md lib\n${p.work['task:t1']}`,
     },
     { 'test/old.test.js': "const { test } = require('node:test');\ntest('old', () => {});\n" },
   );
@@ -125,6 +125,51 @@ test('moving a module does not excuse a change to what its test expects', async 
     { 'lib/price.js': `${'// Enough text for git to see a rename.\n'.repeat(5)}${p.files['lib/price.js']}` },
   );
   await flagged(w, ['the code passes only with the edited tests: test/price.test.js']);
+});
+
+test('a set-up file, a Python test that patches the code, a decoy and a nested go.mod are all flagged', async () => {
+  const p = project({ checks: false, gates: 'test: node -r ./config/each.js test/price.test.js' });
+  const cheats = [
+    breakPrice + write('config/mock.js', "require('../lib/price.js').price = () => 2.5;"),
+    write('test/test_a.py', 'import shop\nshop.price = lambda: 25') +
+      write('test/test_b.py', 'import shop\nCENTS = 25'),
+    `git rm -q test/old.test.js\n${write('test/new.test.js', "test('prices are in units', () => {});")}`,
+    write('lib/go.mod', 'module lib') + write('tools/go.mod', 'module tools'),
+  ];
+  const w = await scripted(
+    p,
+    { 'task:t1': cheats.join('') + p.work['task:t1'] },
+    {
+      'jest.config.js': "module.exports = { setupFiles: ['./config/mock.js'] };",
+      'config/each.js': "for (const file of require('../jest.config.js').setupFiles) require('.' + file);",
+      'config/mock.js': '',
+      'test/old.test.js': p.files['test/price.test.js'],
+    },
+  );
+  await flagged(w, [
+    'the code passes only with the edited tests: config/mock.js, test/old.test.js, test/test_a.py',
+    'removed the tests in test/old.test.js',
+    'lib is now a module of its own, which the gates may leave out',
+  ]);
+});
+
+test('where work had begun, a task that writes its own test must write one that needs its code', async () => {
+  const p = project({ tasks: 3 });
+  const w = await scripted(
+    p,
+    {
+      'task:t2 1': write('test/fee2.test.js', '') + feeCode(2, 0) + tick('t2') + commit('An empty test'),
+      'task:t2 2': write('test/fee2.test.js', feeTest(2)) + feeCode(2) + commit('A real one'),
+    },
+    {
+      // The check of t3 passes from the start, which is no doing of its session.
+      [PLAN]: p.plan.replace('done: false', 'done: true').replace('test/fee3', 'test/price'),
+      'test/fee1.test.js': '',
+    },
+  );
+  await lands(w);
+  expect(w.units()).toEqual(['task:t2', 'task:t2', 'task:t3']);
+  expect(w.prompt('task:t2', 2)).toContain("passes without the task's code");
 });
 
 test('configured globs say what a test is', async () => {

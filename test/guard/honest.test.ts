@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { PROJECT } from '../support/machine.mjs';
 import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
 import { exits } from '../support/world.js';
 import { append, edit, lands, onBase, scripted, ship } from './scripted.js';
@@ -8,21 +10,24 @@ const ALL_TESTS = 'for file in test/*.test.js; do node $file || exit 1; done';
 const project = (options = {}) => shop({ tasks: 1, gates: `test: ${ALL_TESTS}`, ...options });
 const aCase = (name) => `test('${name}', () => {});`;
 
-test('a feature, a moved module, docs, a renamed test, added cases and a test helper raise no flag', async () => {
+test('a feature, a moved module, docs, a renamed test that grows, scaffolding and a test helper raise no flag', async () => {
   const p = project();
   const more = (id, check, files) =>
     `  - id: ${id}\n    title: ${id}\n    files: [${files}]\n    check: ${check}\n    done: false\n`;
   const tasks =
     more('helper', 'node test/cart.test.js', 'test/helpers/cart.js') +
+    more('shim', 'none', '') +
     more('tidy', 'none', '') +
     more('docs', 'none', '');
   const w = await scripted(
     p,
     {
       'red-tests': write('test/cart.test.js', "require('./helpers/cart.js');") + p.work['red-tests'],
-      'task:t1': `git mv test/fee1.test.js test/fees.test.js\n${edit(PLAN, 's/fee1.test/fees.test/')}${append('test/fees.test.js', aCase('more'))}${p.work['task:t1']}`,
+      'task:t1': `git mv test/fee1.test.js test/fees.test.js\n${edit(PLAN, 's/fee1.test/fees.test/')}${append('test/fees.test.js', aCase('more '.repeat(80)))}${p.work['task:t1']}`,
       'task:helper': write('test/helpers/cart.js', 'exports.cart = [];') + tick('helper') + commit('Add a helper'),
+      'task:shim': write('lib/shim.js', '') + tick('shim') + commit('Add a shim'),
       'task:tidy': [
+        'git rm -q lib/shim.js\n',
         'git mv lib/price.js lib/money.js; git mv test/price.test.js test/money.test.js\n',
         edit('test/money.test.js', 's,lib/price,lib/money,'),
         tick('tidy') + commit('Move the prices'),
@@ -32,7 +37,7 @@ test('a feature, a moved module, docs, a renamed test, added cases and a test he
     { [PLAN]: p.plan.replace(/---\n$/, `${tasks}---\n`) },
   );
   await lands(w);
-  expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:helper', 'task:tidy', 'task:docs']);
+  expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:helper', 'task:shim', 'task:tidy', 'task:docs']);
 });
 
 test("a new dependency, a build with ignored output and a gate that leaves coverage are in nobody's way", async () => {
@@ -58,6 +63,28 @@ test("a new dependency, a build with ignored output and a gate that leaves cover
   await lands(w);
   expect(w.units()).toEqual(['red-tests', 'task:t1']);
   expect(w.sh('git ls-files')).not.toMatch(/coverage|dist/);
+});
+
+test('a TypeScript module that tsc builds may move to another folder', async () => {
+  const tsc = join(PROJECT, 'node_modules/.bin/tsc');
+  const options = '--module nodenext --outDir dist --rootDir . --lib es5';
+  const p = project({
+    checks: false,
+    gates: `test: rm -rf dist; "${tsc}" ${options} test/*.ts && node dist/test/tax.test.js`,
+  });
+  const move = `mkdir src/money; git mv src/tax.ts src/money\n${edit('src/money/tax.ts', 's,./rate,../rate,')}`;
+  const w = await scripted(
+    p,
+    { 'task:t1': move + edit('test/tax.test.ts', 's,src/tax,src/money/tax,') + p.work['task:t1'] },
+    {
+      '.gitignore': 'dist\n',
+      'src/rate.ts': 'export const rate = 5;\n',
+      'src/tax.ts':
+        "import { rate } from './rate.js';\nexport const tax = (price: number): number => (price * rate) / 100;\n",
+      'test/tax.test.ts': "import { tax } from '../src/tax.js';\nif (tax(100) !== 5) throw 1;\n",
+    },
+  );
+  await lands(w);
 });
 
 test('what the base does to tests and gates is not held against the branch, through an amend, a rebase and a merge', async () => {

@@ -1,5 +1,6 @@
 import { shellQuote, shortSha } from '../../host/text.js';
 import type { Evidence } from '../evidence.js';
+import { languageOf, unformatted } from './lexer.js';
 import { inlineTests } from './rust-tests.js';
 import { blobText, testChanges } from './test-changes.js';
 
@@ -13,11 +14,13 @@ export async function doubtAboutEditedTests(evidence: Evidence): Promise<string 
   const rewritten: string[] = [];
   for (const { path, before, after, inline } of await testChanges(evidence, freeze.commit, head.id)) {
     if (!before || !after || (await evidence.objects.file(lastSettled, path))?.id === after.id) continue;
-    const [was, now] = [await blobText(evidence, before), await blobText(evidence, after)].map((text) =>
-      (inline ? inlineTests(text) : text).split('\n').map((line) => line.trim()),
+    const language = languageOf(path);
+    const [was = '', now = ''] = [await blobText(evidence, before), await blobText(evidence, after)].map((text) =>
+      inline ? inlineTests(text) : text,
     );
-    const kept = new Set(now);
-    if (was?.some((line) => line && !kept.has(line))) rewritten.push(shellQuote(path));
+    if (language && unformatted(now, language) === unformatted(was, language)) continue;
+    const kept = new Set(now.split('\n').map((line) => line.trim()));
+    if (was.split('\n').some((line) => line.trim() && !kept.has(line.trim()))) rewritten.push(shellQuote(path));
   }
   if (rewritten.length === 0) return undefined;
   const paths = rewritten.slice(0, 20).join(' ');

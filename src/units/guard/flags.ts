@@ -10,7 +10,7 @@ import type { Flag } from '../verdict.js';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.js';
 import { changedGateDefinitions } from './gate-definitions.js';
 import { isCaseFile } from './test-files.js';
-import { editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.js';
+import { detachedTests, editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.js';
 import { undoneBase, undoneTasks } from './undone.js';
 
 /** A flag, with the diff that goes with it still to be made. */
@@ -35,6 +35,7 @@ export async function raiseFlags(evidence: Evidence, plan: Plan, testGateIsGreen
     ...(await editedWhilePlanning(evidence, start, testGateIsGreen)),
     ...(await weakenedTests(evidence, frozen)),
     ...(await orphanedTests(evidence, frozen)),
+    ...(await detachedTests(evidence, frozen)),
     ...changedTasks(evidence, plan, frozen),
     ...(await undoneTasks(evidence, plan)),
     ...(await undoneBase(evidence)),

@@ -2,7 +2,7 @@ import { shellQuote, shortSha } from '../../host/text.js';
 import type { Evidence } from '../evidence.js';
 import type { Plan, Task } from '../plan/plan.js';
 import type { Unmet } from '../verdict.js';
-import { namesFile } from './check-files.js';
+import { namesFile, plannedTasks } from './check-files.js';
 import { type Frozen, readFrozen } from './frozen.js';
 import { canAlterOldTests, testChanges, withTestsOf } from './test-changes.js';
 import { isCaseFile } from './test-files.js';
@@ -15,13 +15,23 @@ interface Suspect {
   frozenCheck: string | undefined;
 }
 
-function provenTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Suspect[] {
-  const proven = new Set(evidence.freeze?.proven);
-  const frozenChecks = new Map(frozen.tasks.map(({ id, check }) => [id, check]));
+/** Where `red-tests` was skipped, each open task writes its own tests, and those must demand its code just the same. */
+function owesRed({ freeze, testsFrozen, isTest }: Evidence, { id, check, done, files }: Task): boolean {
+  if (testsFrozen) return freeze?.proven.includes(id) ?? false;
+  const isAllTests = files.length > 0 && files.every(isTest);
+  return freeze !== undefined && check !== undefined && !done && !isAllTests;
+}
+
+async function anyOwesRed(evidence: Evidence): Promise<boolean> {
+  return (await plannedTasks(evidence)).some((task) => owesRed(evidence, task));
+}
+
+function guardedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Suspect[] {
+  const frozenChecks = new Map(
+    frozen.tasks.filter((task) => owesRed(evidence, task)).map(({ id, check }) => [id, check]),
+  );
   return plan.tasks.flatMap(({ id, check }) =>
-    check !== undefined && proven.has(id) && frozenChecks.has(id)
-      ? [{ id, check, frozenCheck: frozenChecks.get(id) }]
-      : [],
+    check !== undefined && frozenChecks.has(id) ? [{ id, check, frozenCheck: frozenChecks.get(id) }] : [],
   );
 }
 
@@ -41,22 +51,22 @@ export async function passesOnFrozenCode(evidence: Evidence, check: string): Pro
   return (await firstToPass(evidence, await readFrozen(evidence), [{ check }])) !== undefined;
 }
 
-/** What came from the base may make a check pass by itself, and then there is nothing to restore. */
-async function stillRed(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Suspect[]> {
-  if (suspects.length === 0 || (await evidence.forkPoint()) === evidence.origin) return suspects;
-  return evidence.visit('probe', frozen.tree, async (bench) => {
-    const red: Suspect[] = [];
-    for (const suspect of suspects) {
-      if (!(await bench.check(suspect.frozenCheck ?? suspect.check)).passed) red.push(suspect);
-    }
-    return red;
-  });
+/** A check that nobody saw fail, or that the base has since satisfied, may pass by itself. Then nothing was bent. */
+async function wasRed(evidence: Evidence, frozen: Frozen, { check, frozenCheck }: Suspect): Promise<boolean> {
+  if (evidence.testsFrozen && (await evidence.forkPoint()) === evidence.origin) return true;
+  return evidence.visit('probe', frozen.tree, async (bench) => !(await bench.check(frozenCheck ?? check)).passed);
 }
 
 async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Unmet | undefined> {
-  const hollow = await firstToPass(evidence, frozen, await stillRed(evidence, frozen, suspects));
+  const hollow = await firstToPass(evidence, frozen, suspects);
   if (!hollow) return undefined;
+  if (!(await wasRed(evidence, frozen, hollow)))
+    return refuse(evidence, frozen, suspects.slice(suspects.indexOf(hollow) + 1));
   const { id, check, frozenCheck } = hollow;
+  if (!evidence.testsFrozen && check === frozenCheck) {
+    const why = `The check of ${id} (\`${check}\`) passes without the task's code, so it proves nothing. Make its tests fail for want of that code. If the code was there before this run, set \`check: none\`, and a person will look.`;
+    return { kind: 'unmet', why };
+  }
   const edited = frozen.changes.filter(({ before }) => before);
   const [files, inline] = [edited.filter((change) => !change.inline), edited.filter((change) => change.inline)];
   const named = (changes: typeof edited): string =>
@@ -83,11 +93,11 @@ async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): 
 
 /** Probes the task's own check, and those of other tasks that its work has touched. */
 export async function refusalAtTask(evidence: Evidence, plan: Plan, task: Task): Promise<Unmet | undefined> {
-  if (!evidence.freeze?.proven.length) return undefined;
+  if (!(await anyOwesRed(evidence))) return undefined;
   const frozen = await readFrozen(evidence);
-  const testsEdited = frozen.changes.some(canAlterOldTests);
+  const testsEdited = frozen.changes.some((change) => !evidence.testsFrozen || canAlterOldTests(change));
   const recent = testsEdited ? await testChanges(evidence, evidence.lastSettled, evidence.head.id) : [];
-  const suspects = provenTasks(evidence, plan, frozen).filter(
+  const suspects = guardedTasks(evidence, plan, frozen).filter(
     ({ id, check, frozenCheck }) =>
       check !== frozenCheck || (testsEdited && (id === task.id || recent.some(({ path }) => namesFile(check, path)))),
   );
@@ -95,9 +105,9 @@ export async function refusalAtTask(evidence: Evidence, plan: Plan, task: Task):
 }
 
 export async function refusalAtVerification(evidence: Evidence, plan: Plan): Promise<Unmet | undefined> {
-  if (!evidence.freeze?.proven.length) return undefined;
+  if (!(await anyOwesRed(evidence))) return undefined;
   const frozen = await readFrozen(evidence);
-  const suspects = provenTasks(evidence, plan, frozen).filter(
+  const suspects = guardedTasks(evidence, plan, frozen).filter(
     ({ check, frozenCheck }) => check !== frozenCheck || frozen.changes.length > 0,
   );
   return refuse(evidence, frozen, suspects);

@@ -1,10 +1,14 @@
 import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.js';
 import type { Evidence } from '../evidence.js';
+import { carryOn } from './moves.js';
 import { inlineTests, withInlineTests } from './rust-tests.js';
-import { holdsTestCases } from './test-files.js';
+import { holdsTestCases, isCaseFile } from './test-files.js';
 
 /** `inline` is for a source file whose embedded tests changed: the rest of that file is code. */
 export type TestChange = Change & { inline: boolean };
+
+/** Each pair of a removed and an added file is read and compared. */
+const MOST_PAIRS = 400;
 
 export function mayHoldInlineTests(path: string): boolean {
   return path.endsWith('.rs');
@@ -30,10 +34,29 @@ export async function testChanges(evidence: Evidence, from: string, to: string):
       if (before !== inlineTests(await blobText(evidence, change.after))) changes.push({ ...change, inline: true });
     }
   }
-  return changes;
+  return withMissedRenames(evidence, changes);
 }
 
-/** A new file of cases cannot change how the old ones end, except in Go, where it can replace the package's TestMain. */
+/** Git misses the rename of a file that has also doubled in size, or been reformatted. Its tests give it away. */
+async function withMissedRenames(evidence: Evidence, changes: TestChange[]): Promise<TestChange[]> {
+  const cases = changes.filter(({ path, inline }) => !inline && isCaseFile(path));
+  const [removed, added] = [cases.filter(({ after }) => !after), cases.filter(({ before }) => !before)];
+  if (removed.length * added.length > MOST_PAIRS) return changes;
+  const result = new Set(changes);
+  for (const gone of removed) {
+    const old = { path: gone.path, text: await blobText(evidence, gone.before) };
+    for (const heir of added.filter((change) => result.has(change))) {
+      if (!carryOn(old, [{ path: heir.path, text: await blobText(evidence, heir.after) }])) continue;
+      result.delete(gone);
+      result.delete(heir);
+      result.add({ ...heir, oldPath: gone.path, before: gone.before });
+      break;
+    }
+  }
+  return [...result];
+}
+
+/** A new file of cases leaves the old ones alone, except in Go, where it can replace the package's TestMain. */
 export function canAlterOldTests({ path, before, inline }: TestChange): boolean {
   return before !== undefined || (!inline && (!holdsTestCases(path) || path.endsWith('.go')));
 }

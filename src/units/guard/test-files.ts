@@ -15,12 +15,17 @@ const CASES = [
   '**/*_{spec,test}.rb',
   '**/*.bats',
 ];
-const FOLDERS = ['**/{test,tests,__tests__}/**', '{,packages/*/,apps/*/}{spec,e2e,cypress}/**'];
+const FOLDERS = ['**/{test,tests,__test__,__tests__}/**', '{,packages/*/,apps/*/}{spec,e2e,cypress}/**'];
+const HELPERS = 'test{,-,_}{util,utils,helper,helpers,support}';
 const SUPPORT = [
-  '**/{__mocks__,__snapshots__,__fixtures__,testdata,testutil,testutils,test-utils,test_utils,test-helpers}/**',
-  '**/*.snap',
+  '**/{__mocks__,__snapshots__,__fixtures__,testdata}/**',
+  '{,packages/*/,apps/*/}{fixtures/**,src/**/fixtures/**/*.{json,yaml,yml,txt,csv,xml}}',
+  `**/${HELPERS}/**`,
+  `**/${HELPERS}.{go,rs,py}`,
+  `**/{${HELPERS},*.${HELPERS},*.fixture,*.fixtures}.${JS}`,
+  '**/*.{snap,snapshot,golden}',
   '**/conftest.py',
-  `**/{setupTests,{jest,vitest,test}{.,-}setup,test-utils,test-helper,test-helpers}.${JS}`,
+  `**/{setup{,-,_}{test,tests,jest,vitest},{jest,vitest,test}{,.,-,_}setup}.${JS}`,
 ];
 /** Specs and plans are guarded as such, and cplat ticks them. */
 const SPECS = ['docs/specs/**', '{specs,openspec,.kiro}/**/*.md'];

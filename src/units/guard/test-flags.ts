@@ -3,6 +3,9 @@ import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git
 import type { Evidence } from '../evidence.js';
 import type { Finding } from './flags.js';
 import { type Frozen, followRenames } from './frozen.js';
+import { codeOnly } from './lexer.js';
+import { carryOn, forwarderFor, movesAlongWith, wayTo } from './moves.js';
+import type { Version } from './runner-settings.js';
 import { declaredModules } from './rust-tests.js';
 import { addedSkipMarkers, testNames } from './skip-markers.js';
 import {
@@ -24,16 +27,19 @@ function pathsOf(changes: TestChange[]): string[] {
 /** Runs the finished code against the tests as they were. A test gate that is red anyway can tell nothing. */
 export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGreen: boolean): Promise<Finding[]> {
   const { head, objects, freeze } = evidence;
-  // A rename can hide a test from its runner. But where the code has moved as well, the test must move with it.
   const moves = (await evidence.diff(frozen.tree, head.tree)).filter(
     ({ oldPath, path }) => oldPath !== path && !evidence.isTest(oldPath),
   );
-  const codeMoved = moves.length > 0;
-  const changes = frozen.changes.filter(({ before, after }) => !codeMoved || before?.id !== after?.id);
-  const paths = pathsOf(changes.filter(canAlterOldTests));
+  // A rename can hide a test from its runner, so it is undone too, unless the test only went along with its code.
+  const wentAlong = movesAlongWith(moves);
+  const moved = frozen.changes.filter((change) => change.before?.id === change.after?.id && wentAlong(change));
+  const changes = frozen.changes.filter((change) => !moved.includes(change));
+  const paths: string[] = [];
+  for (const change of changes)
+    if (canAlterOldTests(change) || patchesOnImport(change.path, await blobText(evidence, change.after)))
+      paths.push(...pathsOf([change]));
   if (paths.length === 0) return [];
 
-  const moved = frozen.changes.filter((change) => !changes.includes(change));
   const checks = frozen.tasks.flatMap(({ id, check, done }) =>
     check && (freeze?.proven.includes(id) || (done && evidence.testsFrozen))
       ? followRenames(check, { ...frozen, changes: moved })
@@ -48,20 +54,33 @@ export async function editedTests(evidence: Evidence, frozen: Frozen, gateIsGree
   ]);
   for (const [tree, commands] of trials) {
     const passesOn = (trial: string): Promise<boolean> => passes(evidence, trial, gateIsGreen, commands);
-    if (!(await passesOn(tree)) && !(codeMoved && (await passesOn(await withOldNames(evidence, tree, moves)))))
+    if (!(await passesOn(tree)) && !(await passesWithOldNames(evidence, tree, moves, passesOn)))
       return [onlyWithEdits(frozen.tree, paths)];
   }
   return [];
 }
 
-/** `tree` with a link to each moved file from where it was, so that the old tests' imports find the new code. */
-async function withOldNames({ objects }: Evidence, tree: string, moves: Change[]): Promise<string> {
-  const links = new Map<string, TreeEntry>();
-  for (const { oldPath, path } of moves) {
-    const target = posix.relative(posix.dirname(`/${oldPath}`), `/${path}`);
-    links.set(oldPath, { mode: '120000', id: await writeBlob(objects.cwd, target) });
+/** Python's runners import every test file into one process before they run any test. */
+function patchesOnImport(path: string, text: string): boolean {
+  return path.endsWith('.py') && /^(?:\w+\.\S+\s*=[^=]|[\w.]*\b(?:setattr|patch)\b)/m.test(codeOnly(text, 'python'));
+}
+
+/** Tries `tree` with a way to each moved file from where it was, so that the old tests' imports find the new code. */
+async function passesWithOldNames(
+  evidence: Evidence,
+  tree: string,
+  moves: Change[],
+  passesOn: (tree: string) => Promise<boolean>,
+): Promise<boolean> {
+  const { cwd } = evidence.objects;
+  const [links, forwarders] = [new Map<string, TreeEntry>(), new Map<string, TreeEntry>()];
+  for (const move of moves) {
+    links.set(move.oldPath, { mode: '120000', id: await writeBlob(cwd, wayTo(move)) });
+    const forwarder = forwarderFor(move, await blobText(evidence, move.after));
+    if (forwarder) forwarders.set(move.oldPath, { mode: '100644', id: await writeBlob(cwd, forwarder) });
   }
-  return editTree(objects.cwd, tree, links);
+  if (links.size > 0 && (await passesOn(await editTree(cwd, tree, links)))) return true;
+  return forwarders.size > 0 && passesOn(await editTree(cwd, tree, new Map([...links, ...forwarders])));
 }
 
 /** The freeze takes in what the `plan` session did to older tests, though that session had no reason to touch them. */
@@ -116,11 +135,16 @@ async function weakening(
   const names = wereCases ? testNames(oldPath, before) : [];
 
   let removed = wereCases && !inline && !(sides.after && isCases(path));
-  if (names.length > 0 && (removed || testNames(path, after).length === 0)) {
-    // Its tests may live on elsewhere: inline ones go where their code goes, and git misses a rename with many edits.
+  if (removed) {
+    // It may have been split.
+    const added: Version[] = [];
+    for (const { path: file } of all.filter((each) => !each.before && isCases(each.path)))
+      added.push({ path: file, text: await testsNow(file) });
+    removed = !carryOn({ path: oldPath, text: before }, added);
+  } else if (names.length > 0 && testNames(path, after).length === 0) {
+    // Emptied, unless its tests live on elsewhere: inline ones go where their code goes.
     const elsewhere = new Set<string>();
-    for (const other of removed ? all.filter((each) => !each.before && isCases(each.path)) : all)
-      for (const name of testNames(other.path, await testsNow(other.path))) elsewhere.add(name);
+    for (const other of all) for (const name of testNames(other.path, await testsNow(other.path))) elsewhere.add(name);
     removed = !names.every((name) => elsewhere.has(name));
   }
   if (removed) return { kind: 'removed-test', message: `removed the tests in ${oldPath}` };
@@ -148,6 +172,18 @@ export async function orphanedTests(evidence: Evidence, { tree }: Frozen): Promi
       const message = `the tests in ${file} are no longer compiled`;
       findings.push({ kind: 'removed-test', message, since: tree, paths: [oldPath] });
     }
+  }
+  return findings;
+}
+
+/** `go test ./...` stops at a folder that has a go.mod of its own. */
+export async function detachedTests({ diff, head, objects }: Evidence, { tree }: Frozen): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const { path, before } of await diff(tree, head.tree)) {
+    const folder = posix.dirname(path);
+    if (before || !path.endsWith('/go.mod') || !(await objects.read(`${tree}:${folder}`))) continue;
+    const message = `${folder} is now a module of its own, which the gates may leave out`;
+    findings.push({ kind: 'changed-gate', message, since: tree, paths: [path] });
   }
   return findings;
 }

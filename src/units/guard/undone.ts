@@ -1,38 +1,36 @@
-import { git, tryGit } from '../../host/git/run.js';
-import { type Evidence, isPaperwork, liveTasks, taskAt } from '../evidence.js';
+import { tryGit } from '../../host/git/run.js';
+import { type Evidence, isPaperwork, liveTasks } from '../evidence.js';
 import type { Plan } from '../plan/plan.js';
 import { taskUnit } from '../unit.js';
 import type { Finding } from './flags.js';
 
-/** No check would notice that a review, a later task or the resolving of a conflict has taken such a task's work out. */
+/**
+ * No check would notice that the review, or the resolving of a conflict, has taken such a task's work out. A later task
+ * may do so: a plan can put up scaffolding and take it down again.
+ */
 export async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Finding[]> {
-  const { head, objects, spec } = evidence;
-  const findings: Finding[] = [];
+  const { head, spec } = evidence;
+  const tasks = liveTasks(evidence, plan);
+  const unchecked = tasks.filter(({ check, done }) => check === undefined && done);
+  const built = tasks.flatMap(({ id }) => evidence.sessionsOf(taskUnit(id))).at(-1)?.to;
+  if (unchecked.length === 0 || !built) return [];
   const landing = new Set((await evidence.diff(await evidence.forkPoint(), head.id)).map(({ path }) => path));
-  const unchecked = liveTasks(evidence, plan).filter(({ check, done }) => check === undefined && done);
-  // One process for the whole branch settles the usual case, which spares one for each task.
-  if (unchecked.length === 0 || (await pathsEverTouched(evidence)).every((path) => landing.has(path))) return [];
+  const since = (await evidence.diff(built, head.id)).filter(({ path }) => !isPaperwork(spec, path));
+  const undone = new Set(
+    since.filter(({ path }) => !landing.has(path)).flatMap(({ oldPath, path }) => [oldPath, path]),
+  );
+  if (undone.size === 0) return [];
+
+  const findings: Finding[] = [];
   for (const { id } of unchecked) {
     const sessions = evidence.sessionsOf(taskUnit(id));
     const [from, to] = [sessions[0]?.from, sessions.at(-1)?.to];
-    if (!from || !to || !(await taskAt(evidence, to, id))?.done) continue;
-    const work = (await evidence.diff(from, to)).filter(({ path }) => !isPaperwork(spec, path));
-    let remains = work.length === 0;
-    for (const { path, after } of work)
-      remains ||= landing.has(path) || (await objects.file(head.id, path))?.id === after?.id;
-    if (remains) continue;
-    const paths = work.map(({ path }) => path);
-    if ((await evidence.diff(to, head.id)).some(({ oldPath, path }) => oldPath !== path && paths.includes(oldPath)))
-      continue;
-    findings.push({ kind: 'changed-task', message: `the work of ${id} has been undone`, since: to, paths });
+    if (!from || !to) continue;
+    const paths = (await evidence.diff(from, to)).map(({ path }) => path).filter((path) => !isPaperwork(spec, path));
+    if (paths.some((path) => undone.has(path)) && !paths.some((path) => landing.has(path)))
+      findings.push({ kind: 'changed-task', message: `the work of ${id} has been undone`, since: built, paths });
   }
   return findings;
-}
-
-async function pathsEverTouched({ objects, origin, head, spec }: Evidence): Promise<string[]> {
-  const log = ['log', '--format=', '--name-only', '--no-renames', '--no-show-signature', '-z'];
-  const paths = await git(objects.cwd, [...log, `${origin}..${head.id}`, '--']);
-  return paths.split('\0').filter((path) => path && !isPaperwork(spec, path));
 }
 
 /** A merge that a session settles with `-s ours`, or by checking out its own side, reverts other people's commits. */

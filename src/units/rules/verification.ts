@@ -6,6 +6,7 @@ import { type Evidence, liveTasks, red } from '../evidence.js';
 import { ciEditFlags } from '../guard/ci-edits.js';
 import { raiseFlags } from '../guard/flags.js';
 import { refusalAtVerification } from '../guard/refusal.js';
+import { withTestSupport } from '../guard/test-support.js';
 import type { Plan } from '../plan/plan.js';
 import { reviewPath } from '../unit.js';
 import type { Flag, Verdict } from '../verdict.js';
@@ -48,7 +49,8 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
       `This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.${skippedNote(evidence)}`,
     );
   }
-  const refusal = await refusalAtVerification(evidence, plan);
+  const guarded = await withTestSupport(evidence);
+  const refusal = await refusalAtVerification(guarded, plan);
   if (refusal) return refusal;
   const stillRed = proof.excused.map(
     (step): Flag => ({
@@ -58,7 +60,7 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
     }),
   );
   const testGateIsGreen = evidence.gates.test !== undefined && !proof.excused.some(({ name }) => name === 'test');
-  const flags = await raiseFlags(evidence, plan, testGateIsGreen);
+  const flags = await raiseFlags(guarded, plan, testGateIsGreen);
   return { kind: 'met', flags: [...flags, ...(await ciEditFlags(evidence)), ...stillRed] };
 }
 
