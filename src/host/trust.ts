@@ -8,7 +8,7 @@ export function workerSign({ CPLAT_CONTEXT: context }: NodeJS.ProcessEnv = proce
 /** A full agent has a shell and the operator's credentials, so it runs on the operator's own machine and nowhere else. */
 export function requireOperatorMachine(env: NodeJS.ProcessEnv = process.env): void {
   if (env.CPLAT_CONTEXT === 'laptop') return;
-  const sign = workerSign(env) ?? ['CI', 'GITHUB_ACTIONS'].find((name) => !/^(|0|false)$/i.test(env[name] ?? ''));
+  const sign = workerSign(env) ?? ['CI', 'GITHUB_ACTIONS'].find((name) => env[name]);
   if (!sign) return;
   throw new Refusal(
     [

@@ -39,7 +39,7 @@ test('a run lands from a sparse checkout with a git dir elsewhere, husky, strict
     mkdir ../disk; ln -s ../disk ~/.local
     ${configure('color.ui always', 'diff.noprefix true', 'diff.external false', 'merge.ff only', 'merge.autoStash true')}
     ${configure('status.showUntrackedFiles no', 'submodule.recurse true', 'log.showSignature true', 'rerere.enabled true')}`);
-  const env = { CI: 'false', TMPDIR: join(w.root, 'gone'), XDG_STATE_HOME: 'my state', GIT_GLOB_PATHSPECS: '1' };
+  const env = { TMPDIR: join(w.root, 'gone'), XDG_STATE_HOME: 'my state', GIT_GLOB_PATHSPECS: '1' };
   await exits(0, w.start([...w.argv, 'ship', RUN, '--yes'], { env }));
 
   expect(w.units()).toEqual(['plan', 'red-tests', 'task:t1']);

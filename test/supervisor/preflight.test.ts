@@ -34,6 +34,7 @@ test('bad usage, bad input and a machine that is not ready exit 2 with the fix, 
   await refused(/no local branch called nope/, ['ship', '012', '--base', 'nope']);
   await refused(/cplat ship <spec>/, ['resume']);
   await refused(/cplat pipeline run/, undefined, { CI: 'true' });
+  await refused(/CI is set/, undefined, { CI: 'false' });
   await refused(/cplat pipeline run/, undefined, { CPLAT_CONTEXT: 'worker' });
   await refused(/CPLAT_CONTEXT=wroker/, undefined, { CPLAT_CONTEXT: 'wroker' });
   await refused(/claude auth login/, undefined, { ANTHROPIC_API_KEY: undefined });
