@@ -17,7 +17,8 @@ const LOOKS_LIKE_JSON = /^\s*(?:\{\s*["}]|\[\s*\{\s*")/;
 export function readList(path: string, text: string): List {
   if (/\.json$/i.test(path) ? !/^\s*[#-]/.test(text) : LOOKS_LIKE_JSON.test(text)) return readJsonList(path, text);
   const outline = readOutline(path, text);
-  return readMarkdown(outline) ?? { format: 'spec', title: outline.title, entries: [] };
+  const list = readMarkdown(outline) ?? { format: 'spec', title: outline.title, entries: [] };
+  return { ...list, leftOut: [...(list.leftOut ?? []), ...outline.leftOut] };
 }
 
 function readMarkdown(outline: Outline): List | undefined {

@@ -34,6 +34,8 @@ export interface Outline {
   title: string | undefined;
   blocks: (Heading | Bullet)[];
   checkboxes: Checkbox[];
+  /** What may be a sample, or may be a list that was typed with an indent. */
+  leftOut: string[];
 }
 
 // Any sign is a mark: lists say `[!]` for blocked and `[>]` for started. A letter is one only before an id, and
@@ -50,6 +52,7 @@ export function readOutline(path: string, typed: string): Outline {
   const starts = lineStarts(path, text);
   const tokens = parseBlocks(path, text);
   const blocks: Outline['blocks'] = [];
+  const samples: Bullet[] = [];
   const parents: (Bullet | undefined)[] = [];
 
   const hasPlainBox = PLAIN_BOX.test(text);
@@ -65,10 +68,23 @@ export function readOutline(path: string, typed: string): Outline {
     return { text: content.slice(whole.length).trimStart(), box };
   };
 
+  const bulletAt = (line: number, content: string): Bullet => ({
+    kind: 'bullet',
+    line: line + 1,
+    parent: parents.at(-1),
+    ...splitBox(content, line),
+  });
+
   tokens.forEach(({ type, content, map }, index) => {
     if (type === 'list_item_open') parents.push(parents.at(-1));
     if (type === 'list_item_close') parents.pop();
     const opening = tokens[index - 1];
+    if (type === 'code_block' && map) {
+      const bullets = bulletsOf(content, false);
+      // A sample is introduced by a sentence. Straight below a heading, it is a list that was typed with an indent.
+      const isList = bullets[0]?.line === 0 && (!opening || opening.type === 'heading_close');
+      for (const each of bullets) (isList ? blocks : samples).push(bulletAt(map[0] + each.line, each.text));
+    }
     if (type !== 'inline' || !map || !opening) return;
     const opensItem = tokens[index - 2]?.type === 'list_item_open';
     const bullets = opening.markup.startsWith('#') ? [] : bulletsOf(content, opensItem);
@@ -76,16 +92,19 @@ export function readOutline(path: string, typed: string): Outline {
       blocks.push({ kind: 'heading', level: Number(opening.tag.slice(1)), ...splitBox(content, map[0]) });
     }
     for (const { text, line } of bullets) {
-      const at = map[0] + line;
-      const bullet: Bullet = { kind: 'bullet', line: at + 1, parent: parents.at(-1), ...splitBox(text, at) };
+      const bullet = bulletAt(map[0] + line, text);
       blocks.push(bullet);
       if (opensItem && line === 0) parents[parents.length - 1] = bullet;
     }
   });
 
   const title = blocks.find((block) => block.kind === 'heading' && block.level === 1)?.text;
-  const checkboxes = blocks.filter((block): block is Checkbox => block.kind === 'bullet' && block.box !== undefined);
-  return { path, text, title, blocks, checkboxes };
+  const leftOut = uncounted(samples.filter(isCheckbox), 'indented as code');
+  return { path, text, title, blocks, checkboxes: blocks.filter(isCheckbox), leftOut };
+}
+
+function isCheckbox(block: Heading | Bullet): block is Checkbox {
+  return block.kind === 'bullet' && block.box !== undefined;
 }
 
 function lineStarts(path: string, text: string): number[] {
@@ -122,10 +141,10 @@ export function isBelowCheckbox({ parent }: Bullet): boolean {
 }
 
 /** Words for the open ones among checkboxes that a format does not count. */
-export function uncounted(checkboxes: Checkbox[]): string[] {
+export function uncounted(checkboxes: Checkbox[], where = 'outside any task'): string[] {
   const open = checkboxes.filter((each) => !each.box.done && !isBelowCheckbox(each) && !each.text.startsWith('~~'));
   const [first] = open;
   if (!first) return [];
   const count = plural(open.length, 'open checkbox', 'open checkboxes');
-  return [`${count} outside any task, from line ${first.line}: ${oneLine(first.text, 24)}`];
+  return [`${count} ${where}, from line ${first.line}: ${oneLine(first.text, 24)}`];
 }

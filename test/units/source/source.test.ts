@@ -151,6 +151,20 @@ describe('lists', () => {
     expect(['kiro', 'checklist', 'spec'].map(leftOut)).toEqual(['', '', '']);
   });
 
+  test.each(['    ', '\t'])('a list indented by %j below a heading is read and ticked', (indent) => {
+    const text = `# One\r\n\r\n- [x] a\r\n\r\n# Two\r\n\r\n${indent}- [ ] b\r\n\r\n${indent}- [ ] c\r\n`;
+    expect(summary(text)).toEqual(['a✓', 'b', 'c']);
+    expect(tickItems('list.md', text, ['c'])).toBe(text.replace('[ ] c', '[x] c'));
+    expect(summary(`# Fees\n\n${indent}- AC-1 a\n${indent}- AC-2 b\n`)).toEqual(['AC-1', 'AC-2']);
+  });
+
+  test('an indented sample after a sentence is no item, and is named', () => {
+    expect(readSource('list.md', '- [ ] a\n\nWrite them like this:\n\n    - [ ] Sample\n')).toMatchObject({
+      items: [{ id: 'a' }],
+      leftOut: ['1 open checkbox indented as code, from line 5: Sample'],
+    });
+  });
+
   test('a list whose tasks are all deferred is finished, and an empty one is not', () => {
     const isFinished = (tasks) => isFinishedList(readSource('tasks.json', JSON.stringify({ master: { tasks } })));
     expect([isFinished([{ id: 1, title: 'a', status: 'deferred' }]), isFinished([])]).toEqual([true, false]);
