@@ -8,6 +8,7 @@ import { lockHolder } from '../host/lock.js';
 import type { LedgerEntry } from '../ledger/entry.js';
 import { FlatLedger, type LedgerOptions } from '../ledger/flat-ledger.js';
 import { ledgerPathIn } from '../ledger/location.js';
+import { selectLast } from '../ledger/query.js';
 import { runEventSchema, type StampedEvent } from '../ledger/run-events.js';
 import { shipStatePath } from '../units/ship-state.js';
 import { History } from './history.js';
@@ -85,6 +86,12 @@ export class RunStore {
     if (name === undefined && existsSync(shipStatePath(this.repository.gitDir))) {
       throw new Refusal(
         'There is no run here yet, only a ship state from 5.5.\nIf it is in flight, continue it: cplat resume',
+      );
+    }
+    const [task] = selectLast(this.ledger, { run: name, types: ['pipeline'] }, 1);
+    if (task) {
+      throw new Refusal(
+        `${task.run} is a one-shot task, and not a run of a spec.\nSee how it went: cplat ledger ${task.run}`,
       );
     }
     throw noSuchRun(name);

@@ -46,6 +46,8 @@ test('a red gate exits 1, and the printed command brings the work back', async (
   expect([outcome, changed]).toEqual(['failed', ['prompt.txt']]);
   expect(out).toContain('wrong fee');
   expect(rig.sh(`${printed(out, 'git branch')}; git show ${run}:prompt.txt`)).toContain('Add a fee');
+  expect((await exits(2, rig.cplat('status'))).out).toContain(`cplat ledger ${run}`);
+  expect((await exits(0, rig.cplat('ledger', run))).out).toContain('failed');
 });
 
 test('after a supervised run, a bare `cplat ledger` shows the later one-shot task', async () => {
