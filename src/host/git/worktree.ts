@@ -22,8 +22,13 @@ export function dirtyPaths({ modified, untracked }: WorktreeStatus): string[] {
 
 /** How many space-separated fields precede the path, by kind of `git status --porcelain=v2` record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
-/** The cache is kept in the worktree's own index, and spares each later `git status` a walk of every folder. */
-const QUICK_CHECKOUT = configEnv({ 'core.untrackedCache': 'true' });
+const QUICK_CHECKOUT = configEnv({
+  // The cache is kept in the worktree's own index, and spares each later `git status` a walk of every folder.
+  'core.untrackedCache': 'true',
+  // One writer for each core, where there are enough files to repay starting them.
+  'checkout.workers': '0',
+  'checkout.thresholdForParallelism': '2000',
+});
 
 /** One checkout of a repository. */
 export class Worktree {
