@@ -1,6 +1,6 @@
 // runPipeline's own time, with an agent that writes one file and gates that do nothing, beside `git worktree add`.
 //
-//   npm run build && node bench/pipeline.mjs [--runs 20] [--files 100000] [--large-runs 3]
+//   npm run build && node bench/pipeline.mjs [--runs 20] [--files 100000] [--large-runs 7]
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -63,7 +63,7 @@ async function measure(files, runs) {
 }
 
 /** Medians in milliseconds, as `{ small, large }`. `files: 0` leaves out the large repository. */
-export function benchPipeline({ runs = 20, files = 100_000, largeRuns = 3 } = {}) {
+export function benchPipeline({ runs = 20, files = 100_000, largeRuns = 7 } = {}) {
   const machine = scratchMachine();
   // The library reads its process's environment, so it gets a process of its own on the scratch machine.
   const inChild = (...sizes) =>

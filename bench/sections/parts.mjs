@@ -8,7 +8,7 @@ import { figure, heading, table, targets } from '../report.mjs';
 
 export function pipeline({ rounds = 20, files = 100_000 }) {
   heading('`runPipeline`, with an agent and gates that do nothing');
-  const { small, large } = benchPipeline({ runs: rounds, files, largeRuns: 7 });
+  const { small, large } = benchPipeline({ runs: rounds, files });
   table(
     ['Files', 'Rounds', 'First call, ms', 'Median, ms', '`git worktree add`, ms', 'Repo map, bytes'],
     [small, large].map((row) => [
