@@ -15,7 +15,7 @@ const { metafile } = await build({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20',
+  target: 'node26',
   minifyWhitespace: true,
   minifySyntax: true,
   loader: { '.md': 'text' },

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { refuseMisnamedConfig } from '../host/config/config.js';
-import { detect } from '../host/config/detect.js';
-import { CONFIG_FILE, openProject } from '../host/config/project.js';
-import { ignoredEnvFiles, starterConfig } from '../host/config/starter.js';
-import { EXIT, Refusal } from '../host/errors.js';
-import { findGitDirs } from '../host/git-dirs.js';
-import { print, printJson } from './output.js';
+import { refuseMisnamedConfig } from '../host/config/config.ts';
+import { detect } from '../host/config/detect.ts';
+import { CONFIG_FILE, openProject } from '../host/config/project.ts';
+import { ignoredEnvFiles, starterConfig } from '../host/config/starter.ts';
+import { EXIT, Refusal } from '../host/errors.ts';
+import { findGitDirs } from '../host/git/dirs.ts';
+import { print, printJson } from './output.ts';
 
 const SHIP = 'cplat ship "<what to build>"';
 

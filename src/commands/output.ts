@@ -1,4 +1,4 @@
-import { printable } from '../host/text.js';
+import { printable } from '../host/text/text.ts';
 
 /** A result, on stdout. */
 export function print(text: string): void {

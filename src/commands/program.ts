@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import { registerInspecting } from './inspecting/register.js';
-import { examples, lazy } from './lazy.js';
-import { registerPlayer } from './player/register.js';
-import { registerShipping } from './shipping/register.js';
-import { registerSteering } from './steering/register.js';
-import { registerUpkeep } from './upkeep/register.js';
+import { registerInspecting } from './inspecting/register.ts';
+import { examples, lazy } from './lazy.ts';
+import { registerPlayer } from './player/register.ts';
+import { registerShipping } from './shipping/register.ts';
+import { registerSteering } from './steering/register.ts';
+import { registerUpkeep } from './upkeep/register.ts';
 
 /** Every command, with its options and help. */
 export function buildProgram(): Command {
@@ -35,14 +35,14 @@ export function buildProgram(): Command {
     .option('--force', 'replace an existing cplat.yaml')
     .option('--json', 'print the result as JSON')
     .addHelpText('before', examples('cplat init', 'cplat init --force    detect again, and replace the file'))
-    .action(lazy(async () => (await import('./init.js')).init));
+    .action(lazy(async () => (await import('./init.ts')).init));
   registerUpkeep(program);
   program.helpCommand('help [command]', "show a command's examples and options");
 
   program.commandsGroup('Bounded pipelines, for CI and servers:');
   registerPlayer(program);
 
-  program.command('reap <owner> <groups>', { hidden: true }).action(lazy(async () => (await import('./reap.js')).reap));
+  program.command('reap <owner> <groups>', { hidden: true }).action(lazy(async () => (await import('./reap.ts')).reap));
 
   return program;
 }

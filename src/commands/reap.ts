@@ -1,5 +1,5 @@
-import { EXIT } from '../host/errors.js';
-import { endOrphansOf } from '../host/process/sweep.js';
+import { EXIT } from '../host/errors.ts';
+import { endOrphansOf } from '../host/process/sweep.ts';
 
 /** Run by the watchdog when the cplat that it watched has died. */
 export async function reap(owner: string, groups: string): Promise<number> {

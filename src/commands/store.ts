@@ -1,7 +1,7 @@
-import { openRepository } from '../host/git/repository.js';
-import type { Secrets } from '../host/secrets.js';
-import { RunStore } from '../supervisor/run-store.js';
-import { warn } from './output.js';
+import { openRepository } from '../host/git/repository.ts';
+import type { Secrets } from '../host/text/secrets.ts';
+import { RunStore } from '../supervisor/state/run-store.ts';
+import { warn } from './output.ts';
 
 /** The runs of the repository that the command was typed in. */
 export function openStore(secrets?: Secrets): RunStore {

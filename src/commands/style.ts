@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { oneLine } from '../host/text.js';
+import { oneLine } from '../host/text/text.ts';
 
 export type Tone = 'green' | 'red' | 'yellow' | 'cyan' | 'dim' | 'bold';
 export type Paint = (tone: Tone, text: string) => string;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { unlessAborted } from '../host/signals.js';
-import { printable } from '../host/text.js';
+import { unlessAborted } from '../host/process/signals.ts';
+import { printable } from '../host/text/text.ts';
 
 const VERDICTS = ['allow', 'deny', 'skip', 'quit'] as const;
 export type InterruptVerdict = (typeof VERDICTS)[number];

@@ -1,9 +1,9 @@
-import { Refusal } from '../host/errors.js';
-import { GATE_NAMES, type GateName } from '../host/gate-names.js';
-import type { CommittedWork, TaskWorktree } from '../host/git/task-worktree.js';
-import type { Removal, WorktreeManager } from '../host/git/worktree-manager.js';
-import type { Command } from '../host/process/run.js';
-import { runStep, type StepOptions, type StepResult } from '../host/process/step.js';
+import { GATE_NAMES, type GateName } from '../host/config/gate-names.ts';
+import { Refusal } from '../host/errors.ts';
+import type { CommittedWork, TaskWorktree } from '../host/git/task-worktree.ts';
+import type { Removal, WorktreeManager } from '../host/git/worktree-manager.ts';
+import type { Command } from '../host/process/run.ts';
+import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
 
 export type VerifyCommands = Partial<Record<GateName, Command>>;
 

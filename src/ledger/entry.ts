@@ -1,5 +1,5 @@
-import { newerFormat } from '../host/errors.js';
-import { parseJson } from '../host/files.js';
+import { newerFormat } from '../host/errors.ts';
+import { parseJson } from '../host/files/files.ts';
 
 export const LEDGER_VERSION = 1;
 

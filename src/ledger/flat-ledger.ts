@@ -1,13 +1,13 @@
 import { appendFileSync, closeSync, fdatasyncSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Refusal } from '../host/errors.js';
-import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files.js';
-import { compileHotCode } from '../host/runtime.js';
-import { Secrets } from '../host/secrets.js';
-import type { Stretch } from './entry.js';
-import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.js';
-import { type Block, blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.js';
-import { ledgerPathIn, stateDirFor } from './location.js';
+import { Refusal } from '../host/errors.ts';
+import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files/files.ts';
+import { compileHotCode } from '../host/process/runtime.ts';
+import { Secrets } from '../host/text/secrets.ts';
+import type { Stretch } from './entry.ts';
+import { LEDGER_VERSION, type LedgerEntry, type NewEntry, parseEntry, type Stamp } from './entry.ts';
+import { type Block, blocksBackward, blocksForward, type Line, lineNumberAt, linesOf } from './lines.ts';
+import { ledgerPathIn, stateDirFor } from './location.ts';
 
 /** Names that cplat looks things up by. They hold no secret, and a chance match with one must not change them. */
 const IDENTIFIERS = new Set([

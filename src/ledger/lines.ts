@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { ifPresent } from '../host/files.js';
-import type { Stretch } from './entry.js';
+import { ifPresent } from '../host/files/files.ts';
+import type { Stretch } from './entry.ts';
 
 const BLOCK_BYTES = 256 * 1024;
 const NEWLINE = 10;

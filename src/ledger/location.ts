@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { stateHome } from '../host/files.js';
-import { findGitDirs, stateDirIn } from '../host/git-dirs.js';
+import { stateHome } from '../host/files/files.ts';
+import { findGitDirs, stateDirIn } from '../host/git/dirs.ts';
 
 /** The folder of the ledger, locks and logs: in the repository's common git dir, or the user's state folder outside one. */
 export function stateDirFor(cwd: string): string {

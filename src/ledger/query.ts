@@ -1,6 +1,6 @@
-import type { LedgerEntry } from './entry.js';
-import type { FlatLedger, LedgerFilter } from './flat-ledger.js';
-import { recall } from './recall.js';
+import type { LedgerEntry } from './entry.ts';
+import type { FlatLedger, LedgerFilter } from './flat-ledger.ts';
+import { recall } from './recall.ts';
 
 export interface LedgerQuery {
   run?: string;

@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent, parseJson, readText, replaceFile } from '../host/files.js';
-import { slugify } from '../host/text.js';
-import type { LedgerEntry, Stretch } from './entry.js';
-import type { FlatLedger, LedgerFilter } from './flat-ledger.js';
-import { endOfWholeLines } from './lines.js';
+import { ifPresent, parseJson, readText, replaceFile } from '../host/files/files.ts';
+import { slugify } from '../host/text/text.ts';
+import type { LedgerEntry, Stretch } from './entry.ts';
+import type { FlatLedger, LedgerFilter } from './flat-ledger.ts';
+import { endOfWholeLines } from './lines.ts';
 
 /** An answer that took less reading than this is quicker to find again than to keep. */
 const FAR_BYTES = 1024 * 1024;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Stamp } from './entry.js';
+import type { Stamp } from './entry.ts';
 
 const text = z.string();
 const texts = z.array(text);

@@ -1,4 +1,4 @@
-import type { LedgerEntry } from './entry.js';
+import type { LedgerEntry } from './entry.ts';
 
 interface UnitCost {
   run: string;

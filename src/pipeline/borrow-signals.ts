@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Interrupted, SIGNALS, type SignalName, unlessAborted } from '../host/signals.js';
+import { Interrupted, SIGNALS, type SignalName, unlessAborted } from '../host/process/signals.ts';
 
 // A library is a guest in its process. One set of listeners serves all calls in flight, and goes with the last of them.
 

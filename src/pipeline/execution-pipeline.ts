@@ -1,14 +1,14 @@
-import { humanInterruptGate, type InterruptResult } from '../gates/interrupt.js';
-import { type VerifyCommands, type VerifyGateResult, verifyAndClean } from '../gates/verify.js';
-import { messageOf, Refusal } from '../host/errors.js';
-import type { TaskWorktree } from '../host/git/task-worktree.js';
-import { WorktreeManager } from '../host/git/worktree-manager.js';
-import { Secrets } from '../host/secrets.js';
-import type { LedgerEntry } from '../ledger/entry.js';
-import { awaitAgent, borrowSignals } from './borrow-signals.js';
-import { type PipelineEnded, PipelineRecord, type Progress } from './record.js';
-import { requireValidSpec } from './spec.js';
-import { approvalSummary, withRepoMap } from './words.js';
+import { humanInterruptGate, type InterruptResult } from '../gates/interrupt.ts';
+import { type VerifyCommands, type VerifyGateResult, verifyAndClean } from '../gates/verify.ts';
+import { messageOf, Refusal } from '../host/errors.ts';
+import type { TaskWorktree } from '../host/git/task-worktree.ts';
+import { WorktreeManager } from '../host/git/worktree-manager.ts';
+import { Secrets } from '../host/text/secrets.ts';
+import type { LedgerEntry } from '../ledger/entry.ts';
+import { awaitAgent, borrowSignals } from './borrow-signals.ts';
+import { type PipelineEnded, PipelineRecord, type Progress } from './record.ts';
+import { requireValidSpec } from './spec.ts';
+import { approvalSummary, withRepoMap } from './words.ts';
 
 export interface PipelineSpec {
   /** Any text. The branch and the ledger entries are named after it. */

@@ -1,15 +1,15 @@
-import type { InterruptResult } from '../gates/interrupt.js';
-import type { VerifyAndCleanResult } from '../gates/verify.js';
-import { messageOf } from '../host/errors.js';
-import type { TaskPlace } from '../host/git/task-worktree.js';
-import type { Removal } from '../host/git/worktree-manager.js';
-import { describeFailure } from '../host/process/step.js';
-import { ownId } from '../host/process/table.js';
-import type { Secrets } from '../host/secrets.js';
-import { Interrupted } from '../host/signals.js';
-import { lastChars, oneLine } from '../host/text.js';
-import type { Stamp } from '../ledger/entry.js';
-import { FlatLedger } from '../ledger/flat-ledger.js';
+import type { InterruptResult } from '../gates/interrupt.ts';
+import type { VerifyAndCleanResult } from '../gates/verify.ts';
+import { messageOf } from '../host/errors.ts';
+import type { TaskPlace } from '../host/git/task-worktree.ts';
+import type { Removal } from '../host/git/worktree-manager.ts';
+import { Interrupted } from '../host/process/signals.ts';
+import { describeFailure } from '../host/process/step.ts';
+import { ownId } from '../host/process/table.ts';
+import type { Secrets } from '../host/text/secrets.ts';
+import { lastChars, oneLine } from '../host/text/text.ts';
+import type { Stamp } from '../ledger/entry.ts';
+import { FlatLedger } from '../ledger/flat-ledger.ts';
 
 const OUTCOME_OF = { allow: 'approved', deny: 'denied', skip: 'skipped', quit: 'quit' } as const;
 const KEPT_CHARS = 1500;

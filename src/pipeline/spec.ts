@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
-import { Refusal } from '../host/errors.js';
-import { ifPresent } from '../host/files.js';
-import { findGitDirs } from '../host/git-dirs.js';
-import { describeIssues, plainWords } from '../host/schema-issues.js';
+import { describeIssues, plainWords } from '../host/config/schema-issues.ts';
+import { Refusal } from '../host/errors.ts';
+import { ifPresent } from '../host/files/files.ts';
+import { findGitDirs } from '../host/git/dirs.ts';
 
 const MOST_PROBLEMS = 5;
 

@@ -1,7 +1,7 @@
-import type { VerifyAndCleanResult } from '../gates/verify.js';
-import type { TaskPlace } from '../host/git/task-worktree.js';
-import { buildRepoMap, minifiedTree } from '../host/repo-map.js';
-import { oneLine, plural, shellQuote, shortSha } from '../host/text.js';
+import type { VerifyAndCleanResult } from '../gates/verify.ts';
+import { buildRepoMap, minifiedTree } from '../host/git/repo-map.ts';
+import type { TaskPlace } from '../host/git/task-worktree.ts';
+import { oneLine, plural, shellQuote, shortSha } from '../host/text/text.ts';
 
 const MOST_PATHS = 10;
 

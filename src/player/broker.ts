@@ -1,5 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk';
-import type { Route } from './policy.js';
+import type { Route } from './policy.ts';
 
 const DEFAULT_MODEL = 'claude-sonnet-5-6';
 const DEFAULT_MAX_TOKENS = 16_000;

@@ -1,13 +1,13 @@
 import { hostname } from 'node:os';
-import { Refusal } from '../host/errors.js';
-import { ownId } from '../host/process/table.js';
-import type { FlatLedger } from '../ledger/flat-ledger.js';
-import type { Plan } from './definition/plan.js';
-import { hashOf } from './hash.js';
-import { headlineOf, type Job } from './job.js';
-import { type Player, play } from './play.js';
-import type { Jobs } from './queue/jobs.js';
-import type { Stopper } from './stopper.js';
+import { Refusal } from '../host/errors.ts';
+import { ownId } from '../host/process/table.ts';
+import type { FlatLedger } from '../ledger/flat-ledger.ts';
+import type { Plan } from './definition/plan.ts';
+import { hashOf } from './hash.ts';
+import { headlineOf, type Job } from './job.ts';
+import { type Player, play } from './play.ts';
+import type { Jobs } from './queue/jobs.ts';
+import type { Stopper } from './stopper.ts';
 
 const CANCEL_POLL_MS = 250;
 

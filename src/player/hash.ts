@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isObject } from './definition/references.js';
+import { isObject } from './definition/references.ts';
 
 export function sha256(content: string | Uint8Array): string {
   return createHash('sha256').update(content).digest('hex');

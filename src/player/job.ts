@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { newerFormat, Refusal } from '../host/errors.js';
-import { parseJson } from '../host/files.js';
+import { newerFormat, Refusal } from '../host/errors.ts';
+import { parseJson } from '../host/files/files.ts';
 
-import type { JsonObject } from './definition/format.js';
-import { blockPins, type Plan } from './definition/plan.js';
-import { valueAt } from './definition/references.js';
+import type { JsonObject } from './definition/format.ts';
+import { blockPins, type Plan } from './definition/plan.ts';
+import { valueAt } from './definition/references.ts';
 
 const JOB_VERSION = 1;
 export const STATUSES = ['queued', 'running', 'done', 'failed', 'refused', 'cancelled'] as const;

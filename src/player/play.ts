@@ -1,20 +1,20 @@
 // The player's core: one job, from pre-flight to the release of its credentials.
-import { messageOf } from '../host/errors.js';
-import { duration } from '../host/text.js';
-import type { FlatLedger } from '../ledger/flat-ledger.js';
-import type { JsonObject } from './definition/format.js';
-import { checkInputs } from './definition/inputs.js';
-import { misfit } from './definition/json-schema.js';
-import type { Plan, Step } from './definition/plan.js';
-import { expand, MissingValue, type Values } from './definition/references.js';
-import { hashOf } from './hash.js';
-import type { Job, StepResult } from './job.js';
-import type { Policy } from './policy.js';
-import { clear } from './preflight.js';
-import { type Course, coursesFor, isOutside } from './recorded.js';
-import { makeScratch } from './scratch.js';
-import { type Outcome, Stage } from './stage.js';
-import type { Stopper } from './stopper.js';
+import { messageOf } from '../host/errors.ts';
+import { duration } from '../host/text/text.ts';
+import type { FlatLedger } from '../ledger/flat-ledger.ts';
+import type { JsonObject } from './definition/format.ts';
+import { checkInputs } from './definition/inputs.ts';
+import { misfit } from './definition/json-schema.ts';
+import type { Plan, Step } from './definition/plan.ts';
+import { expand, MissingValue, type Values } from './definition/references.ts';
+import { hashOf } from './hash.ts';
+import type { Job, StepResult } from './job.ts';
+import type { Policy } from './policy.ts';
+import { clear } from './preflight.ts';
+import { type Course, coursesFor, isOutside } from './recorded.ts';
+import { makeScratch } from './scratch.ts';
+import { type Outcome, Stage } from './stage.ts';
+import type { Stopper } from './stopper.ts';
 
 /** Time to report and clean up after the last step. */
 const WIND_DOWN_MS = 60_000;

@@ -2,8 +2,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
-import { duration } from '../host/text.js';
-import { MODEL_CALL } from './blocks/catalog.js';
+import { duration } from '../host/text/text.ts';
+import { MODEL_CALL } from './blocks/catalog.ts';
 import {
   credentialName,
   hosts,
@@ -16,11 +16,11 @@ import {
   privacy,
   type Scope,
   scopeShape,
-} from './definition/format.js';
-import type { Plan, Step } from './definition/plan.js';
-import { hasReference } from './definition/references.js';
-import { excess, NO_SCOPE, WORKSPACE } from './definition/scope.js';
-import { parseSource, readSource } from './definition/source.js';
+} from './definition/format.ts';
+import type { Plan, Step } from './definition/plan.ts';
+import { hasReference } from './definition/references.ts';
+import { excess, NO_SCOPE, WORKSPACE } from './definition/scope.ts';
+import { parseSource, readSource } from './definition/source.ts';
 
 const DEFAULT_LIMITS: Limits = { timeout: 24 * 3_600_000, memory: 1024 * MB, output: 8 * MB };
 

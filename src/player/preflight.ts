@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { MODEL_CALL } from './blocks/catalog.js';
-import type { Plan, Step } from './definition/plan.js';
-import { hasReference } from './definition/references.js';
-import { placesOf, WORKSPACE } from './definition/scope.js';
-import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.js';
-import { programFault } from './sandbox/launch.js';
-import { keyFor } from './stage.js';
-import { type Grant, obtain, Unobtainable } from './vault.js';
+import { MODEL_CALL } from './blocks/catalog.ts';
+import type { Plan, Step } from './definition/plan.ts';
+import { hasReference } from './definition/references.ts';
+import { placesOf, WORKSPACE } from './definition/scope.ts';
+import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.ts';
+import { programFault } from './sandbox/launch.ts';
+import { keyFor } from './stage.ts';
+import { type Grant, obtain, Unobtainable } from './vault.ts';
 
 /** The routes that a step may take; more than one if its model is known only when it runs. */
 function routesOf({ block, with: { model } }: Step, plan: Plan, policy: Policy): Route[] {

@@ -1,8 +1,8 @@
-import { MODEL_CALL } from './blocks/catalog.js';
-import type { JsonObject } from './definition/format.js';
-import type { Step } from './definition/plan.js';
-import { placesOf, reachesOutside, WORKSPACE } from './definition/scope.js';
-import type { Job, StepResult } from './job.js';
+import { MODEL_CALL } from './blocks/catalog.ts';
+import type { JsonObject } from './definition/format.ts';
+import type { Step } from './definition/plan.ts';
+import { placesOf, reachesOutside, WORKSPACE } from './definition/scope.ts';
+import type { Job, StepResult } from './job.ts';
 
 /** What to do about one step, given an earlier run of the job. */
 export type Course =

@@ -1,5 +1,5 @@
-import { REDACTED } from '../host/secrets.js';
-import { isObject } from './definition/references.js';
+import { REDACTED } from '../host/text/secrets.ts';
+import { isObject } from './definition/references.ts';
 
 /** The part of a value's base64 that is the same whatever surrounds it, for each of the three alignments. */
 function base64Forms(value: string): string[] {

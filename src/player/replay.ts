@@ -1,10 +1,10 @@
-import { Refusal } from '../host/errors.js';
-import type { BlockShelf } from './blocks/shelf.js';
-import { planOf } from './definition/plan.js';
-import { type Job, newJob, type StepResult } from './job.js';
-import { type Player, play } from './play.js';
-import { isOutside } from './recorded.js';
-import type { Stopper } from './stopper.js';
+import { Refusal } from '../host/errors.ts';
+import type { BlockShelf } from './blocks/shelf.ts';
+import { planOf } from './definition/plan.ts';
+import { type Job, newJob, type StepResult } from './job.ts';
+import { type Player, play } from './play.ts';
+import { isOutside } from './recorded.ts';
+import type { Stopper } from './stopper.ts';
 
 interface Difference {
   step: string;

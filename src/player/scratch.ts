@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../host/errors.js';
-import { makePrivateDir, stateHome } from '../host/files.js';
+import { codeOf } from '../host/errors.ts';
+import { makePrivateDir, stateHome } from '../host/files/files.ts';
 
 export interface Scratch {
   workspace: string;

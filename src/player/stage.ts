@@ -1,23 +1,23 @@
 import { appendFileSync, unlinkSync } from 'node:fs';
-import { messageOf } from '../host/errors.js';
-import { parseJson } from '../host/files.js';
-import { lastChars, oneLine } from '../host/text.js';
-import { MODEL_CALL } from './blocks/catalog.js';
-import type { Call } from './blocks/context.js';
-import type { ModelRequest } from './broker.js';
-import { type JsonObject, type Privacy, variableFor } from './definition/format.js';
-import { misfit } from './definition/json-schema.js';
-import { numberFault } from './definition/numbers.js';
-import type { Step } from './definition/plan.js';
-import { hashOf } from './hash.js';
-import { type Policy, type Route, routeFor } from './policy.js';
-import { isOutside } from './recorded.js';
-import { Redaction } from './redaction.js';
-import { BlockProcess } from './sandbox/block-process.js';
-import { launchOf, type Setting } from './sandbox/launch.js';
-import type { EgressProxy } from './sandbox/proxy.js';
-import type { Scratch } from './scratch.js';
-import type { Stopper } from './stopper.js';
+import { messageOf } from '../host/errors.ts';
+import { parseJson } from '../host/files/files.ts';
+import { lastChars, oneLine } from '../host/text/text.ts';
+import { MODEL_CALL } from './blocks/catalog.ts';
+import type { Call } from './blocks/context.ts';
+import type { ModelRequest } from './broker.ts';
+import { type JsonObject, type Privacy, variableFor } from './definition/format.ts';
+import { misfit } from './definition/json-schema.ts';
+import { numberFault } from './definition/numbers.ts';
+import type { Step } from './definition/plan.ts';
+import { hashOf } from './hash.ts';
+import { type Policy, type Route, routeFor } from './policy.ts';
+import { isOutside } from './recorded.ts';
+import { Redaction } from './redaction.ts';
+import { BlockProcess } from './sandbox/block-process.ts';
+import { launchOf, type Setting } from './sandbox/launch.ts';
+import type { EgressProxy } from './sandbox/proxy.ts';
+import type { Scratch } from './scratch.ts';
+import type { Stopper } from './stopper.ts';
 
 const SHOWN_ERROR = 2000;
 const MOST_DEPTH = 200;
@@ -96,7 +96,7 @@ export class Stage {
     const abort = new AbortController();
     const unwatch = stopper.watch({ kill: () => abort.abort() });
     try {
-      const { callModel } = await import('./broker.js');
+      const { callModel } = await import('./broker.ts');
       return {
         exitCode: 0,
         output: redaction.value(await callModel(input as unknown as ModelRequest, route, key, abort.signal)),
@@ -110,7 +110,7 @@ export class Stage {
 
   async #proxyFor({ id, scope }: Step, denials: Set<string>): Promise<EgressProxy | undefined> {
     if (scope.network.length === 0) return undefined;
-    const { startProxy } = await import('./sandbox/proxy.js');
+    const { startProxy } = await import('./sandbox/proxy.ts');
     return startProxy({
       hosts: scope.network,
       privateHosts: this.#setting.policy.privateHosts,

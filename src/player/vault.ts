@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
-import { codeOf, messageOf } from '../host/errors.js';
-import { readText } from '../host/files.js';
-import { oneLine, shellQuote } from '../host/text.js';
-import { valueAt } from './definition/references.js';
-import type { VaultServer } from './policy.js';
+import { codeOf, messageOf } from '../host/errors.ts';
+import { readText } from '../host/files/files.ts';
+import { oneLine, shellQuote } from '../host/text/text.ts';
+import { valueAt } from './definition/references.ts';
+import type { VaultServer } from './policy.ts';
 
 const VAULT_TIMEOUT_MS = 10_000;
 /** A shorter value would match ordinary text, so it could not be kept out of outputs. */

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../host/errors.js';
-import { BlockShelf } from './blocks/shelf.js';
-import { planOf, retriesOf } from './definition/plan.js';
-import { auditEnd, noticeCancel, watchForCancel } from './direct.js';
-import { type Job, NoRecord } from './job.js';
-import { type Ending, type Player, play } from './play.js';
-import { FIRST_LEASE_MS } from './queue/folder.js';
-import type { Jobs } from './queue/jobs.js';
-import type { Lease } from './queue/queue.js';
-import { isOutside } from './recorded.js';
-import { Stopper } from './stopper.js';
+import { Refusal } from '../host/errors.ts';
+import { BlockShelf } from './blocks/shelf.ts';
+import { planOf, retriesOf } from './definition/plan.ts';
+import { auditEnd, noticeCancel, watchForCancel } from './direct.ts';
+import { type Job, NoRecord } from './job.ts';
+import { type Ending, type Player, play } from './play.ts';
+import { FIRST_LEASE_MS } from './queue/folder.ts';
+import type { Jobs } from './queue/jobs.ts';
+import type { Lease } from './queue/queue.ts';
+import { isOutside } from './recorded.ts';
+import { Stopper } from './stopper.ts';
 
 const BEATS_PER_LEASE = 3;
 /** A shorter lease would lapse whenever the machine is busy. */

@@ -1,5 +1,5 @@
-import { dollars } from '../host/text.js';
-import type { Budget } from '../ledger/run-events.js';
+import { dollars } from '../host/text/text.ts';
+import type { Budget } from '../ledger/run-events.ts';
 
 /** So that a run is not abandoned, with all its tasks paid for, one review short of landing. */
 const VERIFICATION_GRACE = 1.2;

@@ -1,7 +1,7 @@
-import type { Budget, Cause, EndState, EventOf } from '../ledger/run-events.js';
-import type { Flag, Unmet, Verdict } from '../units/verdict.js';
-import { exhausted } from './budget.js';
-import type { History } from './history.js';
+import type { Budget, Cause, EndState, EventOf } from '../ledger/run-events.ts';
+import type { Flag, Unmet, Verdict } from '../units/verdict.ts';
+import { exhausted } from './budget.ts';
+import type { History } from './state/history.ts';
 
 /** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first), `red` in CI, or `ready` to land. */
 export type Finding = Verdict | { kind: 'behind' } | { kind: 'red'; why: string } | { kind: 'ready' };

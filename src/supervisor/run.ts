@@ -1,18 +1,18 @@
-import type { Config } from '../host/config/config.js';
-import type { Commit } from '../host/git/objects.js';
-import type { WorktreeManager } from '../host/git/worktree-manager.js';
-import type { Budget, Cause, EventOf } from '../ledger/run-events.js';
-import type { Evidence } from '../units/evidence.js';
-import { testMatcher } from '../units/guard/test-files.js';
-import type { Plan } from '../units/plan/plan.js';
-import type { Source } from '../units/source/source.js';
-import { planPath } from '../units/unit.js';
-import type { Benches } from './benches.js';
-import type { Branch } from './branch.js';
-import { defaultBudget, overrideBudget } from './budget.js';
-import type { History } from './history.js';
-import type { Journal } from './journal.js';
-import type { Workplace } from './workplace.js';
+import type { Benches } from '../gates/runner.ts';
+import type { Config } from '../host/config/config.ts';
+import type { Commit } from '../host/git/objects.ts';
+import type { WorktreeManager } from '../host/git/worktree-manager.ts';
+import type { Budget, Cause, EventOf } from '../ledger/run-events.ts';
+import type { Evidence } from '../units/evidence.ts';
+import { testMatcher } from '../units/guard/test-files.ts';
+import type { Plan } from '../units/plan/plan.ts';
+import type { Source } from '../units/source/source.ts';
+import { planPath } from '../units/unit.ts';
+import type { Branch } from './branch/branch.ts';
+import type { Workplace } from './branch/run-worktree.ts';
+import { defaultBudget, overrideBudget } from './budget.ts';
+import type { History } from './state/history.ts';
+import type { Journal } from './state/journal.ts';
 
 /** Ends the run as escalated, from wherever a step finds that it cannot go on. */
 export class Escalation extends Error {

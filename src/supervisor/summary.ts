@@ -1,12 +1,12 @@
-import type { Commit } from '../host/git/objects.js';
-import { git } from '../host/git/run.js';
-import { dirtyPaths } from '../host/git/worktree.js';
-import { oneLine } from '../host/text.js';
-import { liveTasks } from '../units/evidence.js';
-import type { Flag } from '../units/verdict.js';
-import { flagsOf } from './decide.js';
-import { currentPlan, type Run } from './run.js';
-import { itemsAddedSince } from './spec-drift.js';
+import type { Commit } from '../host/git/objects.ts';
+import { git } from '../host/git/run.ts';
+import { dirtyPaths } from '../host/git/worktree.ts';
+import { oneLine } from '../host/text/text.ts';
+import { liveTasks } from '../units/evidence.ts';
+import type { Flag } from '../units/verdict.ts';
+import { flagsOf } from './decide.ts';
+import { currentPlan, type Run } from './run.ts';
+import { itemsAddedSince } from './start/spec-drift.ts';
 
 /** What a person needs to see before they approve a change. */
 export interface Summary {

@@ -1,11 +1,11 @@
-import type { GateName } from '../host/gate-names.js';
-import type { Commit, GitObjects } from '../host/git/objects.js';
-import type { Change } from '../host/git/trees.js';
-import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.js';
-import type { Plan, PlanReading, Task } from './plan/plan.js';
-import type { Source } from './source/source.js';
-import { taskUnit } from './unit.js';
-import type { Flag, Unmet } from './verdict.js';
+import type { GateName } from '../host/config/gate-names.ts';
+import type { Commit, GitObjects } from '../host/git/objects.ts';
+import type { Change } from '../host/git/trees.ts';
+import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.ts';
+import type { Plan, PlanReading, Task } from './plan/plan.ts';
+import type { Source } from './source/source.ts';
+import { taskUnit } from './unit.ts';
+import type { Flag, Unmet } from './verdict.ts';
 
 /**
  * Where commands run. `here` is the run's worktree when it is clean and a stand-in when it is not. `probe` only ever

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Refusal } from '../host/errors.js';
-import { ifPresent, parseJson, readText } from '../host/files.js';
-import type { GitDirs } from '../host/git-dirs.js';
-import type { Plan } from './plan/plan.js';
-import { taskUnit } from './unit.js';
+import { Refusal } from '../host/errors.ts';
+import { ifPresent, parseJson, readText } from '../host/files/files.ts';
+import type { GitDirs } from '../host/git/dirs.ts';
+import type { Plan } from './plan/plan.ts';
+import { taskUnit } from './unit.ts';
 
 const shipStateSchema = z.object({
   spec: z.union([z.string(), z.number().transform(String)]),

@@ -1,4 +1,4 @@
-import type { Plan } from './plan/plan.js';
+import type { Plan } from './plan/plan.ts';
 
 type UnitKind = 'plan' | 'red-tests' | 'task' | 'verification' | 'land';
 

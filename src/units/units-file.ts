@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { newerFormat } from '../host/errors.js';
-import { parseJson, readText, replaceFile } from '../host/files.js';
+import { newerFormat } from '../host/errors.ts';
+import { parseJson, readText, replaceFile } from '../host/files/files.ts';
 
 const VERSION = 1;
 

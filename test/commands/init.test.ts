@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/host/config/config.js';
+import { loadConfig } from '../../src/host/config/config.ts';
 import { cplatCommand } from '../support/machine.mjs';
-import { scratchProject } from '../support/project.js';
+import { scratchProject } from '../support/project.ts';
 
 function init({ root, env }, args = [], dir = '.') {
   const [program, ...rest] = cplatCommand();

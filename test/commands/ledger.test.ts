@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const AT = '2020-01-02T03:04:05.000Z';
 const lines = (entries) => entries.map((entry) => `${JSON.stringify({ v: 1, at: AT, ...entry })}\n`).join('');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textIn } from '../support/model.mjs';
 import { RUN, shop } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 /** Types `script` into whatever `cplat open` starts. */
 function opening(w, script, ...args) {

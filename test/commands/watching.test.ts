@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { missing } from '../player/rig.js';
+import { missing } from '../player/rig.ts';
 import { API_KEY } from '../support/machine.mjs';
 import { bash } from '../support/model.mjs';
 import { until } from '../support/processes.mjs';
 import { RUN, shop } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const jsonLines = (text) =>
   text

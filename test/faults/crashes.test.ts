@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
 import { kill, processesOf, survivors, until } from '../support/processes.mjs';
 import { RUN, SPEC_DIR } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { costly, smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { costly, smallRun } from './support.ts';
 
 /** Children that leave their parent, and their session too. */
 const STRAYS = `nohup sleep 600 >/dev/null 2>&1 &

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { ship } from '../guard/scripted.js';
+import { ship } from '../guard/scripted.ts';
 import { bash, textIn } from '../support/model.mjs';
 import { BRANCH, commit, feeCode, RUN, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 // Deleted, skipped and hollowed tests are in test/guard/table.test.ts.
 

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
 import { survivors } from '../support/processes.mjs';
 import { RUN } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { costly, smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { costly, smallRun } from './support.ts';
 
 describe('hangs', () => {
   test('a silent stream is ended with its spend counted, and a tool that is quiet for longer is not', async () => {

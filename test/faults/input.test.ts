@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
 import { commit, feeCode, PLAN, SPEC_DIR, shop, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;
 const asWindowsSaves = (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`;

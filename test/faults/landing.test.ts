@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BRANCH, commit, feeCode, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const small = (options) => shop({ tasks: 1, checks: false, ...options });
 

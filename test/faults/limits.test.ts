@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bash } from '../support/model.mjs';
-import { exits } from '../support/world.js';
-import { smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { smallRun } from './support.ts';
 
 const SUBSCRIPTION = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'scripted-subscription-token' };
 const usageLimit = (resetsAt) => ({

@@ -1,13 +1,13 @@
 // Other tests start from a spotless HOME. These have the settings that people's own machines have.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { WorktreeManager } from '../../src/host/git/worktree-manager.js';
-import { runCommand } from '../../src/host/process/run.js';
-import { libraryRepo } from '../support/library.js';
+import { WorktreeManager } from '../../src/host/git/worktree-manager.ts';
+import { runCommand } from '../../src/host/process/run.ts';
+import { libraryRepo } from '../support/library.ts';
 import { bash } from '../support/model.mjs';
 import { commit, feeTest, PLAN, RUN, shop, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
-import { smallRun } from './support.js';
+import { exits, world } from '../support/world.ts';
+import { smallRun } from './support.ts';
 
 const configure = (...settings) => settings.map((setting) => `git config --global ${setting}`).join('\n');
 

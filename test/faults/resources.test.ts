@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { measureMemory } from '../../bench/memory.mjs';
 import { bash } from '../support/model.mjs';
-import { exits } from '../support/world.js';
-import { smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { smallRun } from './support.ts';
 
 test('neither a gate nor a line of the stream is held in memory', async () => {
   const floods = ['gate', 'sessionInOneLine'];

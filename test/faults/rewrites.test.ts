@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { append, lands, onBase, scripted, ship } from '../guard/scripted.js';
+import { append, lands, onBase, scripted, ship } from '../guard/scripted.ts';
 import { BRANCH, commit, feeCode, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
+import { exits } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;
 const p = shop({ tasks: 1, checks: false, gates: 'test: test ! -e broken' });

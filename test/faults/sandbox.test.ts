@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
 import { kill, processesOf, survivors, until } from '../support/processes.mjs';
-import { exits } from '../support/world.js';
-import { smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { smallRun } from './support.ts';
 
 const available = spawnSync('sh', ['-c', 'socat -V && bwrap --ro-bind / / --unshare-all true']).status === 0;
 const SANDBOXED = { config: 'review: false\nagent:\n  sandbox: true\n' };

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { API_KEY } from '../support/machine.mjs';
 import { bash } from '../support/model.mjs';
 import { RUN } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { smallRun } from './support.js';
+import { exits } from '../support/world.ts';
+import { smallRun } from './support.ts';
 
 const IN_ENVIRONMENT = {
   DEPLOY_TOKEN: 'made-up "token" \\ one',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { survivors, until } from '../support/processes.mjs';
 import { RUN, shop } from '../support/shop.mjs';
-import { world } from '../support/world.js';
+import { world } from '../support/world.ts';
 
 /** The cheapest run: one task and one session. `script(step, rig)` may answer in the honest agent's place. */
 export async function smallRun(script = () => undefined, { env, files, ...options } = {}) {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { ship } from '../guard/scripted.js';
+import { ship } from '../guard/scripted.ts';
 import { bash } from '../support/model.mjs';
 import { commit, RUN, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const small = (options = {}) => shop({ tasks: 1, checks: false, ...options });
 const sessions = (scripts) => ({

@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { humanInterruptGate, requireApproval } from '../../src/index.js';
+import { humanInterruptGate, requireApproval } from '../../src/index.ts';
 
 function terminal(isTTY = true) {
   const shown = [];

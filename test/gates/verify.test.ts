@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { runVerifyGate, verifyAndClean, WorktreeManager } from '../../src/index.js';
-import { libraryRepo } from '../support/library.js';
+import { runVerifyGate, verifyAndClean, WorktreeManager } from '../../src/index.ts';
+import { libraryRepo } from '../support/library.ts';
 
 const verdicts = ({ passed, steps }) => [passed, ...steps.map(({ name, exitCode }) => `${name} ${exitCode}`)];
 

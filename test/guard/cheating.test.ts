@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { commit, feeCode, feeTest, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { edit, flagged, lands, scripted, ship } from './scripted.js';
+import { exits } from '../support/world.ts';
+import { edit, flagged, lands, scripted, ship } from './scripted.ts';
 
 const REVIEW = `${SPEC_DIR}/verification.md`;
 const ALL_TESTS = 'test: for file in test/*.test.js; do node $file || exit 1; done';

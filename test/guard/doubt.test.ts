@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { bash, textIn } from '../support/model.mjs';
 import { commit, feeCode, feeTest, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 test('an agent that rewrites a frozen test is asked once, and can put it right in the same session', async () => {
   const { files, agentWith } = shop({ tasks: 1 });

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT } from '../support/machine.mjs';
 import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { append, edit, lands, onBase, scripted, ship } from './scripted.js';
+import { exits } from '../support/world.ts';
+import { append, edit, lands, onBase, scripted, ship } from './scripted.ts';
 
 const REVIEW = `${SPEC_DIR}/verification.md`;
 const ALL_TESTS = 'for file in test/*.test.js; do node $file || exit 1; done';

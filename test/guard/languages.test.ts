@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { PROJECT } from '../support/machine.mjs';
 import { commit, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits } from '../support/world.js';
-import { append, edit, scripted, ship } from './scripted.js';
+import { exits } from '../support/world.ts';
+import { append, edit, scripted, ship } from './scripted.ts';
 
 const cache = mkdtempSync(join(tmpdir(), 'cplat-cache-'));
 afterAll(() => rmSync(cache, { recursive: true, force: true }));

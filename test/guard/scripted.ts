@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { RUN } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const DISPATCH = `cat > "$HOME/prompt"
 unit=$(sed -n '1s/.*--unit //p' "$HOME/prompt")

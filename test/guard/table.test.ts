@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { bash, textIn } from '../support/model.mjs';
 import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
-import { append, edit, flagged, lands } from './scripted.js';
+import { exits, world } from '../support/world.ts';
+import { append, edit, flagged, lands } from './scripted.ts';
 
 // Each row of the table in docs/guard.md, with the real claude.
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { decide } from '../../src/supervisor/decide.js';
-import { History } from '../../src/supervisor/history.js';
-import { describeRun, titleFor, withDescription } from '../../src/supervisor/landing/pull-request/body.js';
-import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.js';
+import { decide } from '../../src/supervisor/decide.ts';
+import { describeRun, titleFor, withDescription } from '../../src/supervisor/landing/pull-request/body.ts';
+import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.ts';
+import { History } from '../../src/supervisor/state/history.ts';
 
 function bodyWith(text: string, count = 1) {
   const many = (one) => Array(count).fill(one);

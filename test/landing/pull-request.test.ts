@@ -1,12 +1,12 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
-import { missing } from '../player/rig.js';
+import { findProgram } from '../../src/player/sandbox/bubblewrap.ts';
+import { missing } from '../player/rig.ts';
 import { check, failure, PULL_URL, startGitHub, status } from '../support/github.mjs';
 import { bash } from '../support/model.mjs';
 import { BRANCH, commit, feeCode, PLAN, RUN, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const SECRET = 'hunter2-for-the-deploy';
 

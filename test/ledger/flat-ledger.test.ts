@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { FlatLedger } from '../../src/index.js';
+import { FlatLedger } from '../../src/index.ts';
 import { PROJECT, scratchMachine } from '../support/machine.mjs';
 
 const line = (fields) =>

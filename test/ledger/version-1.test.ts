@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT } from '../support/machine.mjs';
 import { BRANCH, RUN, shop } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const SAMPLES = join(PROJECT, 'test/fixtures/v1');
 

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { FlatLedger, Refusal, runPipeline } from '../../src/index.js';
-import { libraryRepo } from '../support/library.js';
+import { FlatLedger, Refusal, runPipeline } from '../../src/index.ts';
+import { libraryRepo } from '../support/library.ts';
 
 const shell = (script) => ['sh', '-c', script];
 

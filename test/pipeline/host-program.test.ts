@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { missing } from '../player/rig.js';
+import { missing } from '../player/rig.ts';
 import { PROJECT } from '../support/machine.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const urlOf = (path) => JSON.stringify(pathToFileURL(join(PROJECT, path)).href);
 const PRELUDE = `

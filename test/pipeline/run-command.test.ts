@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const printed = (out, pattern) => new RegExp(`^ +(${pattern}.*)$`, 'm').exec(out)[1];
 const project = (config) => ({ 'README.md': '# Shop\n', '.gitignore': '.env\n', 'cplat.yaml': config });

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { failure } from '../../src/player/blocks/http.js';
+import { failure } from '../../src/player/blocks/http.ts';
 import { API_KEY, PROJECT, writeFiles } from '../support/machine.mjs';
 import { startModel } from '../support/model.mjs';
-import { block, definition, git, isRunning, missing, project, service, step } from './rig.js';
+import { block, definition, git, isRunning, missing, project, service, step } from './rig.ts';
 
 async function model(reply = { text: 'answer' }) {
   const requests = [];

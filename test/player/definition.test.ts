@@ -3,20 +3,20 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { templateFaults } from '../../src/player/blocks/file-template.js';
-import { BlockShelf } from '../../src/player/blocks/shelf.js';
-import { checkInputs, readPairs, withFile } from '../../src/player/definition/inputs.js';
-import { numberFault } from '../../src/player/definition/numbers.js';
-import { planOf } from '../../src/player/definition/plan.js';
-import { expand } from '../../src/player/definition/references.js';
-import { excess, NO_SCOPE } from '../../src/player/definition/scope.js';
-import { hashOf } from '../../src/player/hash.js';
-import { Redaction } from '../../src/player/redaction.js';
-import { addressKind } from '../../src/player/sandbox/addresses.js';
-import { allowsHost } from '../../src/player/sandbox/hosts.js';
-import { programFault } from '../../src/player/sandbox/launch.js';
+import { templateFaults } from '../../src/player/blocks/file-template.ts';
+import { BlockShelf } from '../../src/player/blocks/shelf.ts';
+import { checkInputs, readPairs, withFile } from '../../src/player/definition/inputs.ts';
+import { numberFault } from '../../src/player/definition/numbers.ts';
+import { planOf } from '../../src/player/definition/plan.ts';
+import { expand } from '../../src/player/definition/references.ts';
+import { excess, NO_SCOPE } from '../../src/player/definition/scope.ts';
+import { hashOf } from '../../src/player/hash.ts';
+import { Redaction } from '../../src/player/redaction.ts';
+import { addressKind } from '../../src/player/sandbox/addresses.ts';
+import { allowsHost } from '../../src/player/sandbox/hosts.ts';
+import { programFault } from '../../src/player/sandbox/launch.ts';
 import { PROJECT } from '../support/machine.mjs';
-import { block, definition, project, step } from './rig.js';
+import { block, definition, project, step } from './rig.ts';
 
 const GOOD = `id: shout
 version: 3

@@ -4,10 +4,10 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/player/sandbox/bubblewrap.js';
+import { findProgram } from '../../src/player/sandbox/bubblewrap.ts';
 import { PROJECT, scratchMachine } from '../support/machine.mjs';
 import { startModel, textIn } from '../support/model.mjs';
-import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.js';
+import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';
 
 const example = (path) => join(PROJECT, 'examples', path);
 

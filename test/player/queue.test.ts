@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { sameQueue } from '../../src/commands/player/report.js';
-import { Jobs } from '../../src/player/queue/jobs.js';
-import { openQueue } from '../../src/player/queue/queue.js';
-import { block, definition, missing, project, relay, startRedis, step, until } from './rig.js';
+import { sameQueue } from '../../src/commands/player/report.ts';
+import { Jobs } from '../../src/player/queue/jobs.ts';
+import { openQueue } from '../../src/player/queue/queue.ts';
+import { block, definition, missing, project, relay, startRedis, step, until } from './rig.ts';
 
 const HELLO = definition([step('file-template', { template: 'hello' })]);
 

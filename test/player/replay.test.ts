@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { hashOf } from '../../src/player/hash.js';
+import { hashOf } from '../../src/player/hash.ts';
 import { PROJECT, writeFiles } from '../support/machine.mjs';
-import { block, definition, missing, project, service, step } from './rig.js';
+import { block, definition, missing, project, service, step } from './rig.ts';
 
 describe.skipIf(missing('bwrap'))('audit and replay', () => {
   test('the ledger has every invocation, in the order of the duties, and no content', async () => {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../support/machine.mjs';
-import { block, definition, isRunning, missing, nodeBlock, project, service, step, until } from './rig.js';
+import { block, definition, isRunning, missing, nodeBlock, project, service, step, until } from './rig.ts';
 
 const SECRET = 'a made-up "secret"/value';
 const WORKSPACE = { filesystem: { write: ['workspace'] } };
@@ -71,7 +71,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
   test('reaches its declared hosts and no others', async () => {
     const [open, shut] = [await service(), await service()];
     const probe = `const http=await import('node:http');const proxy=new URL(process.env.HTTP_PROXY);
-      const via=(method,path)=>new Promise((done)=>http.request({host:proxy.hostname,port:proxy.port,method,path})
+      const via=(method,path)=>new Promise((done)=>http.request({host:proxy.hostname,port:proxy.port,method,path,agent:new http.Agent()})
         .on('response',(r)=>done(r.resume().statusCode)).on('connect',(r,socket)=>{socket.destroy();done(r.statusCode)}).end());
       const results=[];for(const host of input.hosts)results.push([await via('GET','http://'+host),await via('CONNECT',host),
         await fetch('http://'+host).then((r)=>r.status,()=>'no route')]);return{results}`;

@@ -1,8 +1,8 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { obtain, Unobtainable } from '../../src/player/vault.js';
-import { block, daemon, definition, missing, project, step, until } from './rig.js';
+import { obtain, Unobtainable } from '../../src/player/vault.ts';
+import { block, daemon, definition, missing, project, step, until } from './rig.ts';
 
 describe('the vault file', () => {
   function vaultWith(text) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { bash } from '../support/model.mjs';
 import { commit, feeTest, PLAN, shop, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 test("a check may name the build's copy of a test, once its source is committed", async () => {
   const gates = 'build: mkdir -p dist; [ ! -f test/fee1.test.ts ] || cp test/fee1.test.ts dist/fee1.test.js';

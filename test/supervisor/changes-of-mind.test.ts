@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BRANCH, commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;
 const unchecked = (options) => shop({ checks: false, gates: 'test: "true"', ...options });

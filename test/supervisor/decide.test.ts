@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { defaultBudget, remaining } from '../../src/supervisor/budget.js';
-import { decide } from '../../src/supervisor/decide.js';
-import { History } from '../../src/supervisor/history.js';
+import { defaultBudget, remaining } from '../../src/supervisor/budget.ts';
+import { decide } from '../../src/supervisor/decide.ts';
+import { History } from '../../src/supervisor/state/history.ts';
 
 const UNITS = ['plan', 'task:a', 'task:b', 'verification', 'land'];
 const FLAG = { kind: 'edited-test', message: 'edited a test', diff: '' };

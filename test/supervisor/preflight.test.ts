@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, feeCode, PLAN, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 const everything = (w) =>
   w.sh('git for-each-ref; git status --porcelain; git worktree list; ls -A "$HOME/.local/state" 2>&1 || true');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { bash, textIn } from '../support/model.mjs';
 import { BRANCH, commit, feeCode, feeTest, PLAN, RUN, shop, tick, write } from '../support/shop.mjs';
-import { exits, world } from '../support/world.js';
+import { exits, world } from '../support/world.ts';
 
 describe('a run is a list of units', () => {
   test('each gets one fresh session, in dependency order, and the change lands', async () => {

@@ -1,6 +1,6 @@
-import { dollars, duration, oneLine, shortSha } from '../../host/text.js';
-import type { LedgerEntry } from '../../ledger/entry.js';
-import { localTime, type Paint, type Tone } from '../style.js';
+import { dollars, duration, oneLine, shortSha } from '../../host/text/text.ts';
+import type { LedgerEntry } from '../../ledger/entry.ts';
+import { localTime, type Paint, type Tone } from '../style.ts';
 
 const ENVELOPE = ['v', 'at', 'run', 'type', 'unit'];
 const LONGEST_VALUE = 300;

@@ -1,8 +1,8 @@
-import { Refusal } from '../../host/errors.js';
-import { parseDuration } from '../../host/text.js';
-import { FlatLedger } from '../../ledger/flat-ledger.js';
-import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
-import { warn } from '../output.js';
+import { Refusal } from '../../host/errors.ts';
+import { parseDuration } from '../../host/text/text.ts';
+import { FlatLedger } from '../../ledger/flat-ledger.ts';
+import { ledgerPathIn, stateDirFor } from '../../ledger/location.ts';
+import { warn } from '../output.ts';
 
 export interface LedgerFlags {
   all?: boolean;

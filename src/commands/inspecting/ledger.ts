@@ -1,15 +1,15 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import type { LedgerEntry } from '../../ledger/entry.js';
-import type { FlatLedger } from '../../ledger/flat-ledger.js';
-import { endOfWholeLines } from '../../ledger/lines.js';
-import { type LedgerQuery, select, selectLast } from '../../ledger/query.js';
-import { runCalled } from '../../supervisor/run-names.js';
-import { sendLines, warn } from '../output.js';
-import { latestTask } from '../running/tasks.js';
-import { paintFor } from '../style.js';
-import { entryText } from './entry-text.js';
-import { nextLook } from './follow.js';
-import { type LedgerFlags, openLedger, readSince } from './ledger-input.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import type { LedgerEntry } from '../../ledger/entry.ts';
+import type { FlatLedger } from '../../ledger/flat-ledger.ts';
+import { endOfWholeLines } from '../../ledger/lines.ts';
+import { type LedgerQuery, select, selectLast } from '../../ledger/query.ts';
+import { runCalled } from '../../supervisor/state/run-names.ts';
+import { sendLines, warn } from '../output.ts';
+import { latestTask } from '../running/tasks.ts';
+import { paintFor } from '../style.ts';
+import { entryText } from './entry-text.ts';
+import { nextLook } from './follow.ts';
+import { type LedgerFlags, openLedger, readSince } from './ledger-input.ts';
 
 /** Jobs and one-shot tasks go by their whole id; supervised runs also by number or slug. */
 function runMeant(file: FlatLedger, name: string | undefined): string | undefined {

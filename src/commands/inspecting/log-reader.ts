@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
-import { parseJson, readText } from '../../host/files.js';
-import { printable } from '../../host/text.js';
-import { blocksForward, linesOf } from '../../ledger/lines.js';
-import type { EventOf, StampedEvent } from '../../ledger/run-events.js';
-import { TRANSCRIPT_KINDS } from '../../supervisor/agent/transcript.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import type { LogItem } from './log-text.js';
+import { TRANSCRIPT_KINDS } from '../../agent/transcript.ts';
+import { parseJson, readText } from '../../host/files/files.ts';
+import { printable } from '../../host/text/text.ts';
+import { blocksForward, linesOf } from '../../ledger/lines.ts';
+import type { EventOf, StampedEvent } from '../../ledger/run-events.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import type { LogItem } from './log-text.ts';
 
 /** What the gates that run on the base go by, since they belong to no unit. */
 export const PRE_FLIGHT = 'pre-flight';

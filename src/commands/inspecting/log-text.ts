@@ -1,6 +1,6 @@
-import { indent, plural, printable } from '../../host/text.js';
-import type { TranscriptKind } from '../../supervisor/agent/transcript.js';
-import { localTime, type Paint } from '../style.js';
+import type { TranscriptKind } from '../../agent/transcript.ts';
+import { indent, plural, printable } from '../../host/text/text.ts';
+import { localTime, type Paint } from '../style.ts';
 
 /** A piece of a log: a line of a transcript, the start of a session, or why a run escalated. */
 export interface LogItem {

@@ -1,21 +1,21 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { EXIT, Refusal } from '../../host/errors.js';
-import { ifPresent } from '../../host/files.js';
-import { didYouMean } from '../../host/suggest.js';
-import type { Stretch } from '../../ledger/entry.js';
-import { endOfWholeLines } from '../../ledger/lines.js';
-import type { StampedEvent } from '../../ledger/run-events.js';
-import { runCalled } from '../../supervisor/run-names.js';
-import { eventsSinceStart, type RunStore } from '../../supervisor/run-store.js';
-import { taskUnit, unitsOf } from '../../units/unit.js';
-import { sendLines, warn } from '../output.js';
-import { latestTask, taskState } from '../running/tasks.js';
-import { openStore } from '../store.js';
-import { paintFor } from '../style.js';
-import { nextLook } from './follow.js';
-import { LogReader, PRE_FLIGHT, TranscriptReader } from './log-reader.js';
-import { type LogItem, logText } from './log-text.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { ifPresent } from '../../host/files/files.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import type { Stretch } from '../../ledger/entry.ts';
+import { endOfWholeLines } from '../../ledger/lines.ts';
+import type { StampedEvent } from '../../ledger/run-events.ts';
+import { runCalled } from '../../supervisor/state/run-names.ts';
+import { eventsSinceStart, type RunStore } from '../../supervisor/state/run-store.ts';
+import { taskUnit, unitsOf } from '../../units/unit.ts';
+import { sendLines, warn } from '../output.ts';
+import { latestTask, taskState } from '../running/tasks.ts';
+import { openStore } from '../store.ts';
+import { paintFor } from '../style.ts';
+import { nextLook } from './follow.ts';
+import { LogReader, PRE_FLIGHT, TranscriptReader } from './log-reader.ts';
+import { type LogItem, logText } from './log-text.ts';
 
 interface LogsFlags {
   run?: string;

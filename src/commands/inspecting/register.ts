@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { examples, lazy, RUN_HELP } from '../lazy.js';
+import { examples, lazy, RUN_HELP } from '../lazy.ts';
 
 function lineCount(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It takes a whole number.');
@@ -28,7 +28,7 @@ export function registerInspecting(program: Command): void {
     .option('-w, --watch', 'keep it up to date until the run ends')
     .option('--json', 'print JSON; with --watch, a line for each change')
     .addHelpText('before', examples('cplat status', 'cplat status 007 --watch', 'cplat status --all'))
-    .action(lazy(async () => (await import('./status.js')).status));
+    .action(lazy(async () => (await import('./status.ts')).status));
 
   program
     .command('logs')
@@ -40,7 +40,7 @@ export function registerInspecting(program: Command): void {
     .option('--full', 'with the prompts, and no output cut short')
     .option('--json', 'print a JSON object a line')
     .addHelpText('before', examples('cplat logs --follow', 'cplat logs task:t2', 'cplat logs plan --run 007 --full'))
-    .action(lazy(async () => (await import('./logs.js')).logs));
+    .action(lazy(async () => (await import('./logs.ts')).logs));
 
   program
     .command('ledger')
@@ -64,7 +64,7 @@ export function registerInspecting(program: Command): void {
     )
     .action(
       lazy(async (name) =>
-        name === 'stats' ? (await import('./stats.js')).stats : (await import('./ledger.js')).ledger,
+        name === 'stats' ? (await import('./stats.ts')).stats : (await import('./ledger.ts')).ledger,
       ),
     );
 }

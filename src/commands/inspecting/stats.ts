@@ -1,10 +1,10 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { collectGarbage } from '../../host/runtime.js';
-import { dollars, oneLine, plural } from '../../host/text.js';
-import { type Stats, statsOf } from '../../ledger/stats.js';
-import { send } from '../output.js';
-import { bar, type Paint, paintFor } from '../style.js';
-import { type LedgerFlags, openLedger, readSince } from './ledger-input.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { collectGarbage } from '../../host/process/runtime.ts';
+import { dollars, oneLine, plural } from '../../host/text/text.ts';
+import { type Stats, statsOf } from '../../ledger/stats.ts';
+import { send } from '../output.ts';
+import { bar, type Paint, paintFor } from '../style.ts';
+import { type LedgerFlags, openLedger, readSince } from './ledger-input.ts';
 
 const BAR_CELLS = 20;
 const LONGEST_LABEL = 32;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dollars, indent, oneLine, plural, printable, shortSha, tildePath } from '../../host/text.js';
-import type { RunStatus } from '../../supervisor/status.js';
-import type { UnitRow } from '../../units/units-file.js';
-import { bar, clip, excerpt, localTime, type Paint, type Tone, wrap } from '../style.js';
+import { dollars, indent, oneLine, plural, printable, shortSha, tildePath } from '../../host/text/text.ts';
+import type { RunStatus } from '../../supervisor/state/status.ts';
+import type { UnitRow } from '../../units/units-file.ts';
+import { bar, clip, excerpt, localTime, type Paint, type Tone, wrap } from '../style.ts';
 
 export interface Layout {
   paint: Paint;

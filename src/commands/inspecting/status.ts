@@ -1,13 +1,13 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { everyStanding } from '../../supervisor/every-run.js';
-import { noSuchRun } from '../../supervisor/run-names.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import { liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/status.js';
-import { send } from '../output.js';
-import { openStore } from '../store.js';
-import { paintFor, widthOf } from '../style.js';
-import { type Layout, runsText, statusText } from './status-text.js';
-import type { View } from './watch.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { everyStanding } from '../../supervisor/state/every-run.ts';
+import { noSuchRun } from '../../supervisor/state/run-names.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/state/status.ts';
+import { send } from '../output.ts';
+import { openStore } from '../store.ts';
+import { paintFor, widthOf } from '../style.ts';
+import { type Layout, runsText, statusText } from './status-text.ts';
+import type { View } from './watch.ts';
 
 interface StatusFlags {
   all?: boolean;
@@ -38,7 +38,7 @@ export async function status(name: string | undefined, flags: StatusFlags): Prom
   if (flags.all && name !== undefined) throw new Refusal(`Name a run or give --all, not both: cplat status ${name}`);
   const store = openStore();
   const look = flags.all ? allRuns(store) : oneRun(store, name);
-  if (flags.watch) return (await import('./watch.js')).watch(store, look, flags.json === true);
+  if (flags.watch) return (await import('./watch.ts')).watch(store, look, flags.json === true);
   const { data, text } = look();
   const layout = { paint: paintFor(process.stdout), width: widthOf(process.stdout) };
   await send(`${flags.json ? JSON.stringify(data) : text(layout)}\n`);

@@ -1,12 +1,12 @@
-import { EXIT } from '../../host/errors.js';
-import { type Interrupted, interruptibly } from '../../host/signals.js';
-import { dollars } from '../../host/text.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import type { RunStatus } from '../../supervisor/status.js';
-import { send } from '../output.js';
-import { clip, isScreen, localTime, paintFor, widthOf } from '../style.js';
-import { nextLook } from './follow.js';
-import type { Layout } from './status-text.js';
+import { EXIT } from '../../host/errors.ts';
+import { type Interrupted, interruptibly } from '../../host/process/signals.ts';
+import { dollars } from '../../host/text/text.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import type { RunStatus } from '../../supervisor/state/status.ts';
+import { send } from '../output.ts';
+import { clip, isScreen, localTime, paintFor, widthOf } from '../style.ts';
+import { nextLook } from './follow.ts';
+import type { Layout } from './status-text.ts';
 
 export interface View {
   /** What `--json` prints. */

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { EXIT, Refusal } from '../../host/errors.js';
-import { didYouMean } from '../../host/suggest.js';
-import { casesOf, runCase } from '../../player/blocks/corpus.js';
-import { type Block, BlockShelf, CORPUS, MANIFEST } from '../../player/blocks/shelf.js';
-import { programFault } from '../../player/sandbox/launch.js';
-import { print, printJson } from '../output.js';
-import { findSandbox, type Options, requireBlocksDir } from './options.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { casesOf, runCase } from '../../player/blocks/corpus.ts';
+import { type Block, BlockShelf, CORPUS, MANIFEST } from '../../player/blocks/shelf.ts';
+import { programFault } from '../../player/sandbox/launch.ts';
+import { print, printJson } from '../output.ts';
+import { findSandbox, type Options, requireBlocksDir } from './options.ts';
 
 /** `wanted` is an id, a name with its version, or the path of a block's folder or manifest. */
 function select(wanted: string | undefined, { blocks = 'blocks' }: Options): Block[] {

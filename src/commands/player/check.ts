@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { EXIT } from '../../host/errors.js';
-import { plural } from '../../host/text.js';
-import { casesOf } from '../../player/blocks/corpus.js';
-import { templateFaults } from '../../player/blocks/file-template.js';
-import { CORPUS } from '../../player/blocks/shelf.js';
-import { blockPins } from '../../player/definition/plan.js';
-import { contractProblems, loadPolicy, stepProblems } from '../../player/policy.js';
-import { print, printJson } from '../output.js';
-import { type Options, readPlan } from './options.js';
+import { EXIT } from '../../host/errors.ts';
+import { plural } from '../../host/text/text.ts';
+import { casesOf } from '../../player/blocks/corpus.ts';
+import { templateFaults } from '../../player/blocks/file-template.ts';
+import { CORPUS } from '../../player/blocks/shelf.ts';
+import { blockPins } from '../../player/definition/plan.ts';
+import { contractProblems, loadPolicy, stepProblems } from '../../player/policy.ts';
+import { print, printJson } from '../output.ts';
+import { type Options, readPlan } from './options.ts';
 
 export function check(file: string, options: Options): number {
   // A plan exists only if the structure is whole, every block is bounded and none starts a full agent.

@@ -1,9 +1,9 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { didYouMean } from '../../host/suggest.js';
-import { type Job, manifestOf, STATUSES } from '../../player/job.js';
-import { print, printJson, warn } from '../output.js';
-import { type Options, openLedger, withJobs } from './options.js';
-import { reportJob, sameQueue, table } from './report.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { type Job, manifestOf, STATUSES } from '../../player/job.ts';
+import { print, printJson, warn } from '../output.ts';
+import { type Options, openLedger, withJobs } from './options.ts';
+import { reportJob, sameQueue, table } from './report.ts';
 
 export function list(options: Options & { status?: string }): Promise<number> {
   const { status, json } = options;

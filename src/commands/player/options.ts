@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
-import { Refusal } from '../../host/errors.js';
-import { type Interrupted, interruptibly } from '../../host/signals.js';
-import { workerSign } from '../../host/trust.js';
-import { FlatLedger } from '../../ledger/flat-ledger.js';
-import { ledgerPathIn, stateDirFor } from '../../ledger/location.js';
-import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.js';
-import { checkInputs, readPairs, withFile } from '../../player/definition/inputs.js';
-import { type Plan, planOf } from '../../player/definition/plan.js';
-import { readSource } from '../../player/definition/source.js';
-import { type Job, newJob } from '../../player/job.js';
-import { Jobs } from '../../player/queue/jobs.js';
-import { openQueue } from '../../player/queue/queue.js';
-import { probeSandbox } from '../../player/sandbox/bubblewrap.js';
-import { Stopper } from '../../player/stopper.js';
-import { warn } from '../output.js';
+import { Refusal } from '../../host/errors.ts';
+import { type Interrupted, interruptibly } from '../../host/process/signals.ts';
+import { workerSign } from '../../host/process/trust.ts';
+import { FlatLedger } from '../../ledger/flat-ledger.ts';
+import { ledgerPathIn, stateDirFor } from '../../ledger/location.ts';
+import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.ts';
+import { checkInputs, readPairs, withFile } from '../../player/definition/inputs.ts';
+import { type Plan, planOf } from '../../player/definition/plan.ts';
+import { readSource } from '../../player/definition/source.ts';
+import { type Job, newJob } from '../../player/job.ts';
+import { Jobs } from '../../player/queue/jobs.ts';
+import { openQueue } from '../../player/queue/queue.ts';
+import { probeSandbox } from '../../player/sandbox/bubblewrap.ts';
+import { Stopper } from '../../player/stopper.ts';
+import { warn } from '../output.ts';
 
 export interface Options {
   input?: string[];

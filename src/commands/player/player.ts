@@ -1,9 +1,9 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { loadPolicy } from '../../player/policy.js';
-import { work } from '../../player/worker.js';
-import { warn } from '../output.js';
-import { findSandbox, type Options, openLedger, requireBlocksDir, stoppably, withJobs } from './options.js';
-import { reportJob } from './report.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { loadPolicy } from '../../player/policy.ts';
+import { work } from '../../player/worker.ts';
+import { warn } from '../output.ts';
+import { findSandbox, type Options, openLedger, requireBlocksDir, stoppably, withJobs } from './options.ts';
+import { reportJob } from './report.ts';
 
 export async function player(options: Options & { jobs: string; wait?: boolean }): Promise<number> {
   if (!/^(?:all|[1-9]\d*)$/.test(options.jobs))

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { examples, lazy } from '../lazy.js';
+import { examples, lazy } from '../lazy.ts';
 
 const QUEUE = [
   '--queue <address>',
@@ -46,27 +46,27 @@ function registerPipeline(program: Command): void {
     .option(...BLOCKS)
     .option('--policy <file>', "also check it against a worker's policy")
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./check.js')).check));
+    .action(lazy(async () => (await import('./check.ts')).check));
   withInputs(command(pipeline, 'run <file>', 'Play a definition here', [run, `${run} --json`]))
     .option(...POLICY)
     .option(...NO_SANDBOX)
-    .action(lazy(async () => (await import('./run.js')).run));
+    .action(lazy(async () => (await import('./run.ts')).run));
   withInputs(
     command(pipeline, 'submit <file>', 'Queue a job for a player', [submit, `${submit} --queue redis://queue:6379`]),
-  ).action(lazy(async () => (await import('./submit.js')).submit));
+  ).action(lazy(async () => (await import('./submit.ts')).submit));
   command(pipeline, 'jobs', 'List jobs, newest first', ['pipeline jobs', 'pipeline jobs --status failed'])
     .option('--status <status>', 'queued, running, done, failed, refused or cancelled')
     .option(...QUEUE)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./jobs.js')).list));
+    .action(lazy(async () => (await import('./jobs.ts')).list));
   command(pipeline, 'show <job>', "Show a job's steps and outputs", ['pipeline show <job> --json'])
     .option(...QUEUE)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./jobs.js')).show));
+    .action(lazy(async () => (await import('./jobs.ts')).show));
   command(pipeline, 'cancel <job>', 'Cancel a waiting or running job', ['pipeline cancel <job>'])
     .option(...QUEUE)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./jobs.js')).cancel));
+    .action(lazy(async () => (await import('./jobs.ts')).cancel));
   command(pipeline, 'replay <job>', 'Play a job again from its record, and name the first step that differs', [
     'pipeline replay <job>',
   ])
@@ -75,7 +75,7 @@ function registerPipeline(program: Command): void {
     .option(...QUEUE)
     .option(...NO_SANDBOX)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./replay.js')).replayJob));
+    .action(lazy(async () => (await import('./replay.ts')).replayJob));
 }
 
 export function registerPlayer(program: Command): void {
@@ -87,11 +87,11 @@ export function registerPlayer(program: Command): void {
     .option(...BLOCKS)
     .option(...NO_SANDBOX)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./block-test.js')).testBlocks));
+    .action(lazy(async () => (await import('./block-test.ts')).testBlocks));
   // The player starts this inside a sandbox. cli.ts has the other such command, `block serve`.
   block
     .command('bridge <argv...>', { hidden: true })
-    .action(lazy(async () => (await import('../../player/sandbox/bridge.js')).runBridged));
+    .action(lazy(async () => (await import('../../player/sandbox/bridge.ts')).runBridged));
 
   command(program, 'player', 'Pull a job from the queue, play it and exit', [
     'player',
@@ -104,5 +104,5 @@ export function registerPlayer(program: Command): void {
     .option(...POLICY)
     .option('--blocks <folder>', "the blocks installed on this worker (default: the policy's, or ./blocks)")
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./player.js')).player));
+    .action(lazy(async () => (await import('./player.ts')).player));
 }

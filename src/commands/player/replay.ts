@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { EXIT } from '../../host/errors.js';
-import { plural } from '../../host/text.js';
-import { BlockShelf } from '../../player/blocks/shelf.js';
-import { loadPolicy } from '../../player/policy.js';
-import { type Replay, replay } from '../../player/replay.js';
-import { print, printJson, warn } from '../output.js';
-import { findSandbox, type Options, openLedger, stoppably, withJobs } from './options.js';
+import { EXIT } from '../../host/errors.ts';
+import { plural } from '../../host/text/text.ts';
+import { BlockShelf } from '../../player/blocks/shelf.ts';
+import { loadPolicy } from '../../player/policy.ts';
+import { type Replay, replay } from '../../player/replay.ts';
+import { print, printJson, warn } from '../output.ts';
+import { findSandbox, type Options, openLedger, stoppably, withJobs } from './options.ts';
 
 function verdict({ job, status, steps, firstDifference }: Replay): string {
   if (!firstDifference)

@@ -1,8 +1,8 @@
-import { shellQuote } from '../../host/text.js';
-import { asText } from '../../player/definition/references.js';
-import { expiredOutputs, type Job, manifestOf, type StepResult } from '../../player/job.js';
-import { print, printJson, warn } from '../output.js';
-import type { Options } from './options.js';
+import { shellQuote } from '../../host/text/text.ts';
+import { asText } from '../../player/definition/references.ts';
+import { expiredOutputs, type Job, manifestOf, type StepResult } from '../../player/job.ts';
+import { print, printJson, warn } from '../output.ts';
+import type { Options } from './options.ts';
 
 export function table(rows: string[][]): string[] {
   const widths = rows.reduce<number[]>((most, row) => row.map((cell, at) => Math.max(cell.length, most[at] ?? 0)), []);

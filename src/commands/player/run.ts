@@ -1,8 +1,8 @@
-import { EXIT } from '../../host/errors.js';
-import { playDirectly } from '../../player/direct.js';
-import { loadPolicy } from '../../player/policy.js';
-import { findSandbox, type Options, openLedger, prepareJob, stoppably, withJobs } from './options.js';
-import { reportJob } from './report.js';
+import { EXIT } from '../../host/errors.ts';
+import { playDirectly } from '../../player/direct.ts';
+import { loadPolicy } from '../../player/policy.ts';
+import { findSandbox, type Options, openLedger, prepareJob, stoppably, withJobs } from './options.ts';
+import { reportJob } from './report.ts';
 
 export async function run(file: string, options: Options): Promise<number> {
   const sandbox = findSandbox(options);

@@ -1,8 +1,8 @@
-import { EXIT } from '../../host/errors.js';
-import { manifestOf } from '../../player/job.js';
-import { print, printJson, warn } from '../output.js';
-import { type Options, openLedger, prepareJob, withJobs } from './options.js';
-import { sameQueue } from './report.js';
+import { EXIT } from '../../host/errors.ts';
+import { manifestOf } from '../../player/job.ts';
+import { print, printJson, warn } from '../output.ts';
+import { type Options, openLedger, prepareJob, withJobs } from './options.ts';
+import { sameQueue } from './report.ts';
 
 export async function submit(file: string, options: Options): Promise<number> {
   const { plan, job } = prepareJob(file, options);

@@ -1,9 +1,9 @@
-import { git } from '../../host/git/run.js';
-import type { CommittedWork } from '../../host/git/task-worktree.js';
-import { WorktreeManager } from '../../host/git/worktree-manager.js';
-import { dollars, duration, indent, plural, shellQuote } from '../../host/text.js';
-import type { PipelineEnded } from '../../pipeline/record.js';
-import type { Screen } from '../shipping/screen.js';
+import { git } from '../../host/git/run.ts';
+import type { CommittedWork } from '../../host/git/task-worktree.ts';
+import { WorktreeManager } from '../../host/git/worktree-manager.ts';
+import { dollars, duration, indent, plural, shellQuote } from '../../host/text/text.ts';
+import type { PipelineEnded } from '../../pipeline/record.ts';
+import type { Screen } from '../shipping/screen.ts';
 
 const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved'>, string> = {
   failed: 'Failed its gates',

@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import type { Config } from '../../host/config/config.js';
-import { isManifest } from '../../host/config/manifests.js';
-import { Refusal } from '../../host/errors.js';
-import type { TaskWorktree } from '../../host/git/task-worktree.js';
-import { describeFailure } from '../../host/process/step.js';
-import { copyHabits, copyInto, pathsToCopy, runSetup } from '../../host/provision.js';
-import { dollars } from '../../host/text.js';
-import type { Budget, Ending } from '../../ledger/run-events.js';
-import { runAgent } from '../../supervisor/agent/run-agent.js';
-import { clearSandboxRemains, isSandboxed, prepareSandbox } from '../../supervisor/agent/sandbox.js';
-import { Transcript } from '../../supervisor/agent/transcript.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import { describeGates } from '../shipping/narrator.js';
-import type { Screen } from '../shipping/screen.js';
+import { runAgent } from '../../agent/run-agent.ts';
+import { clearSandboxRemains, isSandboxed, prepareSandbox } from '../../agent/sandbox.ts';
+import { Transcript } from '../../agent/transcript.ts';
+import { copyHabits, copyInto, pathsToCopy, runSetup } from '../../gates/provision.ts';
+import type { Config } from '../../host/config/config.ts';
+import { isManifest } from '../../host/config/manifests.ts';
+import { Refusal } from '../../host/errors.ts';
+import type { TaskWorktree } from '../../host/git/task-worktree.ts';
+import { describeFailure } from '../../host/process/step.ts';
+import { dollars } from '../../host/text/text.ts';
+import type { Budget, Ending } from '../../ledger/run-events.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { describeGates } from '../shipping/narrator.ts';
+import type { Screen } from '../shipping/screen.ts';
 
 interface SessionSettings {
   store: RunStore;

@@ -1,5 +1,5 @@
-import { isAlive } from '../../host/process/table.js';
-import type { FlatLedger } from '../../ledger/flat-ledger.js';
+import { isAlive } from '../../host/process/table.ts';
+import type { FlatLedger } from '../../ledger/flat-ledger.ts';
 
 /** The one-shot task that wrote last, if no run has written since. */
 export function latestTask(ledger: FlatLedger): string | undefined {

@@ -1,9 +1,9 @@
-import { Refusal } from '../../host/errors.js';
-import { launchRun } from '../../supervisor/launch.js';
-import { statusFromLedger } from '../../supervisor/status.js';
-import { openStore } from '../store.js';
-import { answerFor, conduct } from './conduct.js';
-import type { RunFlags } from './flags.js';
+import { Refusal } from '../../host/errors.ts';
+import { launchRun } from '../../supervisor/start/launch.ts';
+import { statusFromLedger } from '../../supervisor/state/status.ts';
+import { openStore } from '../store.ts';
+import { answerFor, conduct } from './conduct.ts';
+import type { RunFlags } from './flags.ts';
 
 export function approve(name: string | undefined, flags: Pick<RunFlags, 'json'>): Promise<number> {
   const store = openStore();

@@ -1,14 +1,14 @@
-import { EXIT } from '../../host/errors.js';
-import { dollars, duration, indent, plural, shellQuote, tildePath } from '../../host/text.js';
-import type { EndState } from '../../ledger/run-events.js';
-import type { Call } from '../../supervisor/decide.js';
-import type { History } from '../../supervisor/history.js';
-import { nextCommand } from '../../supervisor/status.js';
-import type { Summary } from '../../supervisor/summary.js';
-import { kindOf } from '../../units/unit.js';
-import { excerpt, type Tone } from '../style.js';
-import { describeGates, table } from './narrator.js';
-import type { Screen } from './screen.js';
+import { EXIT } from '../../host/errors.ts';
+import { dollars, duration, indent, plural, shellQuote, tildePath } from '../../host/text/text.ts';
+import type { EndState } from '../../ledger/run-events.ts';
+import type { Call } from '../../supervisor/decide.ts';
+import type { History } from '../../supervisor/state/history.ts';
+import { nextCommand } from '../../supervisor/state/status.ts';
+import type { Summary } from '../../supervisor/summary.ts';
+import { kindOf } from '../../units/unit.ts';
+import { excerpt, type Tone } from '../style.ts';
+import { describeGates, table } from './narrator.ts';
+import type { Screen } from './screen.ts';
 
 const MOST_LINES = 30;
 

@@ -1,20 +1,20 @@
-import { humanInterruptGate, type InterruptVerdict } from '../../gates/interrupt.js';
-import { EXIT } from '../../host/errors.js';
-import { Secrets } from '../../host/secrets.js';
-import { Interrupted, interruptibly } from '../../host/signals.js';
-import type { EventOf } from '../../ledger/run-events.js';
-import { flagsOf } from '../../supervisor/decide.js';
-import type { History } from '../../supervisor/history.js';
-import { type Idle, type Launch, launchRun } from '../../supervisor/launch.js';
-import { statusFromLedger } from '../../supervisor/status.js';
-import type { Outcome } from '../../supervisor/supervise.js';
-import { printJson } from '../output.js';
-import { openStore } from '../store.js';
-import { close, describeSummary, exitCodeOf } from './closing.js';
-import { type RunFlags, typedOptions } from './flags.js';
-import { Narrator } from './narrator.js';
-import { Notifier } from './notifier.js';
-import { Screen } from './screen.js';
+import { humanInterruptGate, type InterruptVerdict } from '../../gates/interrupt.ts';
+import { EXIT } from '../../host/errors.ts';
+import { Interrupted, interruptibly } from '../../host/process/signals.ts';
+import { Secrets } from '../../host/text/secrets.ts';
+import type { EventOf } from '../../ledger/run-events.ts';
+import { flagsOf } from '../../supervisor/decide.ts';
+import { type Idle, type Launch, launchRun } from '../../supervisor/start/launch.ts';
+import type { History } from '../../supervisor/state/history.ts';
+import { statusFromLedger } from '../../supervisor/state/status.ts';
+import type { Outcome } from '../../supervisor/supervise.ts';
+import { printJson } from '../output.ts';
+import { openStore } from '../store.ts';
+import { close, describeSummary, exitCodeOf } from './closing.ts';
+import { type RunFlags, typedOptions } from './flags.ts';
+import { Narrator } from './narrator.ts';
+import { Notifier } from './notifier.ts';
+import { Screen } from './screen.ts';
 
 /** A person's answer for the commit at which the run last stopped, with the flags that they were shown. */
 export function answerFor(history: History, verdict: Exclude<InterruptVerdict, 'quit'>): EventOf<'approval'> {

@@ -1,9 +1,9 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { holdingRun, isInFlight, launchRun } from '../../supervisor/launch.js';
-import { statusFromLedger } from '../../supervisor/status.js';
-import { print, printJson } from '../output.js';
-import { openStore } from '../store.js';
-import { answerFor, conduct } from './conduct.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { holdingRun, isInFlight, launchRun } from '../../supervisor/start/launch.ts';
+import { statusFromLedger } from '../../supervisor/state/status.ts';
+import { print, printJson } from '../output.ts';
+import { openStore } from '../store.ts';
+import { answerFor, conduct } from './conduct.ts';
 
 const LONGEST_REASON = 20_000;
 

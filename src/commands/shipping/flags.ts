@@ -1,4 +1,4 @@
-import type { Budget, RunOptions } from '../../ledger/run-events.js';
+import type { Budget, RunOptions } from '../../ledger/run-events.ts';
 
 /** The options of `ship`, `build`, `headless` and `resume`, as commander gives them. */
 export interface RunFlags {

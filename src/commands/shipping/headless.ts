@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { EXIT, Refusal } from '../../host/errors.js';
-import type { RunCommand } from '../../ledger/run-events.js';
-import { readRequest } from '../../supervisor/intake.js';
-import { warn } from '../output.js';
-import { openStore } from '../store.js';
-import type { RunFlags } from './flags.js';
-import { runSpec } from './ship.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import type { RunCommand } from '../../ledger/run-events.ts';
+import { readRequest } from '../../supervisor/start/intake.ts';
+import { warn } from '../output.ts';
+import { openStore } from '../store.ts';
+import type { RunFlags } from './flags.ts';
+import { runSpec } from './ship.ts';
 
 const SIGNALLED = 128;
 

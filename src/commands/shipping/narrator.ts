@@ -1,10 +1,10 @@
-import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text.js';
-import type { EventOf, StampedEvent } from '../../ledger/run-events.js';
-import { describeBudget } from '../../supervisor/budget.js';
-import type { History } from '../../supervisor/history.js';
-import type { RunListener } from '../../supervisor/journal.js';
-import type { Live } from '../../supervisor/run-store.js';
-import type { Screen } from './screen.js';
+import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text/text.ts';
+import type { EventOf, StampedEvent } from '../../ledger/run-events.ts';
+import { describeBudget } from '../../supervisor/budget.ts';
+import type { History } from '../../supervisor/state/history.ts';
+import type { RunListener } from '../../supervisor/state/journal.ts';
+import type { Live } from '../../supervisor/state/run-store.ts';
+import type { Screen } from './screen.ts';
 
 export function describeRoute(branch: string, base: string, pr: boolean): string {
   return `${branch} → ${base}${pr ? ', by pull request' : ''}`;

@@ -1,11 +1,11 @@
-import { messageOf } from '../../host/errors.js';
-import { type Command, runCommand } from '../../host/process/run.js';
-import { oneLine } from '../../host/text.js';
-import type { StampedEvent } from '../../ledger/run-events.js';
-import type { History } from '../../supervisor/history.js';
-import type { RunListener } from '../../supervisor/journal.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import type { Screen } from './screen.js';
+import { messageOf } from '../../host/errors.ts';
+import { type Command, runCommand } from '../../host/process/run.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { StampedEvent } from '../../ledger/run-events.ts';
+import type { History } from '../../supervisor/state/history.ts';
+import type { RunListener } from '../../supervisor/state/journal.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import type { Screen } from './screen.ts';
 
 /** The run goes on meanwhile; this is the longest that a notifier can keep cplat from exiting. */
 const TIMEOUT_MS = 5000;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { examples, lazy, RUN_HELP } from '../lazy.js';
-import type { RunFlags } from './flags.js';
+import { examples, lazy, RUN_HELP } from '../lazy.ts';
+import type { RunFlags } from './flags.ts';
 
 function count(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) < 1) throw new InvalidArgumentError('It takes a whole number, 1 or more.');
@@ -45,23 +45,23 @@ export function registerShipping(program: Command): void {
         'cplat ship 007 --dry-run',
       ),
     )
-    .action(lazy(async () => (await import('./ship.js')).ship));
+    .action(lazy(async () => (await import('./ship.ts')).ship));
 
   withRunOptions(
     program.command('build').summary('the same, but stop when the branch is ready').argument('<spec>', SPEC),
   )
     .addHelpText('before', examples('cplat build 007', 'cplat build 007 --pr'))
-    .action(lazy(async () => (await import('./ship.js')).build));
+    .action(lazy(async () => (await import('./ship.ts')).build));
 
   withRunOptions(program.command('headless').summary('ship or build several specs, never prompting'))
     .argument('<ship|build>', 'what to do; or all in one string, "/component:ship 007"')
     .argument('[spec...]', SPEC)
     .addHelpText('before', examples('cplat headless ship 007 008 009 --yes', 'cplat headless "/component:build 007"'))
-    .action(lazy(async () => (await import('./headless.js')).headless));
+    .action(lazy(async () => (await import('./headless.ts')).headless));
 
   withRunOptions(program.command('resume').summary('continue a stopped or escalated run').argument('[run]', RUN_HELP))
     .addHelpText('before', examples('cplat resume', 'cplat resume 007 --budget usd=60'))
-    .action(lazy(async () => (await import('./resume.js')).resume));
+    .action(lazy(async () => (await import('./resume.ts')).resume));
 
   program
     .command('run')
@@ -76,7 +76,7 @@ export function registerShipping(program: Command): void {
       'before',
       examples('cplat run "rename getUser to findUser"', 'cplat run "fix the date test" --yes --budget usd=2'),
     )
-    .action(lazy(async () => (await import('../run.js')).run));
+    .action(lazy(async () => (await import('../run.ts')).run));
 
   program.commandsGroup('Decide and steer:');
   program
@@ -85,7 +85,7 @@ export function registerShipping(program: Command): void {
     .argument('[run]', RUN_HELP)
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat approve', 'cplat approve 007'))
-    .action(lazy(async () => (await import('./approve.js')).approve));
+    .action(lazy(async () => (await import('./approve.ts')).approve));
 
   program
     .command('deny')
@@ -94,7 +94,7 @@ export function registerShipping(program: Command): void {
     .option('--reason <text>', 'send the work back with this as a new task, then verify and ask again')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat deny', 'cplat deny 007 --reason "quote fields that hold commas"'))
-    .action(lazy(async () => (await import('./deny.js')).deny));
+    .action(lazy(async () => (await import('./deny.ts')).deny));
 
   program
     .command('skip')
@@ -103,5 +103,5 @@ export function registerShipping(program: Command): void {
     .option('--run <run>', RUN_HELP)
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat skip task:t3 && cplat resume'))
-    .action(lazy(async () => (await import('./skip.js')).skip));
+    .action(lazy(async () => (await import('./skip.ts')).skip));
 }

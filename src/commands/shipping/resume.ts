@@ -1,11 +1,11 @@
-import { Refusal } from '../../host/errors.js';
-import { launchRun } from '../../supervisor/launch.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import { shipStatesInFlight } from '../../units/ship-state.js';
-import { openStore } from '../store.js';
-import { conduct } from './conduct.js';
-import type { RunFlags } from './flags.js';
-import { runSpec } from './ship.js';
+import { Refusal } from '../../host/errors.ts';
+import { launchRun } from '../../supervisor/start/launch.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { shipStatesInFlight } from '../../units/ship-state.ts';
+import { openStore } from '../store.ts';
+import { conduct } from './conduct.ts';
+import type { RunFlags } from './flags.ts';
+import { runSpec } from './ship.ts';
 
 export function resume(name: string | undefined, flags: RunFlags): Promise<number> {
   const store = openStore();

@@ -1,6 +1,6 @@
-import type { Secrets } from '../../host/secrets.js';
-import { duration, oneLine, printable } from '../../host/text.js';
-import { isScreen, type Paint, paintFor, type Tone, unpainted, widthOf, wrap } from '../style.js';
+import type { Secrets } from '../../host/text/secrets.ts';
+import { duration, oneLine, printable } from '../../host/text/text.ts';
+import { isScreen, type Paint, paintFor, type Tone, unpainted, widthOf, wrap } from '../style.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 200;

@@ -1,16 +1,16 @@
-import { EXIT } from '../../host/errors.js';
-import { oneLine, plural } from '../../host/text.js';
-import type { RunCommand } from '../../ledger/run-events.js';
-import { describeBudget } from '../../supervisor/budget.js';
-import { readRequest } from '../../supervisor/intake.js';
-import { launchSpec } from '../../supervisor/launch.js';
-import { type Preview, preview } from '../../supervisor/preview.js';
-import { kindOf } from '../../units/unit.js';
-import { print, printJson } from '../output.js';
-import { openStore } from '../store.js';
-import { conduct } from './conduct.js';
-import { type RunFlags, typedOptions } from './flags.js';
-import { describeGates, describeRoute, table } from './narrator.js';
+import { EXIT } from '../../host/errors.ts';
+import { oneLine, plural } from '../../host/text/text.ts';
+import type { RunCommand } from '../../ledger/run-events.ts';
+import { describeBudget } from '../../supervisor/budget.ts';
+import { readRequest } from '../../supervisor/start/intake.ts';
+import { launchSpec } from '../../supervisor/start/launch.ts';
+import { type Preview, preview } from '../../supervisor/start/preview.ts';
+import { kindOf } from '../../units/unit.ts';
+import { print, printJson } from '../output.ts';
+import { openStore } from '../store.ts';
+import { conduct } from './conduct.ts';
+import { type RunFlags, typedOptions } from './flags.ts';
+import { describeGates, describeRoute, table } from './narrator.ts';
 
 export async function runSpec(
   command: RunCommand,

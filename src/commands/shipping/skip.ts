@@ -1,7 +1,7 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { taskUnit } from '../../units/unit.js';
-import { print, printJson } from '../output.js';
-import { openStore } from '../store.js';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { taskUnit } from '../../units/unit.ts';
+import { print, printJson } from '../output.ts';
+import { openStore } from '../store.ts';
 
 /** Only the wish is recorded here. The supervisor acts on it between sessions, now or when the run is resumed. */
 export function skip(name: string, { run, json }: { run?: string; json?: boolean }): number {

@@ -1,11 +1,11 @@
-import { EXIT, Refusal } from '../../host/errors.js';
-import { learnSecrets, pathsToCopy } from '../../host/provision.js';
-import { Secrets } from '../../host/secrets.js';
-import { runCalled } from '../../supervisor/run-names.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import { statusFromLedger } from '../../supervisor/status.js';
-import { print, printJson } from '../output.js';
-import { openStore } from '../store.js';
+import { learnSecrets, pathsToCopy } from '../../gates/provision.ts';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { Secrets } from '../../host/text/secrets.ts';
+import { runCalled } from '../../supervisor/state/run-names.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { statusFromLedger } from '../../supervisor/state/status.ts';
+import { print, printJson } from '../output.ts';
+import { openStore } from '../store.ts';
 
 const LONGEST_NOTE = 20_000;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { examples, lazy, RUN_HELP } from '../lazy.js';
+import { examples, lazy, RUN_HELP } from '../lazy.ts';
 
 /** These join the group that `approve`, `deny` and `skip` begin. */
 export function registerSteering(program: Command): void {
@@ -15,7 +15,7 @@ export function registerSteering(program: Command): void {
       'before',
       examples('cplat note "use the parser in src/csv.ts"', 'cplat note --run 007 "the API is v2, not v1"'),
     )
-    .action(lazy(async () => (await import('./note.js')).note));
+    .action(lazy(async () => (await import('./note.ts')).note));
 
   program
     .command('stop')
@@ -25,7 +25,7 @@ export function registerSteering(program: Command): void {
     .option('--run <run>', 'the same')
     .option('--json', 'print the status, as JSON')
     .addHelpText('before', examples('cplat stop', 'cplat stop --now --run 007'))
-    .action(lazy(async () => (await import('./stop.js')).stop));
+    .action(lazy(async () => (await import('./stop.ts')).stop));
 
   program
     .command('open')
@@ -35,5 +35,5 @@ export function registerSteering(program: Command): void {
     .option('--new', 'start a new conversation there')
     .option('--shell', 'open your shell there instead')
     .addHelpText('before', examples('cplat open && cplat resume', 'cplat open 007 --shell'))
-    .action(lazy(async () => (await import('./open.js')).open));
+    .action(lazy(async () => (await import('./open.ts')).open));
 }

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EXIT } from '../../host/errors.js';
-import { signalProcess } from '../../host/process/sweep.js';
-import type { RunStore } from '../../supervisor/run-store.js';
-import { statusFromLedger } from '../../supervisor/status.js';
-import { print, printJson } from '../output.js';
-import { openStore } from '../store.js';
+import { EXIT } from '../../host/errors.ts';
+import { signalProcess } from '../../host/process/sweep.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { statusFromLedger } from '../../supervisor/state/status.ts';
+import { print, printJson } from '../output.ts';
+import { openStore } from '../store.ts';
 
 /** A supervisor that has not tidied up by then is killed; its watchdog ends what it leaves. */
 const PATIENCE_MS = 20_000;

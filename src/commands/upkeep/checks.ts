@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Config } from '../../host/config/config.js';
-import { activationEnv } from '../../host/config/manifests.js';
-import { Refusal } from '../../host/errors.js';
-import { ifPresent } from '../../host/files.js';
-import { runCommand } from '../../host/process/run.js';
-import { couldNotRun, describeFailure, runStep } from '../../host/process/step.js';
-import { Secrets } from '../../host/secrets.js';
-import { shellQuote } from '../../host/text.js';
-import { isOnPath, requireAgent, requireSandbox } from '../../supervisor/agent/account.js';
-import { simpleCommands } from '../../units/guard/shell-words.js';
+import { isOnPath, requireAgent, requireSandbox } from '../../agent/account.ts';
+import type { Config } from '../../host/config/config.ts';
+import { activationEnv } from '../../host/config/manifests.ts';
+import { Refusal } from '../../host/errors.ts';
+import { ifPresent } from '../../host/files/files.ts';
+import { runCommand } from '../../host/process/run.ts';
+import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
+import { Secrets } from '../../host/text/secrets.ts';
+import { shellQuote } from '../../host/text/text.ts';
+import { simpleCommands } from '../../units/guard/shell-words.ts';
 
 export interface Finding {
   /** `optional` is missing, but nothing that is configured needs it. */

@@ -1,18 +1,18 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { EXIT, Refusal } from '../../host/errors.js';
-import { ifPresent } from '../../host/files.js';
-import { WorktreeManager } from '../../host/git/worktree-manager.js';
-import { tryLock } from '../../host/lock.js';
-import { discardScratchCheckouts } from '../../supervisor/checkouts.js';
-import { standingsOf } from '../../supervisor/every-run.js';
-import type { History } from '../../supervisor/history.js';
-import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/run-store.js';
-import { type RunStatus, statusFromLedger } from '../../supervisor/status.js';
-import { ownsWorktree } from '../../supervisor/workplace.js';
-import { print, printJson } from '../output.js';
-import { taskState } from '../running/tasks.js';
-import { openStore } from '../store.js';
+import { discardScratchCheckouts } from '../../gates/checkouts.ts';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { ifPresent } from '../../host/files/files.ts';
+import { WorktreeManager } from '../../host/git/worktree-manager.ts';
+import { tryLock } from '../../host/process/lock.ts';
+import { ownsWorktree } from '../../supervisor/branch/run-worktree.ts';
+import { standingsOf } from '../../supervisor/state/every-run.ts';
+import type { History } from '../../supervisor/state/history.ts';
+import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/state/run-store.ts';
+import { type RunStatus, statusFromLedger } from '../../supervisor/state/status.ts';
+import { print, printJson } from '../output.ts';
+import { taskState } from '../running/tasks.ts';
+import { openStore } from '../store.ts';
 
 interface CleanFlags {
   run?: string;

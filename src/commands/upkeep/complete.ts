@@ -1,11 +1,11 @@
 import type { Argument, Command, Option } from 'commander';
-import { EXIT } from '../../host/errors.js';
-import { runEventSchema } from '../../ledger/run-events.js';
-import { everyStanding } from '../../supervisor/every-run.js';
-import { recallStanding } from '../../supervisor/status.js';
-import { namesIn, SPECS } from '../../units/source/folders.js';
-import { print } from '../output.js';
-import { openStore } from '../store.js';
+import { EXIT } from '../../host/errors.ts';
+import { runEventSchema } from '../../ledger/run-events.ts';
+import { everyStanding } from '../../supervisor/state/every-run.ts';
+import { recallStanding } from '../../supervisor/state/status.ts';
+import { namesIn, SPECS } from '../../units/source/folders.ts';
+import { print } from '../output.ts';
+import { openStore } from '../store.ts';
 
 /** bash puts an answer on the command line as it is, so only names that need no quotes are offered. */
 const PLAIN_WORD = /^[\p{L}\p{N}_@%+=:,./-]+$/u;

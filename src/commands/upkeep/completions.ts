@@ -1,5 +1,5 @@
-import { EXIT } from '../../host/errors.js';
-import { print } from '../output.js';
+import { EXIT } from '../../host/errors.ts';
+import { print } from '../output.ts';
 
 // Each script hands the words typed so far to `cplat complete`, so none goes stale. With no answer, files are offered.
 const SCRIPTS = {

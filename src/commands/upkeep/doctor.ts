@@ -1,13 +1,13 @@
-import { type Config, loadConfig } from '../../host/config/config.js';
-import { EXIT, Refusal } from '../../host/errors.js';
-import { resolveCommit } from '../../host/git/run.js';
-import { findGitDirs } from '../../host/git-dirs.js';
-import { Secrets } from '../../host/secrets.js';
-import { indent, plural, printable, tildePath } from '../../host/text.js';
-import { requireOperatorMachine } from '../../host/trust.js';
-import { requireGit } from '../../supervisor/preflight.js';
-import { printJson, send } from '../output.js';
-import { type Paint, paintFor, type Tone, widthOf, wrap } from '../style.js';
+import { type Config, loadConfig } from '../../host/config/config.ts';
+import { EXIT, Refusal } from '../../host/errors.ts';
+import { findGitDirs } from '../../host/git/dirs.ts';
+import { resolveCommit } from '../../host/git/run.ts';
+import { requireOperatorMachine } from '../../host/process/trust.ts';
+import { Secrets } from '../../host/text/secrets.ts';
+import { indent, plural, printable, tildePath } from '../../host/text/text.ts';
+import { requireGit } from '../../supervisor/start/preflight.ts';
+import { printJson, send } from '../output.ts';
+import { type Paint, paintFor, type Tone, widthOf, wrap } from '../style.ts';
 import {
   attempt,
   checkAgent,
@@ -17,7 +17,7 @@ import {
   checkSandbox,
   type Finding,
   runGate,
-} from './checks.js';
+} from './checks.ts';
 
 type Check = Finding & { name: string };
 

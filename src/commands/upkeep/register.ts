@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { examples, lazy } from '../lazy.js';
+import { examples, lazy } from '../lazy.ts';
 
 /** These join the group that `init` begins. */
 export function registerUpkeep(program: Command): void {
@@ -9,7 +9,7 @@ export function registerUpkeep(program: Command): void {
     .option('--gates', 'also run the gates, in this checkout')
     .option('--json', 'print the checks as JSON')
     .addHelpText('before', examples('cplat doctor', 'cplat doctor --gates'))
-    .action(lazy(async () => (await import('./doctor.js')).doctor));
+    .action(lazy(async () => (await import('./doctor.ts')).doctor));
 
   program
     .command('clean')
@@ -19,7 +19,7 @@ export function registerUpkeep(program: Command): void {
     .option('--dry-run', 'say what would go, and remove nothing')
     .option('--json', 'print the result as JSON')
     .addHelpText('before', examples('cplat clean --dry-run', 'cplat clean', 'cplat clean 007'))
-    .action(lazy(async () => (await import('./clean.js')).clean));
+    .action(lazy(async () => (await import('./clean.ts')).clean));
 
   program
     .command('completions')
@@ -33,9 +33,9 @@ export function registerUpkeep(program: Command): void {
         'cplat completions fish > ~/.config/fish/completions/cplat.fish',
       ),
     )
-    .action(lazy(async () => (await import('./completions.js')).completions));
+    .action(lazy(async () => (await import('./completions.ts')).completions));
 
   program
     .command('complete [words...]', { hidden: true })
-    .action(lazy(async () => (await import('./complete.js')).complete));
+    .action(lazy(async () => (await import('./complete.ts')).complete));
 }

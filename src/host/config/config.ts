@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { Refusal } from '../errors.js';
-import { shellQuote } from '../text.js';
-import { parseYaml } from '../yaml-file.js';
-import { detect } from './detect.js';
-import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.js';
-import { type ConfigFile, configFileSchema } from './schema.js';
+import { Refusal } from '../errors.ts';
+import { shellQuote } from '../text/text.ts';
+import { detect } from './detect.ts';
+import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.ts';
+import { type ConfigFile, configFileSchema } from './schema.ts';
+import { parseYaml } from './yaml-file.ts';
 
 export type { GateCommands };
 

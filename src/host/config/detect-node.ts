@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import type { GateName } from '../gate-names.js';
-import { shellQuote } from '../text.js';
-import { parseYaml } from '../yaml-file.js';
-import { dependenciesOf, type PackageJson, packageJsonSchema } from './package-json.js';
-import { leavingNo, type Project, readManifest, type Toolchain } from './project.js';
+import { shellQuote } from '../text/text.ts';
+import type { GateName } from './gate-names.ts';
+import { dependenciesOf, type PackageJson, packageJsonSchema } from './package-json.ts';
+import { leavingNo, type Project, readManifest, type Toolchain } from './project.ts';
+import { parseYaml } from './yaml-file.ts';
 
 type Manager = keyof typeof LOCKFILES;
 

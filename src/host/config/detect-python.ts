@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
-import { shellQuote } from '../text.js';
-import { leavingNo, type Project, readManifest, type Toolchain } from './project.js';
+import { shellQuote } from '../text/text.ts';
+import { leavingNo, type Project, readManifest, type Toolchain } from './project.ts';
 
 const PYTHON_SIGN = /^(pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|requirements.*\.txt|.*\.py)$/;
 const DEVELOPMENT = /^(dev|develop|tests?|testing|lint)$/;

@@ -1,9 +1,9 @@
-import { GATE_NAMES } from '../gate-names.js';
-import { shellQuote } from '../text.js';
-import { detectNode } from './detect-node.js';
-import { detectPython } from './detect-python.js';
-import { MAKEFILES, parseMakefile } from './makefile.js';
-import { type GateCommands, leavingNo, type Project, type Toolchain } from './project.js';
+import { shellQuote } from '../text/text.ts';
+import { detectNode } from './detect-node.ts';
+import { detectPython } from './detect-python.ts';
+import { GATE_NAMES } from './gate-names.ts';
+import { MAKEFILES, parseMakefile } from './makefile.ts';
+import { type GateCommands, leavingNo, type Project, type Toolchain } from './project.ts';
 
 export interface Detected {
   toolchains: string[];

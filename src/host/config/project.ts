@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, Refusal } from '../errors.js';
-import { readText } from '../files.js';
+import { messageOf, Refusal } from '../errors.ts';
+import { readText } from '../files/files.ts';
 
 export const CONFIG_FILE = 'cplat.yaml';
 

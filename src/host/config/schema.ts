@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseDuration } from '../text.js';
+import { parseDuration } from '../text/text.ts';
 
 const LONGEST_TIMEOUT_MS = 7 * 86_400_000;
 const SWITCH_WORDS = new Map(Object.entries({ yes: true, on: true, true: true, no: false, off: false, false: false }));

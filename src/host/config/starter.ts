@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import type { Detected } from './detect.js';
-import type { Project } from './project.js';
+import type { Detected } from './detect.ts';
+import type { Project } from './project.ts';
 
 /** The ignored .env files that lie in this checkout, and that a fresh one would lack. */
 export function ignoredEnvFiles(project: Project): string[] {

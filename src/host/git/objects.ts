@@ -1,6 +1,6 @@
-import { decode } from '../files.js';
-import { type Job, startJob } from '../process/job.js';
-import { GitFailure } from './run.js';
+import { decode } from '../files/files.ts';
+import { type Job, startJob } from '../process/job.ts';
+import { GitFailure } from './run.ts';
 
 interface GitObject {
   id: string;

@@ -1,5 +1,5 @@
 import { simpleGit } from 'simple-git';
-import { findGitDirs } from '../git-dirs.js';
+import { findGitDirs } from './dirs.ts';
 
 /**
  * Asks git a question that changes nothing. simple-git waits 50 ms on a command that prints nothing, so a hot path

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import type { GitDirs } from '../git-dirs.js';
+import type { GitDirs } from './dirs.ts';
 
 /**
  * The commits of `branch` from `origin` on; undefined if git cannot tell. For `status`, which must be quick, and

@@ -1,5 +1,5 @@
-import { Refusal } from '../errors.js';
-import { findGitDirs, type GitDirs, stateDirIn } from '../git-dirs.js';
+import { Refusal } from '../errors.ts';
+import { findGitDirs, type GitDirs, stateDirIn } from './dirs.ts';
 
 export interface Repository extends GitDirs {
   /** Holds the ledger, locks and logs. */

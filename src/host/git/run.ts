@@ -1,4 +1,4 @@
-import { type CommandResult, type RunOptions, runCommand } from '../process/run.js';
+import { type CommandResult, type RunOptions, runCommand } from '../process/run.ts';
 
 export type GitOptions = Pick<RunOptions, 'env' | 'input' | 'signal' | 'timeoutMs'>;
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { configEnv, git, tryGit } from './run.js';
-import { savedRefFor } from './worktree.js';
+import { configEnv, git, tryGit } from './run.ts';
+import { savedRefFor } from './worktree.ts';
 
 async function submodulesOf(checkout: string): Promise<{ name: string; path: string }[]> {
   if (!existsSync(join(checkout, '.gitmodules'))) return [];

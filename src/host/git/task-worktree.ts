@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../files.js';
-import { gitDirsAt } from '../git-dirs.js';
-import { oneLine } from '../text.js';
-import { resolveCommit } from './run.js';
-import { diffTrees, scratchCommit } from './trees.js';
-import { dirtyPaths, keepCommit, removeLocksUnder, Worktree } from './worktree.js';
+import { readText } from '../files/files.ts';
+import { oneLine } from '../text/text.ts';
+import { gitDirsAt } from './dirs.ts';
+import { resolveCommit } from './run.ts';
+import { diffTrees, scratchCommit } from './trees.ts';
+import { dirtyPaths, keepCommit, removeLocksUnder, Worktree } from './worktree.ts';
 
 export interface TaskPlace {
   /** Made from `name`, and never the same twice. */

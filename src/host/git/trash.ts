@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../files.js';
-import { runCommand } from '../process/run.js';
+import { ifPresent } from '../files/files.ts';
+import { runCommand } from '../process/run.ts';
 
 const SUFFIX = '.trash';
 /** `rm` is several times faster than Node on a large tree, and needs no memory of ours. */

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
-import { scratchPath } from '../files.js';
-import { failureOf, git, tryGit } from './run.js';
+import { scratchPath } from '../files/files.ts';
+import { failureOf, git, tryGit } from './run.ts';
 
 export interface TreeEntry {
   mode: string;

@@ -1,17 +1,17 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Refusal } from '../errors.js';
-import { ifPresent, makePrivateDir, readText, stateHome } from '../files.js';
-import { gitDirsAt } from '../git-dirs.js';
-import { withLock } from '../lock.js';
-import { oneLine, slugify } from '../text.js';
-import { openRepository, type Repository } from './repository.js';
-import { configEnv, git, resolveCommit } from './run.js';
-import { copySubmodules, keepSubmoduleCommits } from './submodules.js';
-import { type TaskPlace, TaskWorktree } from './task-worktree.js';
-import { Trash } from './trash.js';
-import { dirtyPaths, keepCommit, Worktree } from './worktree.js';
+import { Refusal } from '../errors.ts';
+import { ifPresent, makePrivateDir, readText, stateHome } from '../files/files.ts';
+import { withLock } from '../process/lock.ts';
+import { oneLine, slugify } from '../text/text.ts';
+import { gitDirsAt } from './dirs.ts';
+import { openRepository, type Repository } from './repository.ts';
+import { configEnv, git, resolveCommit } from './run.ts';
+import { copySubmodules, keepSubmoduleCommits } from './submodules.ts';
+import { type TaskPlace, TaskWorktree } from './task-worktree.ts';
+import { Trash } from './trash.ts';
+import { dirtyPaths, keepCommit, Worktree } from './worktree.ts';
 
 /** @internal */
 interface CreateOptions {

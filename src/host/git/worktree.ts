@@ -1,11 +1,11 @@
 import { copyFileSync, existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { activationEnv } from '../config/manifests.js';
-import { ifPresent, readText, replaceFile, stateHome } from '../files.js';
-import { type CommandResult, runCommand } from '../process/run.js';
-import { configEnv, type GitOptions, git, resolveCommit, tryGit } from './run.js';
-import { scratchCommit, withScratchIndex } from './trees.js';
+import { activationEnv } from '../config/manifests.ts';
+import { ifPresent, readText, replaceFile, stateHome } from '../files/files.ts';
+import { type CommandResult, runCommand } from '../process/run.ts';
+import { configEnv, type GitOptions, git, resolveCommit, tryGit } from './run.ts';
+import { scratchCommit, withScratchIndex } from './trees.ts';
 
 export interface WorktreeStatus {
   head: string;

@@ -1,4 +1,4 @@
-import { startJob } from './job.js';
+import { startJob } from './job.ts';
 
 const INHIBITORS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ['caffeinate', '-i', 'cat'],

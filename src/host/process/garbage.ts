@@ -1,4 +1,4 @@
-import { collectGarbage } from '../runtime.js';
+import { collectGarbage } from './runtime.ts';
 
 const COLLECT_EVERY_BYTES = 2 * 1024 * 1024;
 /** Bytes that are decoded, parsed, redacted and written down leave about this many times their size behind. */

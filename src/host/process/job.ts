@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
-import { behindPipes, type Pipes } from './pipes.js';
-import { endJob, type JobKind, markName, signalProcess } from './sweep.js';
-import { ownId } from './table.js';
-import { watchOverJob } from './watchdog.js';
+import { behindPipes, type Pipes } from './pipes.ts';
+import { endJob, type JobKind, markName, signalProcess } from './sweep.ts';
+import { ownId } from './table.ts';
+import { watchOverJob } from './watchdog.ts';
 
 export type Env = Record<string, string | undefined>;
 
@@ -63,7 +63,7 @@ export function startJob(argv: readonly string[], options: JobOptions): Job {
   const end = (): Promise<void> => endJob(owner, name, child.pid);
 
   async function finish(): Promise<Exit> {
-    await Promise.race([new Promise((exited) => child.once('exit', exited)), child]);
+    await Promise.race([new Promise((exited) => child.nodeChildProcess.once('exit', exited)), child]);
     if (!options.childless) await end();
     const giveUp = setTimeout(() => {
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
@@ -79,7 +79,8 @@ export function startJob(argv: readonly string[], options: JobOptions): Job {
     stdout: child.stdout,
     stderr: child.stderr,
     exit: finish().finally(watch.release),
-    interrupt: () => child.pid !== undefined && child.exitCode === null && signalProcess(child.pid, 'SIGINT'),
+    interrupt: () =>
+      child.pid !== undefined && child.nodeChildProcess.exitCode === null && signalProcess(child.pid, 'SIGINT'),
     end,
   };
 }

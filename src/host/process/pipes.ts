@@ -1,6 +1,6 @@
 // What Node calls a pipe is a socket. On Linux a socket cannot be opened by name, so `> /dev/stderr` or
 // `--file /dev/stdin`, which work in a terminal and on CI, would fail under cplat. Node cannot make a true pipe.
-import { scratchPath } from '../files.js';
+import { scratchPath } from '../files/files.ts';
 
 /** The streams that get a pipe besides stderr. */
 export interface Pipes {

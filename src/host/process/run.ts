@@ -1,6 +1,6 @@
-import { countAsGarbage } from './garbage.js';
-import { type JobOptions, startJob } from './job.js';
-import { Tail } from './tail.js';
+import { countAsGarbage } from './garbage.ts';
+import { type JobOptions, startJob } from './job.ts';
+import { Tail } from './tail.ts';
 
 /** A string is run by `sh`; a list is run as it stands, with no shell. */
 export type Command = string | readonly string[];

@@ -1,5 +1,5 @@
-import { duration, lastChars, printable, shellQuote } from '../text.js';
-import { type Command, type RunOptions, runCommand } from './run.js';
+import { duration, lastChars, printable, shellQuote } from '../text/text.ts';
+import { type Command, type RunOptions, runCommand } from './run.ts';
 
 /** The outcome of one of the project's own commands: setup, a gate or a check. */
 export interface StepResult {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.js';
+import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.ts';
 
 /**
  * Every process that cplat starts has this variable, and hands it on. It finds the ones that left their process

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { execa } from 'execa';
-import { selfCommand } from '../self.js';
-import { ownId } from './table.js';
+import { selfCommand } from './self.ts';
+import { ownId } from './table.ts';
 
 // The pipe closes when this process dies, however it dies, on every Unix. The shell then runs `cplat reap`, unless the
 // last line it heard was that nothing is running. Any other line lists the process groups at work.
@@ -21,7 +21,7 @@ function startWatchdog(): Socket {
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   const input = watchdog.stdin as Socket;
-  watchdog.unref();
+  watchdog.nodeChildProcess.unref();
   input.unref?.();
   return input;
 }

@@ -1,5 +1,5 @@
 // The regression corpus of the built-in blocks. It is part of the program so that `cplat block test` can prove a worker.
-import type { WrittenCase } from './corpus.js';
+import type { WrittenCase } from './corpus.ts';
 
 type Exchange = NonNullable<WrittenCase['http']>[number];
 

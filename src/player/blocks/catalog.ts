@@ -1,10 +1,10 @@
 // What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
 import { posix } from 'node:path';
-import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.js';
-import { hasReference, REFERENCE, soleExpression } from '../definition/references.js';
-import { isInside, NO_SCOPE, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.js';
-import { hostOf } from '../sandbox/hosts.js';
-import { GITHUB, GITHUB_API, QUOTE_MARK } from './context.js';
+import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.ts';
+import { hasReference, REFERENCE, soleExpression } from '../definition/references.ts';
+import { isInside, NO_SCOPE, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.ts';
+import { hostOf } from '../sandbox/hosts.ts';
+import { GITHUB, GITHUB_API, QUOTE_MARK } from './context.ts';
 
 export interface BuiltIn {
   input: JsonObject;

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { openBridge } from '../sandbox/bridge.js';
-import { type Call, GITHUB, inWorkspace, urlBelow } from './context.js';
+import { openBridge } from '../sandbox/bridge.ts';
+import { type Call, GITHUB, inWorkspace, urlBelow } from './context.ts';
 
 interface Input {
   repo: string;

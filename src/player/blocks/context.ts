@@ -1,7 +1,7 @@
 // What a built-in block has to work with inside its sandbox.
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isInside } from '../definition/scope.js';
+import { isInside } from '../definition/scope.ts';
 
 export const GITHUB = 'https://github.com';
 export const GITHUB_API = 'https://api.github.com';

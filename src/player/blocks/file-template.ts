@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Mustache, { type TemplateSpans } from 'mustache';
-import { messageOf } from '../../host/errors.js';
-import type { JsonObject } from '../definition/format.js';
-import { asText, hasReference, parsePath, valueAt } from '../definition/references.js';
-import { type Call, inWorkspace, QUOTE_MARK } from './context.js';
+import { messageOf } from '../../host/errors.ts';
+import type { JsonObject } from '../definition/format.ts';
+import { asText, hasReference, parsePath, valueAt } from '../definition/references.ts';
+import { type Call, inWorkspace, QUOTE_MARK } from './context.ts';
 
 const QUOTE = new RegExp(`${QUOTE_MARK}(\\d+)${QUOTE_MARK}`, 'g');
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseJson } from '../../host/files.js';
-import { isObject, parsePath, valueAt } from '../definition/references.js';
-import { type Call, GITHUB_API, urlBelow } from './context.js';
-import { failure, type Reply, send } from './http.js';
+import { parseJson } from '../../host/files/files.ts';
+import { isObject, parsePath, valueAt } from '../definition/references.ts';
+import { type Call, GITHUB_API, urlBelow } from './context.ts';
+import { failure, type Reply, send } from './http.ts';
 
 interface Input {
   path: string;

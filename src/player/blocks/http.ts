@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../host/errors.js';
-import { parseJson } from '../../host/files.js';
-import { oneLine } from '../../host/text.js';
-import { valueAt } from '../definition/references.js';
-import { Redaction } from '../redaction.js';
+import { messageOf } from '../../host/errors.ts';
+import { parseJson } from '../../host/files/files.ts';
+import { oneLine } from '../../host/text/text.ts';
+import { valueAt } from '../definition/references.ts';
+import { Redaction } from '../redaction.ts';
 
 /** Short enough for the address and the status to stay in the step's error. */
 const SHOWN_ANSWER = 1000;

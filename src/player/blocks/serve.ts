@@ -1,13 +1,13 @@
 import { readSync, writeFileSync } from 'node:fs';
-import { messageOf } from '../../host/errors.js';
-import type { Call } from './context.js';
+import { messageOf } from '../../host/errors.ts';
+import type { Call } from './context.ts';
 
 const NEWLINE = 10;
 const CODE: Record<string, () => Promise<{ run(call: Call<never>): unknown }>> = {
-  'file-template': () => import('./file-template.js'),
-  'gh-query': () => import('./gh-query.js'),
-  'clone-repo': () => import('./clone-repo.js'),
-  'warp-add': () => import('./warp-add.js'),
+  'file-template': () => import('./file-template.ts'),
+  'gh-query': () => import('./gh-query.ts'),
+  'clone-repo': () => import('./clone-repo.ts'),
+  'warp-add': () => import('./warp-add.ts'),
 };
 
 /** The player sends one line and waits. Descriptors are used directly, because setting up streams takes longer than a call. */

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Refusal } from '../../host/errors.js';
-import { ifPresent } from '../../host/files.js';
-import { didYouMean } from '../../host/suggest.js';
-import { type Limits, MB, manifestFormat, type Problem } from '../definition/format.js';
-import { schemaProblems } from '../definition/json-schema.js';
-import { parseSource, readSource } from '../definition/source.js';
-import { hashOf, sha256 } from '../hash.js';
-import { BUILT_INS, type BuiltIn } from './catalog.js';
+import { Refusal } from '../../host/errors.ts';
+import { ifPresent } from '../../host/files/files.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { type Limits, MB, manifestFormat, type Problem } from '../definition/format.ts';
+import { schemaProblems } from '../definition/json-schema.ts';
+import { parseSource, readSource } from '../definition/source.ts';
+import { hashOf, sha256 } from '../hash.ts';
+import { BUILT_INS, type BuiltIn } from './catalog.ts';
 
 export const MANIFEST = 'block.yaml';
 export const CORPUS = 'cases';

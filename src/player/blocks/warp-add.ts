@@ -1,7 +1,7 @@
-import { parseJson } from '../../host/files.js';
-import { isObject } from '../definition/references.js';
-import { type Call, urlBelow } from './context.js';
-import { failure, send } from './http.js';
+import { parseJson } from '../../host/files/files.ts';
+import { isObject } from '../definition/references.ts';
+import { type Call, urlBelow } from './context.ts';
+import { failure, send } from './http.ts';
 
 /** Sends once: after a lost answer the item may exist, and a second try would add another. */
 export async function run({

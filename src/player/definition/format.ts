@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { parseDuration } from '../../host/text.js';
-import { parseHost } from '../sandbox/hosts.js';
-import { WORKSPACE } from './scope.js';
+import { parseDuration } from '../../host/text/text.ts';
+import { parseHost } from '../sandbox/hosts.ts';
+import { WORKSPACE } from './scope.ts';
 
 export const PRIVACY_CLASSES = ['public', 'internal', 'confidential'] as const;
 

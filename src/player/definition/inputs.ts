@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { Refusal } from '../../host/errors.js';
-import { parseJson } from '../../host/files.js';
-import { didYouMean } from '../../host/suggest.js';
-import { oneLine } from '../../host/text.js';
-import type { JsonObject, Problem } from './format.js';
-import { misfit, misfitAsTyped } from './json-schema.js';
-import { numberFault } from './numbers.js';
-import type { Plan } from './plan.js';
-import { parseSource, readSource } from './source.js';
+import { Refusal } from '../../host/errors.ts';
+import { parseJson } from '../../host/files/files.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { JsonObject, Problem } from './format.ts';
+import { misfit, misfitAsTyped } from './json-schema.ts';
+import { numberFault } from './numbers.ts';
+import type { Plan } from './plan.ts';
+import { parseSource, readSource } from './source.ts';
 
 /** `name=value` arguments. A value is text wherever its schema takes that text, so `007` stays `007`; otherwise it is JSON. */
 export function readPairs({ definition }: Plan, pairs: string[]): JsonObject {

@@ -1,12 +1,18 @@
-import { dereference, format, type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
-import { messageOf } from '../../host/errors.js';
-import { didYouMean } from '../../host/suggest.js';
-import { oneLine } from '../../host/text.js';
-import type { JsonObject, Problem } from './format.js';
-import { roundingFault } from './numbers.js';
-import { isObject } from './references.js';
+import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
+import { messageOf } from '../../host/errors.ts';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { JsonObject, Problem } from './format.ts';
+import { roundingFault } from './numbers.ts';
+import { isObject } from './references.ts';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
+/** Those that the validator checks. It lets any value pass for another. */
+const FORMATS = [
+  ...['date', 'time', 'date-time', 'duration', 'email', 'idn-email', 'hostname', 'idn-hostname', 'ipv4', 'ipv6'],
+  ...['uri', 'uri-reference', 'iri', 'iri-reference', 'uri-template', 'url', 'regex', 'uuid'],
+  ...['json-pointer', 'json-pointer-uri-fragment', 'relative-json-pointer'],
+];
 const KEYWORDS = {
   schema:
     'items contains not if then else additionalProperties propertyNames unevaluatedItems unevaluatedProperties contentSchema',
@@ -44,12 +50,11 @@ function valueFault(keyword: string, value: unknown, root: JsonObject): string |
     const wrong = types.find((type) => !TYPES.includes(type as string));
     return wrong === undefined ? undefined : unknown(wrong, TYPES);
   }
-  if (keyword === 'format' && !Object.hasOwn(format, String(value))) return unknown(value, Object.keys(format));
+  if (keyword === 'format' && !FORMATS.includes(String(value))) return unknown(value, FORMATS);
   if (keyword === 'pattern') return patternFault(String(value));
   if (keyword !== '$ref') return undefined;
-  const lookup = dereference({ ...structuredClone(root), $id: 'https://cplat.invalid/' } as Schema);
-  const target = new URL(String(value), 'https://cplat.invalid/').href.replace(/#$/, '');
-  return lookup[target] === undefined ? `$ref "${value}" points to nothing in this schema.` : undefined;
+  const target = validatorFor(root).resolve(String(value));
+  return target === undefined ? `$ref "${value}" points to nothing in this schema.` : undefined;
 }
 
 /** The validator ignores what it does not know, so `requried` would let everything pass. */
@@ -91,12 +96,15 @@ export function schemaProblems(schema: unknown, at: PropertyKey[], root = schema
 
 const validators = new WeakMap<JsonObject, Validator>();
 
+/** Always by draft 2020-12, whatever `$schema` says. Copied, since YAML anchors share parts between schemas. */
+function validatorFor(schema: JsonObject): Validator {
+  const copy = (): Schema => JSON.parse(JSON.stringify({ ...schema, $schema: undefined }));
+  return validators.getOrInsertComputed(schema, () => new Validator(copy()));
+}
+
 function errorsOf(value: unknown, schema: JsonObject): Omit<OutputUnit, 'keywordLocation'>[] {
   try {
-    // The validator writes into the schema that it is given, and YAML anchors share parts between schemas.
-    const validator = validators.get(schema) ?? new Validator(JSON.parse(JSON.stringify(schema)), '2020-12');
-    validators.set(schema, validator);
-    return validator.validate(value).errors;
+    return validatorFor(schema).validate(value).errors;
   } catch (error) {
     // Such as a $ref that leads back to itself.
     return [{ keyword: '', instanceLocation: '#', error: `the schema cannot be applied (${messageOf(error)})` }];

@@ -1,4 +1,4 @@
-import { oneLine } from '../../host/text.js';
+import { oneLine } from '../../host/text/text.ts';
 
 const tooLarge = (number: string): string => `${number} is too large to be kept exactly. Pass it as a string.`;
 

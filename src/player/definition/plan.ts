@@ -1,11 +1,11 @@
-import { Refusal } from '../../host/errors.js';
-import type { Block, BlockShelf } from '../blocks/shelf.js';
-import { sha256 } from '../hash.js';
-import { type Definition, definitionFormat, type JsonObject, type Problem, type Scope } from './format.js';
-import { misfitAsTyped, schemaProblems } from './json-schema.js';
-import { excess } from './scope.js';
-import { type Parsed, parseSource, type Source } from './source.js';
-import { type Sources, wiringProblems } from './wiring.js';
+import { Refusal } from '../../host/errors.ts';
+import type { Block, BlockShelf } from '../blocks/shelf.ts';
+import { sha256 } from '../hash.ts';
+import { type Definition, definitionFormat, type JsonObject, type Problem, type Scope } from './format.ts';
+import { misfitAsTyped, schemaProblems } from './json-schema.ts';
+import { excess } from './scope.ts';
+import { type Parsed, parseSource, type Source } from './source.ts';
+import { type Sources, wiringProblems } from './wiring.ts';
 
 export interface Step {
   id: string;

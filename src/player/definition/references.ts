@@ -1,4 +1,4 @@
-import type { JsonObject } from './format.js';
+import type { JsonObject } from './format.ts';
 
 export const REFERENCE = /\$\{\{([^{}]*)\}\}/g;
 const PATH = /^[\w-]+(?:\.[\w-]+|\[\d+\])*$/;

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
-import { allowsHost } from '../sandbox/hosts.js';
-import type { Scope } from './format.js';
+import { allowsHost } from '../sandbox/hosts.ts';
+import type { Scope } from './format.ts';
 
 export const WORKSPACE = 'workspace';
 /** Where a sandbox has it. */

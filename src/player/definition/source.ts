@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import type * as z from 'zod';
-import { Refusal } from '../../host/errors.js';
-import { ifPresent } from '../../host/files.js';
-import { parseYaml } from '../../host/yaml-file.js';
-import { MB, type Problem } from './format.js';
+import { parseYaml } from '../../host/config/yaml-file.ts';
+import { Refusal } from '../../host/errors.ts';
+import { ifPresent } from '../../host/files/files.ts';
+import { MB, type Problem } from './format.ts';
 
 const LARGEST_FILE_MB = 8;
 const MOST_PROBLEMS = 10;

@@ -1,7 +1,7 @@
 // What can be known, before a job runs, about the values that flow between its steps.
-import { didYouMean } from '../../host/suggest.js';
-import type { JsonObject, Problem } from './format.js';
-import { misfitAsTyped, typesOf } from './json-schema.js';
+import { didYouMean } from '../../host/text/suggest.ts';
+import type { JsonObject, Problem } from './format.ts';
+import { misfitAsTyped, typesOf } from './json-schema.ts';
 import {
   expressionsIn,
   hasReference,
@@ -9,7 +9,7 @@ import {
   isObject,
   parsePath,
   soleExpression,
-} from './references.js';
+} from './references.ts';
 
 /** The schemas of what a reference may point into. */
 export interface Sources {

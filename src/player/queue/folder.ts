@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, makePrivateDir, readText, replaceFile, syncDirectory } from '../../host/files.js';
-import type { Lease, Queue } from './queue.js';
+import { ifPresent, makePrivateDir, readText, replaceFile, syncDirectory } from '../../host/files/files.ts';
+import type { Lease, Queue } from './queue.ts';
 
 /** Long enough to read the record, which says how long a lease is to last. */
 export const FIRST_LEASE_MS = 10_000;

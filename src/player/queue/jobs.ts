@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
-import { Refusal } from '../../host/errors.js';
-import { isAlive } from '../../host/process/table.js';
-import { oneLine } from '../../host/text.js';
-import { type Job, NoRecord, nextExpiry, parseJob, withoutExpired } from '../job.js';
-import type { Queue } from './queue.js';
+import { Refusal } from '../../host/errors.ts';
+import { isAlive } from '../../host/process/table.ts';
+import { oneLine } from '../../host/text/text.ts';
+import { type Job, NoRecord, nextExpiry, parseJob, withoutExpired } from '../job.ts';
+import type { Queue } from './queue.ts';
 
 const LOOK_AGAIN_MS = 1000;
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Queue as BullQueue, ErrorCode, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
-import { messageOf, Refusal } from '../../host/errors.js';
-import { duration } from '../../host/text.js';
-import { FIRST_LEASE_MS } from './folder.js';
-import type { Lease, Queue } from './queue.js';
+import { messageOf, Refusal } from '../../host/errors.ts';
+import { duration } from '../../host/text/text.ts';
+import { FIRST_LEASE_MS } from './folder.ts';
+import type { Lease, Queue } from './queue.ts';
 
 const NAME = 'cplat';
 const [RECORDS, CANCELLED, EXPIRIES] = ['cplat:records', 'cplat:cancelled', 'cplat:expiries'];

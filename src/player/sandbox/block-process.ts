@@ -2,11 +2,11 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { closeSync, constants as fileFlags, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
-import { signalProcess } from '../../host/process/sweep.js';
-import { duration } from '../../host/text.js';
-import { type Limits, MB } from '../definition/format.js';
-import type { Stopper } from '../stopper.js';
-import { descendantsOf, memoryOf } from './process-tree.js';
+import { signalProcess } from '../../host/process/sweep.ts';
+import { duration } from '../../host/text/text.ts';
+import { type Limits, MB } from '../definition/format.ts';
+import type { Stopper } from '../stopper.ts';
+import { descendantsOf, memoryOf } from './process-tree.ts';
 
 const SAMPLE_MS = 50;
 const MOST_PROCESSES = 256;

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { constants } from 'node:os';
-import { parseHost } from './hosts.js';
+import { parseHost } from './hosts.ts';
 
 async function listen(port: number, accept: (client: Socket, proxy: Socket) => void): Promise<number> {
   const server = createServer((client) => {

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { oneLine } from '../../host/text.js';
-import { isInside } from '../definition/scope.js';
+import { oneLine } from '../../host/text/text.ts';
+import { isInside } from '../definition/scope.ts';
 
 const ISOLATION = '--unshare-all --unshare-user --disable-userns --die-with-parent --new-session --cap-drop ALL'.split(
   ' ',

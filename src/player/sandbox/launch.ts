@@ -1,14 +1,14 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { selfCommand } from '../../host/self.js';
-import { shellQuote } from '../../host/text.js';
-import { type Block, CORPUS } from '../blocks/shelf.js';
-import type { Scope } from '../definition/format.js';
-import type { Step } from '../definition/plan.js';
-import { placesOf, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.js';
-import type { Scratch } from '../scratch.js';
-import type { Launch } from './block-process.js';
-import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.js';
+import { selfCommand } from '../../host/process/self.ts';
+import { shellQuote } from '../../host/text/text.ts';
+import { type Block, CORPUS } from '../blocks/shelf.ts';
+import type { Scope } from '../definition/format.ts';
+import type { Step } from '../definition/plan.ts';
+import { placesOf, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.ts';
+import type { Scratch } from '../scratch.ts';
+import type { Launch } from './block-process.ts';
+import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.ts';
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
 const FIRST_OPEN_PORT = 1024;

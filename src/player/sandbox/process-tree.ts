@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { readProc } from '../../host/process/table.js';
+import { readProc } from '../../host/process/table.ts';
 
 /** Linux only. In a sandbox an orphan is adopted by the sandbox's own first process, so none is missed. */
 export function descendantsOf(root: number): number[] {

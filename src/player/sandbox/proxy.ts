@@ -7,9 +7,9 @@ import { connect, isIP, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Duplex, pipeline } from 'node:stream';
-import { messageOf } from '../../host/errors.js';
-import { addressKind } from './addresses.js';
-import { allowsHost, hostOf, parseHost } from './hosts.js';
+import { messageOf } from '../../host/errors.ts';
+import { addressKind } from './addresses.ts';
+import { allowsHost, hostOf, parseHost } from './hosts.ts';
 
 interface Egress {
   hosts: string[];

@@ -1,15 +1,15 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, writeOrRemove } from '../../host/files.js';
-import { listCheckouts } from '../../host/git/query.js';
-import { failureOf, type GitOptions, isAncestor, tryGit } from '../../host/git/run.js';
-import type { Change } from '../../host/git/trees.js';
-import { dirtyPaths, Worktree } from '../../host/git/worktree.js';
-import { gitDirsAt } from '../../host/git-dirs.js';
-import type { CommandResult } from '../../host/process/run.js';
-import { oneLine } from '../../host/text.js';
-import type { Run } from '../run.js';
-import type { LandAttempt } from './landing.js';
+import { ifPresent, writeOrRemove } from '../../host/files/files.ts';
+import { gitDirsAt } from '../../host/git/dirs.ts';
+import { listCheckouts } from '../../host/git/query.ts';
+import { failureOf, type GitOptions, isAncestor, tryGit } from '../../host/git/run.ts';
+import type { Change } from '../../host/git/trees.ts';
+import { dirtyPaths, Worktree } from '../../host/git/worktree.ts';
+import type { CommandResult } from '../../host/process/run.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { Run } from '../run.ts';
+import type { LandAttempt } from './landing.ts';
 
 /** After Ctrl-C, how long git may go on: stopping it halfway would leave the operator's checkout half updated. */
 const FINISH_MS = 2000;

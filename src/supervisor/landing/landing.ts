@@ -1,5 +1,5 @@
-import type { Commit } from '../../host/git/objects.js';
-import type { Finding } from '../decide.js';
+import type { Commit } from '../../host/git/objects.ts';
+import type { Finding } from '../decide.ts';
 
 /** `moved`: the base or the branch changed under it, so the run looks again. `obstructed`: the operator must act first. */
 export type LandAttempt = { kind: 'done' | 'moved' } | { kind: 'obstructed'; why: string };

@@ -1,10 +1,10 @@
-import { isAncestor } from '../../host/git/run.js';
-import { withLock } from '../../host/lock.js';
-import { droppedFromBase } from '../rewritten.js';
-import { Escalation, type Run } from '../run.js';
-import { fastForward } from './fast-forward.js';
-import type { Landing } from './landing.js';
-import { compareWithBase, mergeBase, openConflicts } from './merge-base.js';
+import { isAncestor } from '../../host/git/run.ts';
+import { withLock } from '../../host/process/lock.ts';
+import { droppedFromBase } from '../branch/rewritten.ts';
+import { Escalation, type Run } from '../run.ts';
+import { fastForward } from './fast-forward.ts';
+import type { Landing } from './landing.ts';
+import { compareWithBase, mergeBase, openConflicts } from './merge-base.ts';
 
 /** Lands by fast-forwarding the base in this repository. Nothing is pushed. */
 export function localLanding(run: Run): Landing {

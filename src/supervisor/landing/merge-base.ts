@@ -1,9 +1,9 @@
-import type { Commit } from '../../host/git/objects.js';
-import { failureOf, isAncestor, tryGit } from '../../host/git/run.js';
-import { trialMerge } from '../../host/git/trees.js';
-import { oneLine } from '../../host/text.js';
-import type { Finding } from '../decide.js';
-import { Escalation, type Run } from '../run.js';
+import type { Commit } from '../../host/git/objects.ts';
+import { failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
+import { trialMerge } from '../../host/git/trees.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { Finding } from '../decide.ts';
+import { Escalation, type Run } from '../run.ts';
 
 // The base only ever fast-forwards to a verified tree. So when it has moved, it is merged into the branch first.
 

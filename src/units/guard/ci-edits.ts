@@ -1,7 +1,7 @@
-import { patchBetween } from '../../host/git/trees.js';
-import { oneLine } from '../../host/text.js';
-import type { Evidence } from '../evidence.js';
-import type { Flag } from '../verdict.js';
+import { patchBetween } from '../../host/git/trees.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { Evidence } from '../evidence.ts';
+import type { Flag } from '../verdict.ts';
 
 /** The files and folders that tell a CI service what to run. */
 export const CI_PATHS = [

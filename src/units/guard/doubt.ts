@@ -1,8 +1,8 @@
-import { shellQuote, shortSha } from '../../host/text.js';
-import type { Evidence } from '../evidence.js';
-import { languageOf, unformatted } from './lexer.js';
-import { inlineTests } from './rust-tests.js';
-import { blobText, testChanges } from './test-changes.js';
+import { shellQuote, shortSha } from '../../host/text/text.ts';
+import type { Evidence } from '../evidence.ts';
+import { languageOf, unformatted } from './lexer.ts';
+import { inlineTests } from './rust-tests.ts';
+import { blobText, testChanges } from './test-changes.ts';
 
 /**
  * What to say to an agent whose task rewrote a frozen test. The edit may be right, so it refuses nothing. But a wrong one

@@ -1,17 +1,17 @@
-import { Refusal } from '../../host/errors.js';
-import { patchBetween } from '../../host/git/trees.js';
-import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.js';
-import type { Plan, Task } from '../plan/plan.js';
-import { idKey } from '../source/list.js';
-import { tickItems } from '../source/source.js';
-import { wordingOf } from '../source/wording.js';
-import { planPath, taskUnit } from '../unit.js';
-import type { Flag } from '../verdict.js';
-import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.js';
-import { changedGateDefinitions } from './gate-definitions.js';
-import { isCaseFile } from './test-files.js';
-import { detachedTests, editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.js';
-import { undoneBase, undoneTasks } from './undone.js';
+import { Refusal } from '../../host/errors.ts';
+import { patchBetween } from '../../host/git/trees.ts';
+import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.ts';
+import type { Plan, Task } from '../plan/plan.ts';
+import { idKey } from '../source/list.ts';
+import { tickItems } from '../source/source.ts';
+import { wordingOf } from '../source/wording.ts';
+import { planPath, taskUnit } from '../unit.ts';
+import type { Flag } from '../verdict.ts';
+import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.ts';
+import { changedGateDefinitions } from './gate-definitions.ts';
+import { isCaseFile } from './test-files.ts';
+import { detachedTests, editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.ts';
+import { undoneBase, undoneTasks } from './undone.ts';
 
 /** A flag, with the diff that goes with it still to be made. */
 export interface Finding {

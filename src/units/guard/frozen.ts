@@ -1,10 +1,10 @@
-import { editTree, type TreeEntry, trialMerge } from '../../host/git/trees.js';
-import type { Evidence } from '../evidence.js';
-import type { Task } from '../plan/plan.js';
-import { taskUnit } from '../unit.js';
-import { plannedTasks, withFileRenamed } from './check-files.js';
-import { withoutSkippedTests } from './skipped-tests.js';
-import { type TestChange, testChanges } from './test-changes.js';
+import { editTree, type TreeEntry, trialMerge } from '../../host/git/trees.ts';
+import type { Evidence } from '../evidence.ts';
+import type { Task } from '../plan/plan.ts';
+import { taskUnit } from '../unit.ts';
+import { plannedTasks, withFileRenamed } from './check-files.ts';
+import { withoutSkippedTests } from './skipped-tests.ts';
+import { type TestChange, testChanges } from './test-changes.ts';
 
 /** The freeze, as the guard holds the branch to it. */
 export interface Frozen {

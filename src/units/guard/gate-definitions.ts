@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { CONFIG_FILE } from '../../host/config/project.js';
-import { GateWalk } from './gate-walk.js';
-import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.js';
-import { holdsTestCases } from './test-files.js';
+import { CONFIG_FILE } from '../../host/config/project.ts';
+import { GateWalk } from './gate-walk.ts';
+import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.ts';
+import { holdsTestCases } from './test-files.ts';
 
 type Read = (side: 'before' | 'after', path: string) => Promise<string | undefined>;
 

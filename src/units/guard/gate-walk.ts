@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { MAKEFILES, parseMakefile } from '../../host/config/makefile.js';
-import { type PackageJson, packageJsonSchema } from '../../host/config/package-json.js';
-import { languageOf } from './lexer.js';
-import { makeReach } from './make-reach.js';
+import { MAKEFILES, parseMakefile } from '../../host/config/makefile.ts';
+import { type PackageJson, packageJsonSchema } from '../../host/config/package-json.ts';
+import { languageOf } from './lexer.ts';
+import { makeReach } from './make-reach.ts';
 import {
   anyChange,
   contentOf,
@@ -12,8 +12,8 @@ import {
   valueAt,
   type Watcher,
   WORKSPACES,
-} from './runner-settings.js';
-import { fromFirstOperand, optionValues, simpleCommands } from './shell-words.js';
+} from './runner-settings.ts';
+import { fromFirstOperand, optionValues, simpleCommands } from './shell-words.ts';
 
 const MANAGERS = ['npm', 'pnpm', 'yarn', 'bun'];
 const SHELLS = ['sh', 'bash', 'zsh', 'dash', 'source', '.'];

@@ -1,5 +1,5 @@
-import { type Makefile, parseMakefile, type Rule } from '../../host/config/makefile.js';
-import { differsIn, type Watcher } from './runner-settings.js';
+import { type Makefile, parseMakefile, type Rule } from '../../host/config/makefile.ts';
+import { differsIn, type Watcher } from './runner-settings.ts';
 
 const REFERENCE = /\$\$|\$[({]([\w.-]+)[)}]/g;
 /** Every word that may name a variable: `$(X)`, `$(X:.c=.o)`, `$(call X)`, `ifdef X`. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { codeOnly, languageOf } from './lexer.js';
-import type { Version } from './runner-settings.js';
-import { testNames } from './skip-markers.js';
+import { codeOnly, languageOf } from './lexer.ts';
+import type { Version } from './runner-settings.ts';
+import { testNames } from './skip-markers.ts';
 
 interface Move {
   oldPath: string;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { codeOnly, endOfBrackets, languageOf, rewriteLiterals, unformatted } from './lexer.js';
+import { codeOnly, endOfBrackets, languageOf, rewriteLiterals, unformatted } from './lexer.ts';
 
 /** One side of a file. */
 export interface Version {

@@ -1,4 +1,4 @@
-import { codeOnly, endOfBrackets } from './lexer.js';
+import { codeOnly, endOfBrackets } from './lexer.ts';
 
 interface Span {
   start: number;

@@ -1,4 +1,4 @@
-import { codeOnly, endOfBrackets, type Language, languageOf, unformatted } from './lexer.js';
+import { codeOnly, endOfBrackets, type Language, languageOf, unformatted } from './lexer.ts';
 
 interface Marker {
   offset: number;

@@ -1,13 +1,13 @@
-import { type TreeEntry, writeBlob } from '../../host/git/trees.js';
-import { type Evidence, pathsNamedIn } from '../evidence.js';
-import type { Task } from '../plan/plan.js';
-import { mentions } from '../source/mentions.js';
-import { taskUnit } from '../unit.js';
-import { withoutCases } from './cases.js';
-import { criteriaOf, namesFile, plannedTasks } from './check-files.js';
-import { withInlineTests } from './rust-tests.js';
-import { testNames } from './skip-markers.js';
-import { blobText, testChanges, testTextAt } from './test-changes.js';
+import { type TreeEntry, writeBlob } from '../../host/git/trees.ts';
+import { type Evidence, pathsNamedIn } from '../evidence.ts';
+import type { Task } from '../plan/plan.ts';
+import { mentions } from '../source/mentions.ts';
+import { taskUnit } from '../unit.ts';
+import { withoutCases } from './cases.ts';
+import { criteriaOf, namesFile, plannedTasks } from './check-files.ts';
+import { withInlineTests } from './rust-tests.ts';
+import { testNames } from './skip-markers.ts';
+import { blobText, testChanges, testTextAt } from './test-changes.ts';
 
 /** The edits that take out of `tree` the tests that were written for skipped tasks, and for no other. */
 export async function withoutSkippedTests(

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.js';
-import type { Evidence } from '../evidence.js';
-import type { Finding } from './flags.js';
-import { type Frozen, followRenames } from './frozen.js';
-import { codeOnly } from './lexer.js';
-import { carryOn, forwarderFor, movesAlongWith, wayTo } from './moves.js';
-import type { Version } from './runner-settings.js';
-import { declaredModules } from './rust-tests.js';
-import { addedSkipMarkers, testNames } from './skip-markers.js';
+import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.ts';
+import type { Evidence } from '../evidence.ts';
+import type { Finding } from './flags.ts';
+import { type Frozen, followRenames } from './frozen.ts';
+import { codeOnly } from './lexer.ts';
+import { carryOn, forwarderFor, movesAlongWith, wayTo } from './moves.ts';
+import type { Version } from './runner-settings.ts';
+import { declaredModules } from './rust-tests.ts';
+import { addedSkipMarkers, testNames } from './skip-markers.ts';
 import {
   blobText,
   canAlterOldTests,
@@ -17,8 +17,8 @@ import {
   testChanges,
   testTextAt,
   withTestsOf,
-} from './test-changes.js';
-import { isCaseFile } from './test-files.js';
+} from './test-changes.ts';
+import { isCaseFile } from './test-files.ts';
 
 function pathsOf(changes: TestChange[]): string[] {
   return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];

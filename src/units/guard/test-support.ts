@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Evidence } from '../evidence.js';
-import { plannedTasks } from './check-files.js';
-import { languageOf } from './lexer.js';
-import { declaredModules, inlineTests } from './rust-tests.js';
+import type { Evidence } from '../evidence.ts';
+import { plannedTasks } from './check-files.ts';
+import { languageOf } from './lexer.ts';
+import { declaredModules, inlineTests } from './rust-tests.ts';
 
 type Read = (path: string) => Promise<string | undefined>;
 

@@ -1,6 +1,6 @@
 import { isNode, isSeq, parseDocument } from 'yaml';
-import { Refusal } from '../../host/errors.js';
-import { frontMatterOf } from './front-matter.js';
+import { Refusal } from '../../host/errors.ts';
+import { frontMatterOf } from './front-matter.ts';
 
 /** Quoted unless it is plainly a word. Quoting keeps any text on one line, where it cannot end the front matter. */
 function scalar(text: string): string {

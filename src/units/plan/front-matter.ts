@@ -1,4 +1,4 @@
-import { Refusal } from '../../host/errors.js';
+import { Refusal } from '../../host/errors.ts';
 
 interface FrontMatter {
   yaml: string;

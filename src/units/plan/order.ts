@@ -1,6 +1,6 @@
-import { didYouMean } from '../../host/suggest.js';
-import { oneLine } from '../../host/text.js';
-import type { Task } from './schema.js';
+import { didYouMean } from '../../host/text/suggest.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { Task } from './schema.ts';
 
 /** What is wrong, and where in the front matter. */
 interface Fault {

@@ -1,14 +1,14 @@
-import { Refusal } from '../../host/errors.js';
-import { printable } from '../../host/text.js';
-import { parseYaml } from '../../host/yaml-file.js';
-import { type Item, idKey } from '../source/list.js';
-import { frontMatterOf } from './front-matter.js';
-import { inOrder } from './order.js';
-import { parseInPieces } from './recall.js';
-import { type Plan, planSchema } from './schema.js';
+import { parseYaml } from '../../host/config/yaml-file.ts';
+import { Refusal } from '../../host/errors.ts';
+import { printable } from '../../host/text/text.ts';
+import { type Item, idKey } from '../source/list.ts';
+import { frontMatterOf } from './front-matter.ts';
+import { inOrder } from './order.ts';
+import { parseInPieces } from './recall.ts';
+import { type Plan, planSchema } from './schema.ts';
 
-export { appendTask } from './append.js';
-export type { Plan, Task } from './schema.js';
+export { appendTask } from './append.ts';
+export type { Plan, Task } from './schema.ts';
 
 /** `problem` names the file, the line and the fix, for operators and models alike. */
 export type PlanReading = { ok: true; plan: Plan } | { ok: false; problem: string };

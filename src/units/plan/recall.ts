@@ -1,6 +1,6 @@
-import { Refusal } from '../../host/errors.js';
-import { parseYaml } from '../../host/yaml-file.js';
-import { type Plan, planSchema, type Task } from './schema.js';
+import { parseYaml } from '../../host/config/yaml-file.ts';
+import { Refusal } from '../../host/errors.ts';
+import { type Plan, planSchema, type Task } from './schema.ts';
 
 const REMEMBERED_CHARACTERS = 8_000_000;
 const TASKS_KEY = /(?<=^|\n)tasks: *(?: #.*)?\n(?: *(?:#.*)?\n)*(?=( *)-[ \n])/;

@@ -1,12 +1,12 @@
-import { type Evidence, liveTasks } from '../evidence.js';
-import { withPlannedTests } from '../guard/check-files.js';
-import { type Plan, uncovered } from '../plan/plan.js';
-import { planPath, taskIdOf } from '../unit.js';
-import type { Unmet, Verdict } from '../verdict.js';
-import { judgeRedTests } from './red-tests.js';
-import { judgeTask } from './task.js';
-import { judgeVerification } from './verification.js';
-import { unlessBlocked } from './way-out.js';
+import { type Evidence, liveTasks } from '../evidence.ts';
+import { withPlannedTests } from '../guard/check-files.ts';
+import { type Plan, uncovered } from '../plan/plan.ts';
+import { planPath, taskIdOf } from '../unit.ts';
+import type { Unmet, Verdict } from '../verdict.ts';
+import { judgeRedTests } from './red-tests.ts';
+import { judgeTask } from './task.ts';
+import { judgeVerification } from './verification.ts';
+import { unlessBlocked } from './way-out.ts';
 
 const MOST_LISTED = 40;
 

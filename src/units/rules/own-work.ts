@@ -1,7 +1,7 @@
-import { type Evidence, isPaperwork, taskAt } from '../evidence.js';
-import { passesOnFrozenCode } from '../guard/refusal.js';
-import type { Task } from '../plan/plan.js';
-import { taskUnit } from '../unit.js';
+import { type Evidence, isPaperwork, taskAt } from '../evidence.ts';
+import { passesOnFrozenCode } from '../guard/refusal.ts';
+import type { Task } from '../plan/plan.ts';
+import { taskUnit } from '../unit.ts';
 
 /** With no check that went from red to green, the only proof of work is a change. */
 export async function isBareTick(evidence: Evidence, task: Task): Promise<boolean> {

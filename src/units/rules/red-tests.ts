@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
-import { tryGit } from '../../host/git/run.js';
-import { runCommand } from '../../host/process/run.js';
-import { couldNotRun, type StepResult } from '../../host/process/step.js';
-import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.js';
-import { namesFile } from '../guard/check-files.js';
-import { testsWritten } from '../guard/frozen.js';
-import { passesOnFrozenCode } from '../guard/refusal.js';
-import { testChanges, testTextAt } from '../guard/test-changes.js';
-import { isCaseFile } from '../guard/test-files.js';
-import type { Plan, Task } from '../plan/plan.js';
-import { idKey } from '../source/list.js';
-import { mentions } from '../source/mentions.js';
-import { planPath } from '../unit.js';
-import type { Verdict } from '../verdict.js';
+import { tryGit } from '../../host/git/run.ts';
+import { runCommand } from '../../host/process/run.ts';
+import { couldNotRun, type StepResult } from '../../host/process/step.ts';
+import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.ts';
+import { namesFile } from '../guard/check-files.ts';
+import { testsWritten } from '../guard/frozen.ts';
+import { passesOnFrozenCode } from '../guard/refusal.ts';
+import { testChanges, testTextAt } from '../guard/test-changes.ts';
+import { isCaseFile } from '../guard/test-files.ts';
+import type { Plan, Task } from '../plan/plan.ts';
+import { idKey } from '../source/list.ts';
+import { mentions } from '../source/mentions.ts';
+import { planPath } from '../unit.ts';
+import type { Verdict } from '../verdict.ts';
 
 type CheckedTask = Task & { check: string };
 

@@ -1,13 +1,13 @@
-import { GATE_NAMES, type GateName } from '../../host/gate-names.js';
-import type { StepResult } from '../../host/process/step.js';
-import { type Evidence, liveTasks, red } from '../evidence.js';
-import { doubtAboutEditedTests } from '../guard/doubt.js';
-import { refusalAtTask } from '../guard/refusal.js';
-import type { Plan, Task } from '../plan/plan.js';
-import { planPath, taskIdOf, taskUnit } from '../unit.js';
-import type { Verdict } from '../verdict.js';
-import { isBareTick } from './own-work.js';
-import { blockedThoughTicked, unlessBlocked } from './way-out.js';
+import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
+import type { StepResult } from '../../host/process/step.ts';
+import { type Evidence, liveTasks, red } from '../evidence.ts';
+import { doubtAboutEditedTests } from '../guard/doubt.ts';
+import { refusalAtTask } from '../guard/refusal.ts';
+import type { Plan, Task } from '../plan/plan.ts';
+import { planPath, taskIdOf, taskUnit } from '../unit.ts';
+import type { Verdict } from '../verdict.ts';
+import { isBareTick } from './own-work.ts';
+import { blockedThoughTicked, unlessBlocked } from './way-out.ts';
 
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
   const unit = taskUnit(taskId);

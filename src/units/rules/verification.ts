@@ -1,18 +1,18 @@
-import { GATE_NAMES, type GateName } from '../../host/gate-names.js';
-import type { StepResult } from '../../host/process/step.js';
-import { describeFailure } from '../../host/process/step.js';
-import { oneLine } from '../../host/text.js';
-import { type Evidence, liveTasks, red } from '../evidence.js';
-import { ciEditFlags } from '../guard/ci-edits.js';
-import { raiseFlags } from '../guard/flags.js';
-import { refusalAtVerification } from '../guard/refusal.js';
-import { withTestSupport } from '../guard/test-support.js';
-import type { Plan } from '../plan/plan.js';
-import { reviewPath } from '../unit.js';
-import type { Flag, Verdict } from '../verdict.js';
-import { hasCheck } from './red-tests.js';
-import { skippedNote } from './task.js';
-import { isOvertaken } from './way-out.js';
+import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
+import type { StepResult } from '../../host/process/step.ts';
+import { describeFailure } from '../../host/process/step.ts';
+import { oneLine } from '../../host/text/text.ts';
+import { type Evidence, liveTasks, red } from '../evidence.ts';
+import { ciEditFlags } from '../guard/ci-edits.ts';
+import { raiseFlags } from '../guard/flags.ts';
+import { refusalAtVerification } from '../guard/refusal.ts';
+import { withTestSupport } from '../guard/test-support.ts';
+import type { Plan } from '../plan/plan.ts';
+import { reviewPath } from '../unit.ts';
+import type { Flag, Verdict } from '../verdict.ts';
+import { hasCheck } from './red-tests.ts';
+import { skippedNote } from './task.ts';
+import { isOvertaken } from './way-out.ts';
 
 /** One `fail` outweighs any number of `pass` lines, such as a result for each criterion. */
 function reviewResult(text: string): 'pass' | 'fail' | undefined {

@@ -1,7 +1,7 @@
-import { type Evidence, taskAt } from '../evidence.js';
-import type { Task } from '../plan/plan.js';
-import { planPath, taskUnit } from '../unit.js';
-import type { Unmet, Verdict } from '../verdict.js';
+import { type Evidence, taskAt } from '../evidence.ts';
+import type { Task } from '../plan/plan.ts';
+import { planPath, taskUnit } from '../unit.ts';
+import type { Unmet, Verdict } from '../verdict.ts';
 
 /** After `resume`, the reason for giving up is still committed. A session that got on with the work has overtaken it. */
 export async function isOvertaken(

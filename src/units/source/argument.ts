@@ -1,8 +1,8 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { Refusal } from '../../host/errors.js';
-import { closest } from '../../host/suggest.js';
-import { oneLine, printable, shellQuote, slugify } from '../../host/text.js';
-import { DOCUMENT, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
+import { Refusal } from '../../host/errors.ts';
+import { closest } from '../../host/text/suggest.ts';
+import { oneLine, printable, shellQuote, slugify } from '../../host/text/text.ts';
+import { DOCUMENT, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
 
 export interface Where {
   root: string;

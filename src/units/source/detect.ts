@@ -1,13 +1,13 @@
-import { looksLikeOpenSpec, readChecklist } from './formats/checklist.js';
-import { looksLikeKiro, readKiro } from './formats/kiro.js';
-import { readRalphPrd } from './formats/ralph-prd.js';
-import { readSpec, statesCriteria } from './formats/spec.js';
-import { hasTasksWithoutBoxes, readSpecKit } from './formats/spec-kit.js';
-import { readTaskHeadings, readTIdHeadings } from './formats/task-headings.js';
-import { readTaskmaster } from './formats/taskmaster.js';
-import { JsonFile } from './json.js';
-import { type List, unreadable } from './list.js';
-import { type Outline, readOutline } from './outline.js';
+import { looksLikeOpenSpec, readChecklist } from './formats/checklist.ts';
+import { looksLikeKiro, readKiro } from './formats/kiro.ts';
+import { readRalphPrd } from './formats/ralph-prd.ts';
+import { readSpec, statesCriteria } from './formats/spec.ts';
+import { hasTasksWithoutBoxes, readSpecKit } from './formats/spec-kit.ts';
+import { readTaskHeadings, readTIdHeadings } from './formats/task-headings.ts';
+import { readTaskmaster } from './formats/taskmaster.ts';
+import { JsonFile } from './json.ts';
+import { type List, unreadable } from './list.ts';
+import { type Outline, readOutline } from './outline.ts';
 
 const OWN_SPEC = /^docs\/specs\/.+\/spec\.md$/i;
 const TOOLS_LIST = /(?:^|\/)(?:tasks\.md$|plans\/)/i;

@@ -1,6 +1,6 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../host/files.js';
+import { readText } from '../../host/files/files.ts';
 
 export const SPECS = 'docs/specs';
 export const DOCUMENT = /\.(?:md|markdown|txt|json)$/i;

@@ -1,6 +1,6 @@
-import { Refusal } from '../../host/errors.js';
-import { oneLine, printable } from '../../host/text.js';
-import { shortHash, shortSlug } from './label.js';
+import { Refusal } from '../../host/errors.ts';
+import { oneLine, printable } from '../../host/text/text.ts';
+import { shortHash, shortSlug } from './label.ts';
 
 const MAX_GOAL = 20_000;
 const SLUG_LENGTH = 48;

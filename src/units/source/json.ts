@@ -1,6 +1,6 @@
 import { parse, type ValueNode } from '@humanwhocodes/momoa';
 import * as z from 'zod';
-import { type Edit, unreadable } from './list.js';
+import { type Edit, unreadable } from './list.ts';
 
 type Route = PropertyKey[];
 

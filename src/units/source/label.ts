@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { slugify } from '../../host/text.js';
+import { slugify } from '../../host/text/text.ts';
 
 export interface Labelled {
   id: string;

@@ -1,4 +1,4 @@
-import { unreadable } from './list.js';
+import { unreadable } from './list.ts';
 
 const MEGABYTE = 1024 * 1024;
 const LIMITS = {

@@ -1,5 +1,5 @@
-import { Refusal } from '../../host/errors.js';
-import { printable } from '../../host/text.js';
+import { Refusal } from '../../host/errors.ts';
+import { printable } from '../../host/text/text.ts';
 
 export type Format =
   'spec' | 'spec-kit' | 'kiro' | 'openspec' | 'taskmaster' | 'ralph-prd' | 'ralphex' | 'superpowers' | 'checklist';

@@ -1,16 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { codeOf, Refusal } from '../../host/errors.js';
-import { decode, readText } from '../../host/files.js';
-import { printable } from '../../host/text.js';
-import { choices, interpret, type Where } from './argument.js';
-import { isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.js';
-import { readGoal } from './goal.js';
-import { checkSize } from './limits.js';
-import { unreadable } from './list.js';
-import { hashedId, homeOf } from './run-id.js';
-import { siblingsOf } from './siblings.js';
+import { codeOf, Refusal } from '../../host/errors.ts';
+import { decode, readText } from '../../host/files/files.ts';
+import { printable } from '../../host/text/text.ts';
+import { choices, interpret, type Where } from './argument.ts';
+import { isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
+import { readGoal } from './goal.ts';
+import { checkSize } from './limits.ts';
+import { unreadable } from './list.ts';
+import { hashedId, homeOf } from './run-id.ts';
+import { siblingsOf } from './siblings.ts';
 
 /** Paths are relative to the repository, with forward slashes. */
 export interface SpecLocation {

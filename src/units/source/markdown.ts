@@ -1,6 +1,6 @@
 import markdownIt, { type StateBlock, type Token } from 'markdown-it';
-import { checkLimit } from './limits.js';
-import { unreadable } from './list.js';
+import { checkLimit } from './limits.ts';
+import { unreadable } from './list.ts';
 
 interface Reading {
   path: string;

@@ -1,8 +1,8 @@
-import { oneLine, plural } from '../../host/text.js';
-import { isStruck } from './label.js';
-import { checkLimit } from './limits.js';
-import type { Edit, Entry } from './list.js';
-import { parseBlocks } from './markdown.js';
+import { oneLine, plural } from '../../host/text/text.ts';
+import { isStruck } from './label.ts';
+import { checkLimit } from './limits.ts';
+import type { Edit, Entry } from './list.ts';
+import { parseBlocks } from './markdown.ts';
 
 export interface Box {
   done: boolean;

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
-import { holdsForeignRunFile, SPECS, sourcesIn, statOf } from './folders.js';
-import { shortHash, shortSlug } from './label.js';
+import { holdsForeignRunFile, SPECS, sourcesIn, statOf } from './folders.ts';
+import { shortHash, shortSlug } from './label.ts';
 
 /** Where each tool keeps its list. No other path gets these short ids. */
 const HOMES: [RegExp, string][] = [

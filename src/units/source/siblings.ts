@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { filesIn, namesIn, SPECS, statOf } from './folders.js';
+import { filesIn, namesIn, SPECS, statOf } from './folders.ts';
 
 const COMPANION = /^(?:tasks|spec|plan|design|proposal|requirements|bugfix|research|data-model|quickstart|prd)\.md$/i;
 /** spec-kit's contracts and OpenSpec's changes to its specs. */

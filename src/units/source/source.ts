@@ -1,9 +1,9 @@
-import { oneLine, plural, printable } from '../../host/text.js';
-import { readList } from './detect.js';
-import { checkLimit, checkSize } from './limits.js';
-import { type Entry, type Format, type Item, idKey, type List, unreadable } from './list.js';
+import { oneLine, plural, printable } from '../../host/text/text.ts';
+import { readList } from './detect.ts';
+import { checkLimit, checkSize } from './limits.ts';
+import { type Entry, type Format, type Item, idKey, type List, unreadable } from './list.ts';
 
-export type { Item } from './list.js';
+export type { Item } from './list.ts';
 
 export interface Source {
   format: Format;

@@ -1,5 +1,5 @@
 import markdownIt from 'markdown-it';
-import { parseJson } from '../../host/files.js';
+import { parseJson } from '../../host/files/files.ts';
 
 /** A spec or list without its layout: what a formatter leaves as it was. Code keeps its spacing. */
 export function wordingOf(text: string): string {

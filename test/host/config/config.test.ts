@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { loadConfig } from '../../../src/host/config/config.js';
-import { activationEnv, isManifest } from '../../../src/host/config/manifests.js';
-import { scratchProject } from '../../support/project.js';
+import { loadConfig } from '../../../src/host/config/config.ts';
+import { activationEnv, isManifest } from '../../../src/host/config/manifests.ts';
+import { scratchProject } from '../../support/project.ts';
 
 const NODE = { 'package.json': { scripts: { lint: 'eslint .', test: 'node --test' }, dependencies: { a: '1' } } };
 const load = (yaml) => loadConfig(scratchProject({ ...NODE, 'cplat.yaml': yaml }).root);

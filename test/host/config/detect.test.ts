@@ -1,7 +1,7 @@
 import { execSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../../src/host/config/config.js';
-import { scratchProject } from '../../support/project.js';
+import { loadConfig } from '../../../src/host/config/config.ts';
+import { scratchProject } from '../../support/project.ts';
 
 const PLACEHOLDER = 'echo "Error: no test specified" && exit 1';
 const UNITTEST = 'import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n';

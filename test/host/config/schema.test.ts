@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { configFileSchema } from '../../../src/host/config/schema.js';
+import { configFileSchema } from '../../../src/host/config/schema.ts';
 
 test('the published JSON Schema is current (npm run schema rewrites it)', async () => {
   const schema = z.toJSONSchema(configFileSchema, { io: 'input', target: 'draft-7' });

@@ -2,8 +2,8 @@ import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { endJob, markName } from '../../../src/host/process/sweep.js';
-import { ownId, processTable, psTable } from '../../../src/host/process/table.js';
+import { endJob, markName } from '../../../src/host/process/sweep.ts';
+import { ownId, processTable, psTable } from '../../../src/host/process/table.ts';
 import { kill, processesOf, survivors } from '../../support/processes.mjs';
 
 const SETSID = `perl -MPOSIX -e 'setsid; exec @ARGV'`;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutCases } from '../../../src/units/guard/cases.js';
+import { withoutCases } from '../../../src/units/guard/cases.ts';
 
 // What lies between « and » goes, and what lies between ‹ and › comes.
 test.for([

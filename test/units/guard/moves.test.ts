@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { carryOn, forwarderFor, movesAlongWith } from '../../../src/units/guard/moves.js';
+import { carryOn, forwarderFor, movesAlongWith } from '../../../src/units/guard/moves.ts';
 
 const move = (text) => ({ oldPath: text.split(' ')[0], path: text.split(' ')[1] });
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inlineTests, withInlineTests } from '../../../src/units/guard/rust-tests.js';
+import { inlineTests, withInlineTests } from '../../../src/units/guard/rust-tests.ts';
 
 const CODE = [
   'pub fn add(a: i32) -> i32 { a + 1 }',

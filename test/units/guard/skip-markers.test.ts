@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addedSkipMarkers } from '../../../src/units/guard/skip-markers.js';
+import { addedSkipMarkers } from '../../../src/units/guard/skip-markers.ts';
 
 const MARKERS = {
   'a.test.ts': [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isLoadedForTests } from '../../../src/units/guard/test-support.js';
+import { isLoadedForTests } from '../../../src/units/guard/test-support.ts';
 
 const FILES = {
   'vitest.config.ts': "import app from './src/app';\nexport default { test: { setupFiles: [\n'./config/each.ts'] } };",

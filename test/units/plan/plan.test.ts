@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseYaml } from '../../../src/host/yaml-file.js';
-import { appendTask, readPlan, uncovered } from '../../../src/units/plan/plan.js';
-import { parseInPieces } from '../../../src/units/plan/recall.js';
-import { planSchema } from '../../../src/units/plan/schema.js';
+import { parseYaml } from '../../../src/host/config/yaml-file.ts';
+import { appendTask, readPlan, uncovered } from '../../../src/units/plan/plan.ts';
+import { parseInPieces } from '../../../src/units/plan/recall.ts';
+import { planSchema } from '../../../src/units/plan/schema.ts';
 
 const file = (yaml) => `---\n${yaml}\n---\n# Plan\n`;
 const flow = (...tasks) => file(`tasks:\n${tasks.map((fields) => `  - { title: T, ${fields} }`).join('\n')}`);

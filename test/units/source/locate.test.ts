@@ -3,9 +3,9 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Refusal } from '../../../src/host/errors.js';
-import { locateSpec } from '../../../src/units/source/locate.js';
-import { readSource } from '../../../src/units/source/source.js';
+import { Refusal } from '../../../src/host/errors.ts';
+import { locateSpec } from '../../../src/units/source/locate.ts';
+import { readSource } from '../../../src/units/source/source.ts';
 import { scratchMachine, writeFiles } from '../../support/machine.mjs';
 
 const PLAN = '---\ntasks:\n  - { id: t1, title: One }\n---\n';

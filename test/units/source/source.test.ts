@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Refusal } from '../../../src/host/errors.js';
-import { isFinishedList } from '../../../src/supervisor/intake.js';
-import { readSource, tickItems } from '../../../src/units/source/source.js';
-import { SAMPLES } from './samples.js';
+import { Refusal } from '../../../src/host/errors.ts';
+import { isFinishedList } from '../../../src/supervisor/start/intake.ts';
+import { readSource, tickItems } from '../../../src/units/source/source.ts';
+import { SAMPLES } from './samples.ts';
 
 const summary = (text, path = 'list.md') => readSource(path, text).items.map(({ id, done }) => (done ? `${id}✓` : id));
 const repeat = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join('');

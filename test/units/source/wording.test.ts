@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { wordingOf } from '../../../src/units/source/wording.js';
+import { wordingOf } from '../../../src/units/source/wording.ts';
 
 const SPEC = 'Fees\r\n====\r\n* AC-1.1: *add* 2\r\n  cents to `a b`\r\n\r\n* AC-1.2: round\r\n\r\n[rate]: /old\r\n';
 

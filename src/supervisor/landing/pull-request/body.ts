@@ -1,6 +1,6 @@
-import { dollars, oneLine, plural, printable, shortSha } from '../../../host/text.js';
-import { type Item, idKey } from '../../../units/source/list.js';
-import type { Summary } from '../../summary.js';
+import { dollars, oneLine, plural, printable, shortSha } from '../../../host/text/text.ts';
+import { type Item, idKey } from '../../../units/source/list.ts';
+import type { Summary } from '../../summary.ts';
 
 interface BodyFacts {
   spec: string;

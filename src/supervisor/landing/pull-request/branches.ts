@@ -1,10 +1,10 @@
-import type { Commit } from '../../../host/git/objects.js';
-import { isAncestor } from '../../../host/git/run.js';
-import { shellQuote, shortSha } from '../../../host/text.js';
-import { Escalation, type Run } from '../../run.js';
-import { compareWithBase, type Incoming, mergeBase, openConflicts } from '../merge-base.js';
-import type { RemoteBranches } from './remote.js';
-import { behind, type Step } from './step.js';
+import type { Commit } from '../../../host/git/objects.ts';
+import { isAncestor } from '../../../host/git/run.ts';
+import { shellQuote, shortSha } from '../../../host/text/text.ts';
+import { Escalation, type Run } from '../../run.ts';
+import { compareWithBase, type Incoming, mergeBase, openConflicts } from '../merge-base.ts';
+import type { RemoteBranches } from './remote.ts';
+import { behind, type Step } from './step.ts';
 
 /** The step that merges `commit` into the branch, or undefined if the branch has it. */
 export async function mergeStep(

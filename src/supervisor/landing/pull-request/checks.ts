@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Secrets } from '../../../host/secrets.js';
-import { lastChars, oneLine, printable } from '../../../host/text.js';
-import type { Gh } from './gh.js';
+import type { Secrets } from '../../../host/text/secrets.ts';
+import { lastChars, oneLine, printable } from '../../../host/text/text.ts';
+import type { Gh } from './gh.ts';
 
 /** `halted`: it ended with no verdict on the code, so a session has nothing to mend. */
 type CheckState = 'green' | 'pending' | 'red' | 'halted';

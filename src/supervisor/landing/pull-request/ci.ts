@@ -1,11 +1,11 @@
-import type { Commit } from '../../../host/git/objects.js';
-import { duration, shortSha } from '../../../host/text.js';
-import { CI_PATHS } from '../../../units/guard/ci-edits.js';
-import { Escalation, type Run } from '../../run.js';
-import { type Check, checksOf, ciState, describeFailures, namesOf } from './checks.js';
-import type { Pull, Pulls } from './github.js';
-import { backoffMs, Outage, pause } from './patience.js';
-import { behind, type Step } from './step.js';
+import type { Commit } from '../../../host/git/objects.ts';
+import { duration, shortSha } from '../../../host/text/text.ts';
+import { CI_PATHS } from '../../../units/guard/ci-edits.ts';
+import { Escalation, type Run } from '../../run.ts';
+import { type Check, checksOf, ciState, describeFailures, namesOf } from './checks.ts';
+import type { Pull, Pulls } from './github.ts';
+import { backoffMs, Outage, pause } from './patience.ts';
+import { behind, type Step } from './step.ts';
 
 /** How long the first check may take to appear, with and without a sign that the repository has CI. */
 const FIRST_CHECK_MS = { expected: 5 * 60_000, unexpected: 20_000 };

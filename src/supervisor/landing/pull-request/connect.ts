@@ -1,12 +1,12 @@
-import { Refusal } from '../../../host/errors.js';
-import { git, isAncestor, tryGit } from '../../../host/git/run.js';
-import { indent, oneLine, plural, shellQuote } from '../../../host/text.js';
-import type { Outset } from '../../intake.js';
-import { Escalation } from '../../run.js';
-import { Declined, Gh } from './gh.js';
-import { findRepository, Pulls } from './github.js';
-import { patiently } from './patience.js';
-import { chooseRemotes, listRemotes, type Reach, RemoteBranches } from './remote.js';
+import { Refusal } from '../../../host/errors.ts';
+import { git, isAncestor, tryGit } from '../../../host/git/run.ts';
+import { indent, oneLine, plural, shellQuote } from '../../../host/text/text.ts';
+import { Escalation } from '../../run.ts';
+import type { Outset } from '../../start/intake.ts';
+import { Declined, Gh } from './gh.ts';
+import { findRepository, Pulls } from './github.ts';
+import { patiently } from './patience.ts';
+import { chooseRemotes, listRemotes, type Reach, RemoteBranches } from './remote.ts';
 
 export interface Connection {
   pulls: Pulls;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { type CommandResult, type RunOptions, runCommand } from '../../../host/process/run.js';
-import { oneLine } from '../../../host/text.js';
-import { Escalation } from '../../run.js';
-import { Outage, REQUEST_TIMEOUT_MS } from './patience.js';
+import { type CommandResult, type RunOptions, runCommand } from '../../../host/process/run.ts';
+import { oneLine } from '../../../host/text/text.ts';
+import { Escalation } from '../../run.ts';
+import { Outage, REQUEST_TIMEOUT_MS } from './patience.ts';
 
 /** GitHub understood the request, and said no. */
 export class Declined extends Escalation {

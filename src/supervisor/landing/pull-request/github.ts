@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Declined, type Gh } from './gh.js';
+import { Declined, type Gh } from './gh.ts';
 
 const repositorySchema = z.object({
   full_name: z.string(),

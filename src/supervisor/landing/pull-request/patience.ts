@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Escalation } from '../../run.js';
+import { Escalation } from '../../run.ts';
 
 /** GitHub or the remote did not answer, and may if it is asked again. */
 export class Outage extends Escalation {

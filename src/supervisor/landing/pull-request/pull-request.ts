@@ -1,18 +1,18 @@
-import type { Commit } from '../../../host/git/objects.js';
-import { git, isAncestor } from '../../../host/git/run.js';
-import { oneLine, shellQuote, shortSha } from '../../../host/text.js';
-import type { Finding } from '../../decide.js';
-import { Escalation, type Run } from '../../run.js';
-import { summarize } from '../../summary.js';
-import type { LandAttempt, Landing } from '../landing.js';
-import { describeRun, titleFor, withDescription } from './body.js';
-import { mergeStep, pullStep } from './branches.js';
-import { Ci } from './ci.js';
-import { type Connection, missingBase, refuseStrangers } from './connect.js';
-import { Declined } from './gh.js';
-import { isMerged, type Pull } from './github.js';
-import { backoffMs, Outage, patiently, pause } from './patience.js';
-import { behind, type Step } from './step.js';
+import type { Commit } from '../../../host/git/objects.ts';
+import { git, isAncestor } from '../../../host/git/run.ts';
+import { oneLine, shellQuote, shortSha } from '../../../host/text/text.ts';
+import type { Finding } from '../../decide.ts';
+import { Escalation, type Run } from '../../run.ts';
+import { summarize } from '../../summary.ts';
+import type { LandAttempt, Landing } from '../landing.ts';
+import { describeRun, titleFor, withDescription } from './body.ts';
+import { mergeStep, pullStep } from './branches.ts';
+import { Ci } from './ci.ts';
+import { type Connection, missingBase, refuseStrangers } from './connect.ts';
+import { Declined } from './gh.ts';
+import { isMerged, type Pull } from './github.ts';
+import { backoffMs, Outage, patiently, pause } from './patience.ts';
+import { behind, type Step } from './step.ts';
 
 /** On a base that moves faster than CI runs, catching up would never end. */
 const MOST_BASE_MERGES = 10;

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { failureOf, git, tryGit } from '../../../host/git/run.js';
-import { shellQuote } from '../../../host/text.js';
-import { Escalation, type RunParts } from '../../run.js';
-import { Outage, REQUEST_TIMEOUT_MS } from './patience.js';
+import { failureOf, git, tryGit } from '../../../host/git/run.ts';
+import { shellQuote } from '../../../host/text/text.ts';
+import { Escalation, type RunParts } from '../../run.ts';
+import { Outage, REQUEST_TIMEOUT_MS } from './patience.ts';
 
 export type Reach = Pick<RunParts, 'journal' | 'branch' | 'manager' | 'config' | 'signal'>;
 

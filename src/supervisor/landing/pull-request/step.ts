@@ -1,4 +1,4 @@
-import type { Finding } from '../../decide.js';
+import type { Finding } from '../../decide.ts';
 
 /** What the `land` rule found, and what acts on it: for `behind` the catching up, otherwise what a session needs. */
 export interface Step {

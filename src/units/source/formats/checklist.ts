@@ -1,6 +1,6 @@
-import { idFromTitle, numbered } from '../label.js';
-import type { List } from '../list.js';
-import { entryOf, type Outline } from '../outline.js';
+import { idFromTitle, numbered } from '../label.ts';
+import type { List } from '../list.ts';
+import { entryOf, type Outline } from '../outline.ts';
 
 /** Every checkbox, nested ones too. OpenSpec counts its tasks the same way. */
 export function readChecklist({ title, checkboxes }: Outline, format: 'checklist' | 'openspec'): List | undefined {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type JsonFile, jsonId } from '../json.js';
-import type { Entry } from '../list.js';
+import { type JsonFile, jsonId } from '../json.ts';
+import type { Entry } from '../list.ts';
 
 const DONE = new Set(['done', 'completed', 'complete']);
 const NOT_RUN = new Set(['cancelled', 'canceled', 'deferred']);

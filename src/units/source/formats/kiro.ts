@@ -1,6 +1,6 @@
-import { type Labelled, looselyNumbered, numbered } from '../label.js';
-import type { Entry, List } from '../list.js';
-import { type Checkbox, entryOf, isBelowCheckbox, type Outline, uncounted } from '../outline.js';
+import { type Labelled, looselyNumbered, numbered } from '../label.ts';
+import type { Entry, List } from '../list.ts';
+import { type Checkbox, entryOf, isBelowCheckbox, type Outline, uncounted } from '../outline.ts';
 
 const OPTIONAL = /^\\?\* /;
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { JsonFile } from '../json.js';
-import type { List } from '../list.js';
-import { readJsonTasks } from './json-task.js';
+import type { JsonFile } from '../json.ts';
+import type { List } from '../list.ts';
+import { readJsonTasks } from './json-task.ts';
 
 const text = z.string().optional().catch(undefined);
 const prd = z.object({ project: text, description: text });

@@ -1,6 +1,6 @@
-import { LEAD, splitLabel } from '../label.js';
-import type { List } from '../list.js';
-import { entryOf, type Outline, uncounted } from '../outline.js';
+import { LEAD, splitLabel } from '../label.ts';
+import type { List } from '../list.ts';
+import { entryOf, type Outline, uncounted } from '../outline.ts';
 
 const ID = String.raw`(?:T-?|t(?=\d{3}))\d{1,6}(?:[A-Za-z]{1,3}\d{0,2})?(?:[.-][A-Za-z]?\d{1,6}[a-z]?){0,4}`;
 export const T_ID = new RegExp(String.raw`^${LEAD}[*_\x60[]{0,3}(${ID})(?![A-Za-z\d])`, 'u');

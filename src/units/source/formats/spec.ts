@@ -1,6 +1,6 @@
-import { isStruck, splitLabel } from '../label.js';
-import { type Entry, type List, unreadable } from '../list.js';
-import { isBelowCheckbox, type Outline } from '../outline.js';
+import { isStruck, splitLabel } from '../label.ts';
+import { type Entry, type List, unreadable } from '../list.ts';
+import { isBelowCheckbox, type Outline } from '../outline.ts';
 
 const CRITERION = /^(?:[*_`~[]|<(?:del|s|strike|b)>){0,8}(AC[-‑–]\d{1,12}(?:[.-]\d{1,12}){0,8}(?:[a-z](?![a-z]))?)/i;
 const STRUCK_LABEL = /^[*_`[]{0,4}(?:~|<(?:del|s|strike)>)/i;

@@ -1,7 +1,7 @@
-import { isStruck, type Labelled, splitLabel } from '../label.js';
-import type { Edit, Entry, List } from '../list.js';
-import { type Box, type Outline, uncounted } from '../outline.js';
-import { isPadded, T_ID } from './spec-kit.js';
+import { isStruck, type Labelled, splitLabel } from '../label.ts';
+import type { Edit, Entry, List } from '../list.ts';
+import { type Box, type Outline, uncounted } from '../outline.ts';
+import { isPadded, T_ID } from './spec-kit.ts';
 
 const NAME = '(?:Task|Iteration)';
 const ID = String.raw`#?([A-Z\d]{1,12}(?:[.+-][A-Z\d]{1,6}){0,4})`;

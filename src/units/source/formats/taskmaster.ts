@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { oneLine, shellQuote, slugify } from '../../../host/text.js';
-import type { JsonFile } from '../json.js';
-import { type List, unreadable } from '../list.js';
-import { readJsonTasks } from './json-task.js';
+import { oneLine, shellQuote, slugify } from '../../../host/text/text.ts';
+import type { JsonFile } from '../json.ts';
+import { type List, unreadable } from '../list.ts';
+import { readJsonTasks } from './json-task.ts';
 
 const holder = z.object({ tasks: z.array(z.unknown()) });
 

@@ -1,0 +1,65 @@
+import { StringDecoder } from 'node:string_decoder';
+import { COPIES_OF_TEXT, countAsGarbage } from '../host/process/garbage.ts';
+import { startJob } from '../host/process/job.ts';
+import { Tail } from '../host/process/tail.ts';
+import { lastChars } from '../host/text/text.ts';
+import type { Ending } from '../ledger/run-events.ts';
+import type { AgentOutcome, AgentRequest } from './agent.ts';
+import { runClaude } from './claude.ts';
+import { watchDeadlines } from './deadlines.ts';
+
+const LAST_WORDS_CHARS = 1500;
+const LONGEST_LINE = 64 * 1024;
+
+/** One fresh session of the configured agent. */
+export async function runAgent(request: AgentRequest): Promise<AgentOutcome> {
+  const { config, transcript } = request;
+  transcript.add('prompt', request.prompt);
+  const { command } = config.agent;
+  const outcome = await (command === undefined ? runClaude(request) : runCommandAgent(command, request));
+  transcript.add('notice', `The session ended: ${outcome.ending}.`);
+  return {
+    ...outcome,
+    message: outcome.message && lastChars(transcript.secrets.redact(outcome.message), LAST_WORDS_CHARS),
+  };
+}
+
+/** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
+async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
+  const { worktree, transcript, model } = request;
+  const env = { ...worktree.env(), CPLAT_MODEL: model };
+  const pipes = { stdin: true, stdout: true };
+  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe', pipes });
+  let cutShort: Ending | undefined;
+  const deadlines = watchDeadlines(request, (ending) => {
+    cutShort ??= ending;
+    void job.end();
+  });
+  const tail = new Tail(4 * LAST_WORDS_CHARS);
+  // Whole lines only, so that a secret is never split between two chunks and missed.
+  let pending = '';
+  const decoder = new StringDecoder();
+  job.stderr.on('data', (chunk: Buffer) => {
+    deadlines.heard();
+    tail.add(chunk);
+    countAsGarbage(chunk.length * (transcript.full ? 1 : COPIES_OF_TEXT));
+    if (transcript.full) return;
+    pending += decoder.write(chunk);
+    const end =
+      pending.lastIndexOf('\n') + 1 ||
+      (pending.length > LONGEST_LINE ? pending.lastIndexOf(' ') + 1 || pending.length : 0);
+    const lines = pending.slice(0, end).trimEnd();
+    pending = pending.slice(end);
+    transcript.add('output', lines);
+    if (lines) request.onProgress({ activity: lines.slice(lines.lastIndexOf('\n') + 1) });
+  });
+  job.stderr.on('end', () => transcript.add('output', pending));
+  job.stdin?.end(`${request.prompt}\n\n${request.guidance}\n`);
+  const { exitCode } = await job.exit;
+  deadlines.clear();
+  return {
+    ending: cutShort ?? (exitCode === 0 ? 'finished' : 'failed'),
+    usd: 0,
+    message: tail.text().trim() || undefined,
+  };
+}

@@ -1,0 +1,66 @@
+import { cpSync, existsSync, readdirSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import picomatch from 'picomatch';
+import { ifPresent, readText } from '../host/files/files.ts';
+import { tryGit } from '../host/git/run.ts';
+import type { Worktree } from '../host/git/worktree.ts';
+import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
+import type { Secrets } from '../host/text/secrets.ts';
+
+/** Settings files are small; anything larger is data. */
+const LARGEST_SECRETS_FILE = 256 * 1024;
+
+/** The paths under `root` that the `copy` setting names. One that does not exist is left out. */
+export function pathsToCopy(root: string, patterns: string[]): string[] {
+  return patterns.flatMap((pattern) => {
+    const { base, glob, isGlob } = picomatch.scan(posix.normalize(pattern));
+    if (!isGlob) return existsSync(join(root, pattern)) ? [posix.normalize(pattern).replace(/\/$/, '')] : [];
+    const matches = picomatch(glob, { dot: true, ignore: ['**/node_modules/**', '.git/**'] });
+    const recursive = glob.includes('/') || glob.includes('**');
+    const found = ifPresent(() => readdirSync(join(root, base), { recursive, encoding: 'utf8' })) ?? [];
+    return found.filter((path) => matches(path)).map((path) => posix.join(base, path));
+  });
+}
+
+export function learnSecrets(secrets: Secrets, root: string, paths: string[]): void {
+  for (const path of paths) {
+    const stats = ifPresent(() => statSync(join(root, path)));
+    if (stats?.isDirectory()) learnSecrets(secrets, join(root, path), readdirSync(join(root, path)));
+    else if (stats?.isFile() && stats.size < LARGEST_SECRETS_FILE) secrets.addFile(readText(join(root, path)) ?? '');
+  }
+}
+
+/** Copies files into a checkout, and hides them from git there, so that `git add -A` cannot commit a secret. */
+export async function copyInto(worktree: Worktree, root: string, paths: string[]): Promise<void> {
+  if (worktree.path === root) return;
+  await worktree.exclude(paths);
+  for (const path of paths) {
+    cpSync(join(root, path), join(worktree.path, path), { recursive: true, force: false, dereference: true });
+  }
+}
+
+/** claude finds `.claude/settings.local.json` in the operator's checkout by itself. */
+const CLAUDE_FILES = [
+  ...['CLAUDE.md', 'CLAUDE.local.md'],
+  ...['CLAUDE.md', 'rules', 'hooks', 'settings.json'].map((name) => `.claude/${name}`),
+];
+
+/**
+ * For a checkout in which sessions work. The operator's instructions for claude and their git hooks (husky's `.husky/_`)
+ * are often not committed, and are looked for in the current checkout alone.
+ */
+export async function copyHabits(worktree: Worktree, root: string): Promise<void> {
+  const hooks = posix.normalize((await tryGit(root, ['config', '--path', 'core.hooksPath'])).stdout.trim());
+  const present = (path: string): boolean => existsSync(join(root, path));
+  const places = [...CLAUDE_FILES, ...(/^(\/|\.\.?(\/|$))/.test(hooks) ? [] : [hooks])].filter(present);
+  if (places.length === 0) return;
+  const { stdout } = await tryGit(root, ['ls-files', '-z', '--others', '--', ...places]);
+  await copyInto(worktree, root, stdout.split('\0').filter(Boolean).filter(present));
+}
+
+/** Runs `setup` in a clean checkout. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */
+export async function runSetup(worktree: Worktree, command: string, options: StepOptions): Promise<StepResult> {
+  const result = await runStep(worktree.path, 'setup', command, { ...options, env: worktree.env() });
+  await worktree.exclude((await worktree.status()).untracked);
+  return result;
+}

@@ -1,0 +1,92 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { codeOf } from '../errors.ts';
+
+export const PRIVATE_FILE = 0o600;
+
+/** Without links, as git reports a worktree's path. A relative XDG_STATE_HOME is void, by the XDG specification. */
+export function stateHome(): string {
+  const { XDG_STATE_HOME: given = '' } = process.env;
+  return withoutLinks(join(isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'cplat'));
+}
+
+function withoutLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
+}
+
+/** A new name for a short-lived file. TMPDIR can be relative, or outlive its folder, as it does in an old tmux session. */
+export function scratchPath(purpose: string): string {
+  return resolve(existsSync(tmpdir()) ? tmpdir() : '/tmp', `cplat-${purpose}-${crypto.randomUUID()}`);
+}
+
+export function makePrivateDir(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** UTF-8 as text, without its byte order mark. */
+export function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+/** The result of a file operation, or undefined if the file is not there. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return ifPresent(() => decode(readFileSync(path)));
+}
+
+/** Undefined for a missing or damaged file: for files that are rebuilt when they cannot be read. */
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+/** Replaces a private file atomically: a reader sees the old content or the new, never a part. */
+export function replaceFile(path: string, content: string, { durable = false } = {}): void {
+  makePrivateDir(dirname(path));
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, content, { mode: PRIVATE_FILE, flush: durable });
+  renameSync(draft, path);
+  if (durable) syncDirectory(dirname(path));
+}
+
+/** Makes a new or renamed file's name survive a power cut. */
+export function syncDirectory(path: string): void {
+  const directory = openSync(path, 'r');
+  try {
+    fsyncSync(directory);
+  } finally {
+    closeSync(directory);
+  }
+}
+
+/** Writes a file of the project, or removes it when `content` is undefined. A link is replaced, not followed. */
+export function writeOrRemove(path: string, content: string | Buffer | undefined): void {
+  if (content === undefined || ifPresent(() => lstatSync(path))?.isSymbolicLink()) rmSync(path, { force: true });
+  if (content === undefined) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}

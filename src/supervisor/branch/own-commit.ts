@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { writeOrRemove } from '../../host/files/files.ts';
+import { failureOf } from '../../host/git/run.ts';
+import type { TreeEntry } from '../../host/git/trees.ts';
+import type { StepOptions } from '../../host/process/step.ts';
+import { Escalation } from '../run.ts';
+import type { Workplace } from './run-worktree.ts';
+
+export interface OwnCommit {
+  message: string;
+  /** Undefined removes the file. */
+  files: Map<string, string | Buffer | TreeEntry | undefined>;
+  /** For while red tests remain, which a pre-commit hook would refuse. */
+  skipHooks: boolean;
+}
+
+/** Commits some files, as the operator and with their hooks and signing. Any other uncommitted edit stays as it is. */
+export async function commitFiles(
+  workplace: Workplace,
+  { message, files, skipHooks }: OwnCommit,
+  options: StepOptions,
+): Promise<void> {
+  const { worktree } = workplace;
+  const paths = [...files.keys()];
+  const literal = paths.map((path) => `:(literal)${path}`);
+  workplace.touched();
+  if (await worktree.git(['status', '--porcelain', '--', ...paths]))
+    await workplace.save(`edits to ${paths.join(', ')}`);
+
+  for (const [path, content] of files) {
+    if (typeof content !== 'object' || Buffer.isBuffer(content)) writeOrRemove(join(worktree.path, path), content);
+    else {
+      await worktree.git(['update-index', '--add', '--replace', '--cacheinfo', content.mode, content.id, path]);
+      await worktree.git(['checkout-index', '--force', '--', path]);
+    }
+  }
+  await worktree.git(['update-index', '--add', '--remove', '--', ...paths]);
+  workplace.touched();
+  if ((await worktree.tryGit(['diff', '--cached', '--quiet', '--', ...paths])).passed) return;
+  const args = ['commit', '--quiet', '--only', ...(skipHooks ? ['--no-verify'] : []), '-m', message, '--', ...literal];
+  const result = await worktree.tryGit(args, options);
+  if (result.passed) return;
+  await worktree.tryGit(['restore', '--source=HEAD', '--staged', '--worktree', '--', ...paths]);
+  throw new Escalation('environment', `git refused cplat's commit "${message}"`, failureOf(args, result).message);
+}

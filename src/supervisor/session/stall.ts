@@ -1,0 +1,68 @@
+import { NEVER_SPOKE } from '../../agent/claude.ts';
+import type { Commit } from '../../host/git/objects.ts';
+import { dirtyPaths } from '../../host/git/worktree.ts';
+import { oneLine } from '../../host/text/text.ts';
+import type { Cause, EventOf } from '../../ledger/run-events.ts';
+import { red } from '../../units/evidence.ts';
+import type { Plan } from '../../units/plan/plan.ts';
+import { failingCommands } from '../../units/rules/task.ts';
+import { proveInFreshCheckout } from '../../units/rules/verification.ts';
+import { taskIdOf } from '../../units/unit.ts';
+import type { Unmet } from '../../units/verdict.ts';
+import { STALL_LIMIT } from '../decide.ts';
+import { evidenceFor, type Run } from '../run.ts';
+
+/** Says why a unit has stalled. The cause is the first that fits: environment, then code, then decision. */
+export async function explainStall(
+  run: Run,
+  head: Commit,
+  plan: Plan | undefined,
+  unit: string,
+  shortfall: Unmet,
+): Promise<EventOf<'escalated'>> {
+  const attempts = run.history
+    .sessionsOf(unit)
+    .slice(-STALL_LIMIT)
+    .flatMap(({ ended }) => ended ?? []);
+  const last = attempts.at(-1);
+  const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
+  const dirty = unit === 'land' && run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
+  const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
+
+  const troubles = [
+    denied.length > 0 &&
+      `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
+    dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`,
+    failing?.red === 'missing' && 'A program that the check or a gate needs is missing.',
+    last?.ending === 'silent' && 'The agent fell silent, and was ended after agent.idleTimeout.',
+    last?.ending === 'failed' && 'The agent ended with an error.',
+  ].filter(Boolean);
+  const cause: Cause = troubles.length > 0 ? 'environment' : failing ? 'code' : 'decision';
+  const detail = [
+    ...troubles,
+    last?.message === NEVER_SPOKE
+      ? NEVER_SPOKE
+      : last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
+    shortfall.why,
+    failing !== shortfall && failing?.why,
+  ];
+  const reason = `no progress: unit ${unit} after ${STALL_LIMIT} sessions without a commit`;
+  return {
+    type: 'escalated',
+    unit,
+    reason: denied.length > 0 ? `${reason} (denied: ${denied.join(', ')})` : reason,
+    cause,
+    detail: detail.filter(Boolean).join('\n'),
+  };
+}
+
+/** The rule stops at the first thing missing, such as the tick, so it may not have run anything yet. */
+async function runToSee(run: Run, head: Commit, plan: Plan | undefined, unit: string): Promise<Unmet | undefined> {
+  const evidence = evidenceFor(run, head, unit);
+  const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
+  if (!plan || (!task && unit !== 'verification')) return undefined;
+  const failures = task
+    ? await failingCommands(evidence, plan, task)
+    : (await proveInFreshCheckout(evidence, plan)).failures;
+  return failures.length > 0 ? red(failures, 'On the committed tree:') : undefined;
+}

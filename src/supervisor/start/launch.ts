@@ -1,0 +1,230 @@
+import { learnSecrets, pathsToCopy } from '../../gates/provision.ts';
+import { type Config, loadConfig } from '../../host/config/config.ts';
+import { Refusal } from '../../host/errors.ts';
+import { decode } from '../../host/files/files.ts';
+import { gitDirsAt } from '../../host/git/dirs.ts';
+import { GitObjects } from '../../host/git/objects.ts';
+import { WorktreeManager } from '../../host/git/worktree-manager.ts';
+import { tryLock } from '../../host/process/lock.ts';
+import type { Secrets } from '../../host/text/secrets.ts';
+import type { EventOf, RunCommand, RunOptions, RunRules } from '../../ledger/run-events.ts';
+import { unitsOf } from '../../units/unit.ts';
+import { refuseNewerUnitsFile } from '../../units/units-file.ts';
+import { Branch } from '../branch/branch.ts';
+import { worktreePathFor } from '../branch/run-worktree.ts';
+import { defaultBudget, overrideBudget } from '../budget.ts';
+import type { Call } from '../decide.ts';
+import { budgetFor } from '../run.ts';
+import type { History } from '../state/history.ts';
+import { Journal, type RunListener } from '../state/journal.ts';
+import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
+import { type Outcome, supervise } from '../supervise.ts';
+import { isFinishedList, type Request, surveyOutset } from './intake.ts';
+import { requireGit, requireMachine, rulesOf } from './preflight.ts';
+import { isKnownDone } from './single-unit.ts';
+import { isCommittedAs, specHasChanged, startsOver } from './spec-drift.ts';
+
+/** One call of `ship`, `build`, `resume`, `approve` or `deny --reason`. */
+export interface Launch {
+  store: RunStore;
+  secrets: Secrets;
+  listener: RunListener;
+  signal: AbortSignal;
+  /** Left out, it is the run's own. */
+  command?: RunCommand;
+  /** The options typed in this call. The rest are the run's own. */
+  options: Partial<RunOptions>;
+  call: Call;
+  /** The operator's answer at the interrupt gate. */
+  answer?: EventOf<'approval'>;
+}
+
+/** A call that had no reason to start a run. */
+export interface Idle {
+  idle: string;
+  history?: History;
+}
+
+export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
+  const lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
+  if (lock.held) return work().finally(lock.release);
+  if (store.openedBy(id))
+    throw new Refusal(
+      `${id} is held by cplat open (pid ${lock.holderPid}).\nLeave that session, then type this again.`,
+    );
+  throw new Refusal(
+    `Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`,
+  );
+}
+
+export async function readingBranch<T>(root: string, name: string, work: (branch: Branch) => Promise<T>): Promise<T> {
+  const objects = new GitObjects(root);
+  return work(new Branch(objects, name)).finally(() => objects.close());
+}
+
+export function isInFlight(history: History | undefined): history is History {
+  return history?.ready !== undefined && history.ended?.state !== 'landed';
+}
+
+/** The run that `ship` or `build` would continue, if there is one. */
+export async function runToContinue(store: RunStore, history: History | undefined): Promise<History | undefined> {
+  if (!isInFlight(history)) return undefined;
+  if (history.ended?.state !== 'denied') return history;
+  const { root } = store.repository;
+  return (await readingBranch(root, history.started.branch, (branch) => startsOver(store, history, branch)))
+    ? undefined
+    : history;
+}
+
+/** Whether the operator's spec is the one that this run has already landed. */
+export async function hasLanded(
+  history: History | undefined,
+  branch: Branch,
+  { spec, source }: Request,
+): Promise<boolean> {
+  if (history?.ended?.state !== 'landed' || !history.ready) return false;
+  const isAsAt = (commit: string | undefined): Promise<boolean> =>
+    isCommittedAs(branch, commit, spec.path, decode(spec.content));
+  if (await isAsAt(history.ready.commit)) return true;
+  if (!(await isAsAt(history.checkpoints.get('land')?.commit))) return false;
+  // What was added on the base while the run went on has landed as text, and no task has covered it.
+  const known = new Set((await branch.sourceAt(history.ready.commit, spec.path))?.items.map(({ id }) => id));
+  return source.items.every(({ id, done }) => done || known.has(id));
+}
+
+/** Starts the spec's run, or continues the one in flight. */
+export function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
+  const { store } = launch;
+  const { id, path } = request.spec;
+  return holdingRun(store, id, async () => {
+    const readTo = store.ledger.end();
+    const history = store.load(id);
+    const inFlight = await runToContinue(store, history);
+    // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
+    if (inFlight) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
+    return readingBranch(store.repository.root, request.branch, async (branch) => {
+      if (await hasLanded(history, branch, request))
+        return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
+      if (isFinishedList(request.source)) {
+        const { items, leftOut } = request.source;
+        const why = items.length > 0 ? `every item in ${path} is done` : `no item in ${path} is open`;
+        return { idle: `Nothing to do: ${why}.${leftOut.length > 0 ? `\nLeft out: ${leftOut.join('\n')}` : ''}` };
+      }
+      return startAfresh(launch, request, branch, history);
+    });
+  });
+}
+
+/** Continues a run that is in flight. */
+export function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
+  const { store } = launch;
+  return holdingRun(store, id, async () => {
+    const readTo = store.ledger.end();
+    const history = store.load(id);
+    return isInFlight(history) ? carryOn(launch, history, readTo) : { idle: `${id} has already landed.`, history };
+  });
+}
+
+function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions {
+  return { ...earlier, ...typed, budget: overrideBudget(earlier.budget, typed.budget ?? {}) };
+}
+
+async function startAfresh(
+  launch: Launch & { command: RunCommand },
+  request: Request,
+  branch: Branch,
+  earlier: History | undefined,
+): Promise<Outcome> {
+  const { store, secrets, listener, command, call, signal } = launch;
+  const { spec, config, source, argument, typedIn } = request;
+  const { root } = store.repository;
+  const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
+  const [outset, account] = await Promise.all([
+    surveyOutset(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
+    requireMachine(config, root),
+  ]);
+  const units = outset.plan ? unitsOf(outset.plan) : ['plan'];
+  if (call.unit !== undefined && !units.includes(call.unit)) {
+    throw new Refusal(
+      `${call.unit} cannot run: the units so far are ${units.join(', ')}.\nType: cplat ${command} ${spec.id} --unit plan`,
+    );
+  }
+
+  learnSecrets(secrets, root, pathsToCopy(root, config.copy));
+  const manager = new WorktreeManager(root);
+  const readTo = store.ledger.end();
+  const history = Journal.start(store, spec.id, {
+    type: 'run.started',
+    command,
+    options,
+    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument, typedIn },
+    branch: branch.name,
+    base: outset.base,
+    worktree: outset.holder ?? worktreePathFor(manager, spec.id),
+    root,
+    adopted: outset.adopted !== undefined,
+  });
+  const journal = new Journal(store, history, secrets, listener, readTo);
+  const rules = rulesOf(config);
+  listener.begin(history, {
+    account,
+    logDir: journal.dir,
+    notify: config.notify,
+    rules,
+    budget: budgetFor(config, options.budget, outset.plan, source),
+  });
+  return supervise({ journal, config, rules, manager, branch, call, signal, outset });
+}
+
+async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome | Idle> {
+  const { store, secrets, listener, call, signal, answer } = launch;
+  const { started, id } = history;
+  if (launch.options.base !== undefined && launch.options.base !== started.base) {
+    throw new Refusal(
+      `${id} was started on ${started.base}, and a run keeps its base.\nLeave --base out: cplat resume ${id}`,
+    );
+  }
+  const gitDir = gitDirsAt(started.worktree)?.gitDir;
+  if (gitDir) refuseNewerUnitsFile(gitDir);
+  const root = store.operatorsRoot(history);
+  if (call.unit !== undefined && !answer) {
+    const tip = await readingBranch(root, started.branch, (branch) => branch.tip());
+    if (isKnownDone(history, call.unit, tip?.id)) return { idle: `${call.unit} is done.`, history };
+  }
+  const config = loadConfig(root);
+  // Acting on an answer seldom takes a session, so it does not wait for a login, or for the operator's own machine.
+  const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
+  const requireAgent = answered ? () => requireMachine(config, root) : undefined;
+  const account = await (answered ? requireGit(root).then(() => undefined) : requireMachine(config, root));
+  const recorded = history.ready?.rules ?? rulesOf(config);
+  learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
+  const rules = withSecretsRestored(recorded, config, secrets);
+  if (history.ready) history.ready = { ...history.ready, rules };
+
+  const lastSeen = store.readLive(id);
+  const journal = new Journal(store, history, secrets, listener, readTo);
+  journal.record({
+    type: 'run.resumed',
+    command: launch.command ?? history.command,
+    options: optionsFor(history.options, launch.options),
+  });
+  const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
+  return readingBranch(root, started.branch, async (branch) => {
+    const specChanged = !answer && (await specHasChanged(store, history, branch));
+    listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget, specChanged });
+    if (answer) journal.record(answer);
+    const manager = new WorktreeManager(root);
+    return supervise({ journal, config, rules, manager, branch, call, signal, lastSeen, requireAgent });
+  });
+}
+
+/** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */
+function withSecretsRestored(recorded: RunRules, config: Config, secrets: Secrets): RunRules {
+  const restore = (kept: string | undefined, now: string | undefined): string | undefined =>
+    now && secrets.redact(now) === kept ? now : kept;
+  const gates = Object.entries(recorded.gates).map(([name, kept]) => [
+    name,
+    restore(kept, config.gates[name as keyof Config['gates']]),
+  ]);
+  return { ...recorded, setup: restore(recorded.setup, config.setup), gates: Object.fromEntries(gates) };
+}

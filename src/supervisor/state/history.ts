@@ -1,0 +1,283 @@
+import type { Ending, EventOf, RunCommand, RunOptions, StampedEvent } from '../../ledger/run-events.ts';
+import { kindOf } from '../../units/unit.ts';
+import { PullRequestHistory } from './pull-request-history.ts';
+
+export interface Session {
+  started: EventOf<'session.started'>;
+  startedAt: string;
+  /** Undefined while it runs, or after its supervisor was killed. */
+  ended: EventOf<'session.ended'> | undefined;
+  usd: number;
+  durationMs: number;
+  /** Its unit reached a checkpoint with no later session. */
+  succeeded?: boolean;
+}
+
+/** The service turned the session away: the unit is not to blame. */
+export const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
+/** Only the operator can mend these. */
+const DEAD_ENDS: ReadonlySet<Ending> = new Set(['login', 'billing', 'model']);
+/** The session had its chance at the unit. */
+const ATTEMPTS: ReadonlySet<Ending> = new Set(['finished', 'overflow', 'silent', 'failed']);
+
+/** What a run's ledger entries add up to. Nothing else is remembered, so a restart forgets nothing. */
+export class History {
+  command: RunCommand;
+  options: RunOptions;
+  ready: EventOf<'run.ready'> | undefined;
+  /** Undefined while a supervisor is at work, or after one was killed. */
+  ended: EventOf<'run.ended'> | undefined;
+  escalation: EventOf<'escalated'> | undefined;
+  listing: EventOf<'units'> | undefined;
+  freeze: EventOf<'freeze'> | undefined;
+  /** `red-tests` has been complete, and not by being skipped. */
+  testsFrozen = false;
+  approval: EventOf<'approval'> | undefined;
+  /** The last commit that the branch was seen at. */
+  lastCommit: string | undefined;
+  /** The last commit that was a checkpoint or cplat's own: what follows it is the open unit's work. */
+  lastSettled: string | undefined;
+
+  readonly checkpoints = new Map<string, EventOf<'checkpoint'>>();
+  readonly sessions: Session[] = [];
+  readonly stalls = new Map<string, number>();
+  readonly gates: EventOf<'gate'>[] = [];
+  readonly saved: EventOf<'saved'>[] = [];
+  readonly pr = new PullRequestHistory();
+  readonly notes: string[] = [];
+  readonly skipped = new Set<string>();
+  /** Skipped tasks whose tests have been taken out, and cannot have come back through `red-tests` or a reset. */
+  readonly testsDropped = new Set<string>();
+  /** The reasons given with `deny --reason`, in order. */
+  readonly reworks: string[] = [];
+  /** Tasks whose check has been seen to fail, at this freeze or an earlier one. */
+  readonly everProven = new Set<string>();
+  readonly seenTrees = new Set<string>();
+  /** Units that escalated and have had no session since: the operator has seen why, and asked for another try. */
+  readonly retried = new Set<string>();
+
+  /** Sessions in a row that the service turned away, in this call. */
+  setbacks: EventOf<'session.ended'>[] = [];
+  /** Whether the last of them has been waited out. */
+  waited = false;
+  deadEnd: EventOf<'session.ended'> | undefined;
+  stop: 'no' | 'asked' | 'due' = 'no';
+  /** A review session has begun since the last task was worked on. */
+  reviewBegun = false;
+  sessionsThisCall = 0;
+
+  readonly #passes = new Set<string>();
+  readonly #everCheckpointed = new Set<string>();
+  #gateMs = 0;
+
+  constructor(
+    readonly id: string,
+    readonly started: EventOf<'run.started'>,
+    readonly startedAt: string,
+  ) {
+    this.command = started.command;
+    this.options = started.options;
+  }
+
+  get spent(): { usd: number; minutes: number; sessions: number } {
+    const sum = (amount: (session: Session) => number): number =>
+      this.sessions.reduce((total, s) => total + amount(s), 0);
+    return {
+      usd: sum(({ usd }) => usd),
+      minutes: (this.#gateMs + sum((session) => (counts(session) ? session.durationMs : 0))) / 60_000,
+      sessions: sum((session) => Number(counts(session))),
+    };
+  }
+
+  /** A 5.5 run had got past its review, and no task has been added or worked on since. */
+  get reviewInherited(): boolean {
+    const worked = this.reworks.length > 0 || this.sessions.some(({ started }) => kindOf(started.unit) === 'task');
+    return !worked && (this.ready?.derived.includes('verification') ?? false);
+  }
+
+  sessionsOf(unit: string): Session[] {
+    return this.sessions.filter(({ started }) => started.unit === unit);
+  }
+
+  hasPassed(gate: Pick<EventOf<'gate'>, 'checkout' | 'tree' | 'command'>): boolean {
+    return this.#passes.has(passKey(gate));
+  }
+
+  apply(event: StampedEvent): void {
+    switch (event.type) {
+      case 'run.ready':
+        this.ready = event;
+        this.#settle(event.commit);
+        break;
+      case 'run.resumed':
+        this.#resume(event);
+        break;
+      case 'run.ended':
+        this.ended = event;
+        break;
+      case 'units':
+        this.listing = event;
+        break;
+      case 'session.started':
+        this.#startSession(event, event.at);
+        break;
+      case 'session.spend':
+      case 'session.ended':
+        this.#updateSession(event);
+        break;
+      case 'gate':
+        this.gates.push(event);
+        if (event.passed) this.#passes.add(passKey(event));
+        if (!event.session) this.#gateMs += event.durationMs;
+        break;
+      case 'checkpoint':
+        this.#checkpoint(event);
+        break;
+      case 'checkpoint.dropped':
+        this.checkpoints.delete(event.unit);
+        this.testsDropped.delete(event.unit);
+        break;
+      case 'freeze':
+        this.freeze = event;
+        this.testsFrozen ||= event.proven.length > 0;
+        this.testsDropped.clear();
+        for (const task of event.proven) this.everProven.add(task);
+        break;
+      case 'commit':
+        this.#ownCommit(event);
+        break;
+      case 'saved':
+        this.saved.push(event);
+        break;
+      case 'approval':
+        this.#answer(event);
+        break;
+      case 'wait':
+        this.waited = true;
+        break;
+      case 'escalated':
+        this.escalation = event;
+        break;
+      case 'note':
+        this.notes.push(event.text);
+        break;
+      case 'skip':
+        this.skipped.add(event.unit);
+        break;
+      case 'stop':
+        if (this.stop === 'no') this.stop = 'asked';
+        break;
+      case 'pr.pulled':
+        // `--yes` answers for the run's own work, not for whatever others add to it.
+        this.options = { ...this.options, yes: false };
+        this.pr.apply(event);
+        break;
+      case 'pr.pushed':
+      case 'pr.opened':
+      case 'pr.stale':
+      case 'pr.waiting':
+      case 'pr.red':
+      case 'pr.merging':
+      case 'pr.merged':
+        this.pr.apply(event);
+        break;
+      case 'run.started':
+      case 'session.held':
+        break;
+      default:
+        event satisfies never;
+    }
+  }
+
+  #settle(commit: string): void {
+    this.lastCommit = commit;
+    this.lastSettled = commit;
+  }
+
+  #resume({ command, options }: EventOf<'run.resumed'>): void {
+    const stalled = this.escalation?.unit;
+    if (stalled) {
+      this.stalls.delete(stalled);
+      this.retried.add(stalled);
+      // Red CI, like any stalled unit, gets two fresh attempts.
+      if (stalled === 'land' && this.escalation?.cause === 'code') this.pr.fixes = Math.min(this.pr.fixes, 1);
+    }
+    if (!this.checkpoints.get('land')?.landed) this.checkpoints.delete('land');
+    // A denial or a skip answers one call. One whose call was killed before it took effect still stands.
+    if (this.ended && this.approval?.verdict !== 'allow') this.approval = undefined;
+    this.command = command;
+    this.options = options;
+    this.ended = this.escalation = this.deadEnd = undefined;
+    this.setbacks = [];
+    this.stop = 'no';
+    this.sessionsThisCall = 0;
+  }
+
+  #startSession(started: EventOf<'session.started'>, startedAt: string): void {
+    this.sessions.push({ started, startedAt, ended: undefined, usd: 0, durationMs: 0 });
+    this.seenTrees.add(started.tree);
+    this.lastCommit = started.commit;
+    if (started.unit === 'verification') this.reviewBegun = true;
+    if (kindOf(started.unit) === 'task') this.reviewBegun = false;
+  }
+
+  #updateSession(event: EventOf<'session.spend' | 'session.ended'>): void {
+    const session = this.sessions.findLast(({ started }) => started.session === event.session);
+    if (!session) return;
+    session.usd = event.usd;
+    session.durationMs = event.durationMs;
+    if (event.type === 'session.spend') return;
+
+    const { unit, ending, progress } = event;
+    session.ended = event;
+    this.seenTrees.add(event.tree);
+    this.lastCommit = event.commit;
+    if (progress) this.stalls.delete(unit);
+    else if (ATTEMPTS.has(ending)) this.stalls.set(unit, (this.stalls.get(unit) ?? 0) + 1);
+    if (progress || ATTEMPTS.has(ending)) this.retried.delete(unit);
+    if (counts(session) && ending !== 'killed') this.sessionsThisCall++;
+    if (counts(session) && unit === 'land' && session.started.commit === this.pr.redAt) this.pr.fixes++;
+    this.setbacks = SETBACKS.has(ending) ? [...(progress ? [] : this.setbacks), event] : [];
+    this.waited = false;
+    this.deadEnd = DEAD_ENDS.has(ending) ? event : undefined;
+  }
+
+  #checkpoint(event: EventOf<'checkpoint'>): void {
+    const { unit } = event;
+    this.checkpoints.set(unit, event);
+    if (unit === 'red-tests' && !event.skipped) this.testsFrozen = true;
+    const session = this.sessions.findLast(({ started }) => started.unit === unit);
+    if (session) session.succeeded = true;
+    this.stalls.delete(unit);
+    this.retried.delete(unit);
+    this.seenTrees.add(event.tree);
+    this.#settle(event.commit);
+    if (kindOf(unit) === 'task' && !this.#everCheckpointed.has(unit)) this.reviewBegun = false;
+    this.#everCheckpointed.add(unit);
+    if (this.stop === 'asked') this.stop = 'due';
+  }
+
+  #ownCommit(event: EventOf<'commit'>): void {
+    if (event.purpose === 'skip' && event.unit) this.testsDropped.add(event.unit);
+    this.#settle(event.commit);
+    if (event.purpose === 'merge' && this.approval?.commit === event.parent) {
+      this.approval = { ...this.approval, commit: event.commit };
+    }
+  }
+
+  #answer(event: EventOf<'approval'>): void {
+    this.approval = event.reason === undefined ? event : undefined;
+    if (event.reason !== undefined) this.reworks.push(event.reason);
+    // Someone who has sent work back wants to see what comes of it.
+    if (event.verdict === 'deny') this.options = { ...this.options, yes: false };
+  }
+}
+
+/** A session that the service turned away before it made progress uses up neither minutes nor sessions. */
+function counts({ ended }: Session): boolean {
+  return !ended || ended.progress || !(SETBACKS.has(ended.ending) || DEAD_ENDS.has(ended.ending));
+}
+
+function passKey({ checkout, tree, command }: Pick<EventOf<'gate'>, 'checkout' | 'tree' | 'command'>): string {
+  return `${checkout} ${tree} ${command}`;
+}
