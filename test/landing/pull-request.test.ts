@@ -1,7 +1,7 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/player/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { missing } from '../player/rig.ts';
 import { check, failure, PULL_URL, startGitHub, status } from '../support/github.mjs';
 import { bash } from '../support/model.mjs';

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/player/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { PROJECT, scratchMachine } from '../support/machine.mjs';
 import { startModel, textIn } from '../support/model.mjs';
 import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';

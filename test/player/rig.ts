@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { readText } from '../../src/host/files/files.ts';
-import { findProgram } from '../../src/player/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.mjs';
 
 const INSTALL = {

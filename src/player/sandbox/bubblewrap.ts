@@ -1,7 +1,5 @@
-import { spawn } from 'node:child_process';
-import { accessSync, constants, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { oneLine } from '../../host/text/text.ts';
+import { basename, dirname, join } from 'node:path';
+import { probeBubblewrap, show } from '../../host/sandbox/bubblewrap.ts';
 import { isInside } from '../definition/scope.ts';
 
 const ISOLATION = '--unshare-all --unshare-user --disable-userns --die-with-parent --new-session --cap-drop ALL'.split(
@@ -35,29 +33,6 @@ interface View {
   cwd: string;
 }
 
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** Looks on the player's PATH. A version manager's shim is passed over, since it needs the home folder. */
-export function findProgram(name: string): string | undefined {
-  const folders = (process.env.PATH ?? '')
-    .split(delimiter)
-    .filter((dir) => isAbsolute(dir) && basename(dir) !== 'shims');
-  return (isAbsolute(name) ? [name] : folders.map((dir) => join(dir, name))).find(isExecutable);
-}
-
-function show(path: string): string[] {
-  const found = lstatSync(path, { throwIfNoEntry: false });
-  if (!found) return [];
-  return found.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
-}
-
 /** A program that is installed outside the system's folders, as by nvm or conda, brings its own libraries. */
 function withLibraries(program: string): string[] {
   const prefix = dirname(dirname(program));
@@ -79,21 +54,4 @@ export function bubblewrapArgs(view: View): string[] {
   ];
 }
 
-type Probe = { bwrap: string } | { fault: string };
-
-/** Starts a real sandbox, since bubblewrap may be installed and still be denied its namespaces. */
-export async function probeSandbox(): Promise<Probe> {
-  if (process.platform !== 'linux') return { fault: 'the sandbox needs Linux' };
-  const found = findProgram('bwrap');
-  if (!found) return { fault: 'bubblewrap is not installed (apt-get install bubblewrap)' };
-  const bwrap = realpathSync(found);
-  const args = [...ISOLATION, '--ro-bind', '/', '/', '--proc', '/proc', bwrap, '--version'];
-  const child = spawn(bwrap, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
-  let said = '';
-  child.stderr.on('data', (chunk) => {
-    said += chunk;
-  });
-  const code = await new Promise((resolve) => child.on('close', resolve).on('error', resolve));
-  const needs = 'it must be 0.8 or later, and be allowed to create user namespaces';
-  return code === 0 ? { bwrap } : { fault: `bubblewrap cannot start (${oneLine(said || String(code))}); ${needs}` };
-}
+export const probeSandbox = (): ReturnType<typeof probeBubblewrap> => probeBubblewrap(ISOLATION);

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { selfCommand } from '../../host/process/self.ts';
+import { findProgram, isExecutable } from '../../host/sandbox/bubblewrap.ts';
 import { shellQuote } from '../../host/text/text.ts';
 import { type Block, CORPUS } from '../blocks/shelf.ts';
 import type { Scope } from '../definition/format.ts';
@@ -8,7 +9,7 @@ import type { Step } from '../definition/plan.ts';
 import { placesOf, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.ts';
 import type { Scratch } from '../scratch.ts';
 import type { Launch } from './block-process.ts';
-import { bubblewrapArgs, findProgram, isExecutable, type Mount } from './bubblewrap.ts';
+import { bubblewrapArgs, type Mount } from './bubblewrap.ts';
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
 const FIRST_OPEN_PORT = 1024;
