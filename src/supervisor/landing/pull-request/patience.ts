@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs as backoff } from '../../../host/backoff.ts';
 import { Escalation } from '../../run.ts';
 
 /** GitHub or the remote did not answer, and may if it is asked again. */
@@ -9,12 +10,10 @@ export class Outage extends Escalation {
 }
 
 export const REQUEST_TIMEOUT_MS = 2 * 60_000;
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 16_000;
 
 /** How long to pause after `tries` earlier pauses. */
 export function backoffMs(tries: number, growth = 2): number {
-  return Math.min(FIRST_PAUSE_MS * growth ** tries, LONGEST_PAUSE_MS);
+  return backoff(tries, { firstMs: 250, longestMs: 16_000, growth });
 }
 
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
