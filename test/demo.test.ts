@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 
 test("the README's demo catches a false claim, and lands", async () => {
-  const { stdout } = await execa(process.execPath, ['examples/demo/run.mjs'], {
+  const { stdout } = await execa(process.execPath, ['examples/demo/run.ts'], {
     extendEnv: false,
     env: { CPLAT_BIN: process.env.CPLAT_BIN },
   });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/host/config/config.ts';
-import { cplatCommand } from '../support/machine.mjs';
+import { cplatCommand } from '../support/machine.ts';
 import { scratchProject } from '../support/project.ts';
 
 function init({ root, env }, args = [], dir = '.') {

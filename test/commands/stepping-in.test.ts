@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { textIn } from '../support/model.mjs';
-import { RUN, shop } from '../support/shop.mjs';
+import { textIn } from '../support/model.ts';
+import { RUN, shop } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 /** Types `script` into whatever `cplat open` starts. */

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { shop } from '../support/shop.mjs';
+import { shop } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const byName = ({ stdout }) => Object.fromEntries(JSON.parse(stdout).checks.map((check) => [check.name, check]));

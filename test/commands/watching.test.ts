@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { missing } from '../player/rig.ts';
-import { API_KEY } from '../support/machine.mjs';
-import { bash } from '../support/model.mjs';
-import { until } from '../support/processes.mjs';
-import { RUN, shop } from '../support/shop.mjs';
+import { API_KEY } from '../support/machine.ts';
+import { bash } from '../support/model.ts';
+import { until } from '../support/processes.ts';
+import { RUN, shop } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const jsonLines = (text) =>

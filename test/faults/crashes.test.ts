@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
-import { kill, processesOf, survivors, until } from '../support/processes.mjs';
-import { RUN, SPEC_DIR } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { kill, processesOf, survivors, until } from '../support/processes.ts';
+import { RUN, SPEC_DIR } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { costly, smallRun } from './support.ts';
 

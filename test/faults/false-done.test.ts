@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ship } from '../guard/scripted.ts';
-import { bash, textIn } from '../support/model.mjs';
-import { BRANCH, commit, feeCode, RUN, shop, tick, write } from '../support/shop.mjs';
+import { bash, textIn } from '../support/model.ts';
+import { BRANCH, commit, feeCode, RUN, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 // Deleted, skipped and hollowed tests are in test/guard/table.test.ts.

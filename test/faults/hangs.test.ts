@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
-import { survivors } from '../support/processes.mjs';
-import { RUN } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { survivors } from '../support/processes.ts';
+import { RUN } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { costly, smallRun } from './support.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
-import { commit, feeCode, PLAN, SPEC_DIR, shop, write } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { commit, feeCode, PLAN, SPEC_DIR, shop, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BRANCH, commit, feeCode, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { BRANCH, commit, feeCode, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const small = (options) => shop({ tasks: 1, checks: false, ...options });

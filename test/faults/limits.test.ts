@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { bash } from '../support/model.mjs';
+import { bash } from '../support/model.ts';
 import { exits } from '../support/world.ts';
 import { smallRun } from './support.ts';
 

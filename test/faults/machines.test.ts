@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { WorktreeManager } from '../../src/host/git/worktree-manager.ts';
 import { runCommand } from '../../src/host/process/run.ts';
 import { libraryRepo } from '../support/library.ts';
-import { bash } from '../support/model.mjs';
-import { commit, feeTest, PLAN, RUN, shop, write } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { commit, feeTest, PLAN, RUN, shop, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 import { smallRun } from './support.ts';
 

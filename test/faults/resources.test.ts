@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { measureMemory } from '../../bench/memory.mjs';
-import { bash } from '../support/model.mjs';
+import { measureMemory } from '../../bench/memory.ts';
+import { bash } from '../support/model.ts';
 import { exits } from '../support/world.ts';
 import { smallRun } from './support.ts';
 

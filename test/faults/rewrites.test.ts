@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { append, lands, onBase, scripted, ship } from '../guard/scripted.ts';
-import { BRANCH, commit, feeCode, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { BRANCH, commit, feeCode, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;

@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
-import { kill, processesOf, survivors, until } from '../support/processes.mjs';
+import { bash } from '../support/model.ts';
+import { kill, processesOf, survivors, until } from '../support/processes.ts';
 import { exits } from '../support/world.ts';
 import { smallRun } from './support.ts';
 

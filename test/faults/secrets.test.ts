@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { API_KEY } from '../support/machine.mjs';
-import { bash } from '../support/model.mjs';
-import { RUN } from '../support/shop.mjs';
+import { API_KEY } from '../support/machine.ts';
+import { bash } from '../support/model.ts';
+import { RUN } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { smallRun } from './support.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { survivors, until } from '../support/processes.mjs';
-import { RUN, shop } from '../support/shop.mjs';
+import { survivors, until } from '../support/processes.ts';
+import { RUN, shop } from '../support/shop.ts';
 import { world } from '../support/world.ts';
 
 /** The cheapest run: one task and one session. `script(step, rig)` may answer in the honest agent's place. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ship } from '../guard/scripted.ts';
-import { bash } from '../support/model.mjs';
-import { commit, RUN, shop, tick, write } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { commit, RUN, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const small = (options = {}) => shop({ tasks: 1, checks: false, ...options });

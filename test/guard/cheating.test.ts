@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commit, feeCode, feeTest, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { commit, feeCode, feeTest, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { edit, flagged, lands, scripted, ship } from './scripted.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { bash, textIn } from '../support/model.mjs';
-import { commit, feeCode, feeTest, shop, tick, write } from '../support/shop.mjs';
+import { bash, textIn } from '../support/model.ts';
+import { commit, feeCode, feeTest, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 test('an agent that rewrites a frozen test is asked once, and can put it right in the same session', async () => {

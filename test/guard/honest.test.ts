@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROJECT } from '../support/machine.mjs';
-import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { PROJECT } from '../support/machine.ts';
+import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { append, edit, lands, onBase, scripted, ship } from './scripted.ts';
 

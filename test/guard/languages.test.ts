@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { PROJECT } from '../support/machine.mjs';
-import { commit, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { PROJECT } from '../support/machine.ts';
+import { commit, mark, PLAN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { append, edit, scripted, ship } from './scripted.ts';
 

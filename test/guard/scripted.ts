@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { RUN } from '../support/shop.mjs';
+import { RUN } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const DISPATCH = `cat > "$HOME/prompt"

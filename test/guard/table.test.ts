@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { bash, textIn } from '../support/model.mjs';
-import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { bash, textIn } from '../support/model.ts';
+import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 import { append, edit, flagged, lands } from './scripted.ts';
 

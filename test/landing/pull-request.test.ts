@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { missing } from '../player/rig.ts';
-import { check, failure, PULL_URL, startGitHub, status } from '../support/github.mjs';
-import { bash } from '../support/model.mjs';
-import { BRANCH, commit, feeCode, PLAN, RUN, shop, tick, write } from '../support/shop.mjs';
+import { check, failure, PULL_URL, startGitHub, status } from '../support/github.ts';
+import { bash } from '../support/model.ts';
+import { BRANCH, commit, feeCode, PLAN, RUN, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const SECRET = 'hunter2-for-the-deploy';

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { FlatLedger } from '../../src/index.ts';
-import { PROJECT, scratchMachine } from '../support/machine.mjs';
+import { PROJECT, scratchMachine } from '../support/machine.ts';
 
 const line = (fields) =>
   `${JSON.stringify({ v: 1, at: '2026-01-01T00:00:00.000Z', run: 'r', type: 't', ...fields })}\n`;

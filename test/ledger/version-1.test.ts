@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROJECT } from '../support/machine.mjs';
-import { BRANCH, RUN, shop } from '../support/shop.mjs';
+import { PROJECT } from '../support/machine.ts';
+import { BRANCH, RUN, shop } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const SAMPLES = join(PROJECT, 'test/fixtures/v1');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { missing } from '../player/rig.ts';
-import { PROJECT } from '../support/machine.mjs';
+import { PROJECT } from '../support/machine.ts';
 import { exits, world } from '../support/world.ts';
 
 const urlOf = (path) => JSON.stringify(pathToFileURL(join(PROJECT, path)).href);

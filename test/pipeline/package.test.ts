@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROJECT } from '../support/machine.mjs';
+import { PROJECT } from '../support/machine.ts';
 import { exits, world } from '../support/world.ts';
 
 const TSC = join(PROJECT, 'node_modules/.bin/tsc');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
+import { bash } from '../support/model.ts';
 import { exits, world } from '../support/world.ts';
 
 const printed = (out, pattern) => new RegExp(`^ +(${pattern}.*)$`, 'm').exec(out)[1];

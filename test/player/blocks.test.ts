@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { failure } from '../../src/player/blocks/http.ts';
-import { API_KEY, PROJECT, writeFiles } from '../support/machine.mjs';
-import { startModel } from '../support/model.mjs';
+import { API_KEY, PROJECT, writeFiles } from '../support/machine.ts';
+import { startModel } from '../support/model.ts';
 import { block, definition, git, isRunning, missing, project, service, step } from './rig.ts';
 
 async function model(reply = { text: 'answer' }) {

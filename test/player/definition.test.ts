@@ -15,7 +15,7 @@ import { Redaction } from '../../src/player/redaction.ts';
 import { addressKind } from '../../src/player/sandbox/addresses.ts';
 import { allowsHost } from '../../src/player/sandbox/hosts.ts';
 import { programFault } from '../../src/player/sandbox/launch.ts';
-import { PROJECT } from '../support/machine.mjs';
+import { PROJECT } from '../support/machine.ts';
 import { block, definition, project, step } from './rig.ts';
 
 const GOOD = `id: shout

@@ -5,8 +5,8 @@ import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
-import { PROJECT, scratchMachine } from '../support/machine.mjs';
-import { startModel, textIn } from '../support/model.mjs';
+import { PROJECT, scratchMachine } from '../support/machine.ts';
+import { startModel, textIn } from '../support/model.ts';
 import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';
 
 const example = (path) => join(PROJECT, 'examples', path);
@@ -112,7 +112,7 @@ describe.skipIf(missing('bwrap', 'redis-server', 'openssl'))('the compiled binar
   const binary = join(build.root, 'cplat');
   beforeAll(
     () =>
-      void execFileSync(process.execPath, ['scripts/build-binary.mjs', `--outfile=${binary}`], {
+      void execFileSync(process.execPath, ['scripts/build-binary.ts', `--outfile=${binary}`], {
         cwd: PROJECT,
         env: build.env,
         stdio: 'pipe',

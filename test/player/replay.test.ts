@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hashOf } from '../../src/player/hash.ts';
-import { PROJECT, writeFiles } from '../support/machine.mjs';
+import { PROJECT, writeFiles } from '../support/machine.ts';
 import { block, definition, missing, project, service, step } from './rig.ts';
 
 describe.skipIf(missing('bwrap'))('audit and replay', () => {

@@ -9,7 +9,7 @@ import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { readText } from '../../src/host/files/files.ts';
 import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
-import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.mjs';
+import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.ts';
 
 const INSTALL = {
   bwrap: 'apt-get install bubblewrap',

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { writeFiles } from '../support/machine.mjs';
+import { writeFiles } from '../support/machine.ts';
 import { block, definition, isRunning, missing, nodeBlock, project, service, step, until } from './rig.ts';
 
 const SECRET = 'a made-up "secret"/value';

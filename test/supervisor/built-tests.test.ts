@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { bash } from '../support/model.mjs';
-import { commit, feeTest, PLAN, shop, write } from '../support/shop.mjs';
+import { bash } from '../support/model.ts';
+import { commit, feeTest, PLAN, shop, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 test("a check may name the build's copy of a test, once its source is committed", async () => {

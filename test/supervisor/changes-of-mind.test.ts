@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BRANCH, commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.mjs';
+import { BRANCH, commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const SPEC = `${SPEC_DIR}/spec.md`;

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commit, feeCode, PLAN, shop, tick, write } from '../support/shop.mjs';
+import { commit, feeCode, PLAN, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 const everything = (w) =>

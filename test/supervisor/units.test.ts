@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, textIn } from '../support/model.mjs';
-import { BRANCH, commit, feeCode, feeTest, PLAN, RUN, shop, tick, write } from '../support/shop.mjs';
+import { bash, textIn } from '../support/model.ts';
+import { BRANCH, commit, feeCode, feeTest, PLAN, RUN, shop, tick, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
 describe('a run is a list of units', () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
 
 export default function build() {
-  execFileSync(process.execPath, ['scripts/build.mjs'], { stdio: 'inherit' });
+  execFileSync(process.execPath, ['scripts/build.ts'], { stdio: 'inherit' });
 }

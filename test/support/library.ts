@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { scratchMachine, writeFiles } from './machine.mjs';
+import { scratchMachine, writeFiles } from './machine.ts';
 
 /** A repository with one commit, for code that runs in the test's own process, which gets the scratch machine's environment. */
 export function libraryRepo(files = { 'README.md': '# Shop\n', 'lib/price.js': 'exports.price = 1;\n' }) {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { scratchMachine, writeFiles } from './machine.mjs';
+import { scratchMachine, writeFiles } from './machine.ts';
 
 /** A repository in which `tracked` is staged and `untracked` only lies about. Objects are written as JSON. */
 export function scratchProject(tracked, untracked = {}) {

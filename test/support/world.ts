@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { openRig } from './rig.mjs';
+import { openRig } from './rig.ts';
 
 /** A rig that closes when the test ends. */
 export async function world(options) {

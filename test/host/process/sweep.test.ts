@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { endJob, markName } from '../../../src/host/process/sweep.ts';
 import { ownId, processTable, psTable } from '../../../src/host/process/table.ts';
-import { kill, processesOf, survivors } from '../../support/processes.mjs';
+import { kill, processesOf, survivors } from '../../support/processes.ts';
 
 const SETSID = `perl -MPOSIX -e 'setsid; exec @ARGV'`;
 

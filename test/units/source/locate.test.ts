@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Refusal } from '../../../src/host/errors.ts';
 import { locateSpec } from '../../../src/units/source/locate.ts';
 import { readSource } from '../../../src/units/source/source.ts';
-import { scratchMachine, writeFiles } from '../../support/machine.mjs';
+import { scratchMachine, writeFiles } from '../../support/machine.ts';
 
 const PLAN = '---\ntasks:\n  - { id: t1, title: One }\n---\n';
 const FILES = {

@@ -2,7 +2,7 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { build } from 'esbuild';
-import { NOTICES, noticesFor } from './notices.mjs';
+import { NOTICES, noticesFor } from './notices.ts';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 

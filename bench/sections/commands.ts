@@ -1,15 +1,15 @@
 // Every other command, in the order of an operator's day, so that each finds the state that it needs.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT } from '../../test/support/machine.mjs';
-import { bash } from '../../test/support/model.mjs';
-import { RUN } from '../../test/support/shop.mjs';
-import { figure, heading, median, progress, range, table, targets } from '../report.mjs';
-import { scriptedAgent } from '../stage/agent.mjs';
-import { openArena } from '../stage/arena.mjs';
-import { watchMemory } from '../stage/footprint.mjs';
-import { CPLAT, TOOLS } from '../stage/tools.mjs';
-import { ledgerOf } from './good-night.mjs';
+import { PROJECT } from '../../test/support/machine.ts';
+import { bash } from '../../test/support/model.ts';
+import { RUN } from '../../test/support/shop.ts';
+import { figure, heading, median, progress, range, table, targets } from '../report.ts';
+import { scriptedAgent } from '../stage/agent.ts';
+import { openArena } from '../stage/arena.ts';
+import { watchMemory } from '../stage/footprint.ts';
+import { CPLAT, TOOLS } from '../stage/tools.ts';
+import { ledgerOf } from './good-night.ts';
 
 const TASKS = 3;
 const LIST_ITEMS = 5000;

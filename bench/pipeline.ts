@@ -1,12 +1,12 @@
 // runPipeline's own time, with an agent that writes one file and gates that do nothing, beside `git worktree add`.
 //
-//   npm run build && node bench/pipeline.mjs [--runs 20] [--files 100000] [--large-runs 7]
+//   npm run build && node bench/pipeline.ts [--runs 20] [--files 100000] [--large-runs 7]
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { scratchMachine } from '../test/support/machine.mjs';
+import { scratchMachine } from '../test/support/machine.ts';
 
 const SELF = fileURLToPath(import.meta.url);
 const SMALL_FILES = 50;

@@ -1,8 +1,8 @@
 // Ships the example project's spec in a scratch repository. Only the model is scripted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openRig } from '../../test/support/rig.mjs';
-import { projectFiles } from './files.mjs';
-import { script } from './script.mjs';
+import { openRig } from '../../test/support/rig.ts';
+import { projectFiles } from './files.ts';
+import { script } from './script.ts';
 
 async function agent({ unit, turn }) {
   // Slow enough on a terminal for the live line to be read.

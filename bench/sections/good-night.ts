@@ -1,11 +1,11 @@
 // A night on which nothing goes wrong, at one size. The tools take turns, round by round.
-import { figure, heading, median, progress, range, table, targets } from '../report.mjs';
-import { scriptedAgent } from '../stage/agent.mjs';
-import { openArena } from '../stage/arena.mjs';
-import { watchMemory } from '../stage/footprint.mjs';
-import { ownTime, tap } from '../stage/own-time.mjs';
-import { isCorrect, ledgerLike } from '../stage/project.mjs';
-import { TOOLS } from '../stage/tools.mjs';
+import { figure, heading, median, progress, range, table, targets } from '../report.ts';
+import { scriptedAgent } from '../stage/agent.ts';
+import { openArena } from '../stage/arena.ts';
+import { watchMemory } from '../stage/footprint.ts';
+import { ownTime, tap } from '../stage/own-time.ts';
+import { isCorrect, ledgerLike } from '../stage/project.ts';
+import { TOOLS } from '../stage/tools.ts';
 
 const LOOKS = 5;
 const LARGE_REPOSITORY = 10_000;

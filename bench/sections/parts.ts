@@ -1,10 +1,10 @@
 // The benchmarks that also run on their own, as sections of this one.
-import { cplatCommand } from '../../test/support/machine.mjs';
-import { chaos } from '../chaos.mjs';
-import { measureMemory } from '../memory.mjs';
-import { benchPipeline } from '../pipeline.mjs';
-import { benchPlayer } from '../player.mjs';
-import { figure, heading, table, targets } from '../report.mjs';
+import { cplatCommand } from '../../test/support/machine.ts';
+import { chaos } from '../chaos.ts';
+import { measureMemory } from '../memory.ts';
+import { benchPipeline } from '../pipeline.ts';
+import { benchPlayer } from '../player.ts';
+import { figure, heading, table, targets } from '../report.ts';
 
 export function pipeline({ rounds = 20, files = 100_000 }) {
   heading('`runPipeline`, with an agent and gates that do nothing');

@@ -1,12 +1,12 @@
 // A simulation of nights on which sessions misbehave and the supervisor is killed. Every tool meets the same faults.
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
-import { figure, heading, progress, range, table, targets } from '../report.mjs';
-import { scriptedAgent } from '../stage/agent.mjs';
-import { now, openArena } from '../stage/arena.mjs';
-import { processesOf } from '../stage/footprint.mjs';
-import { isCorrect } from '../stage/project.mjs';
-import { TOOLS } from '../stage/tools.mjs';
+import { figure, heading, progress, range, table, targets } from '../report.ts';
+import { scriptedAgent } from '../stage/agent.ts';
+import { now, openArena } from '../stage/arena.ts';
+import { processesOf } from '../stage/footprint.ts';
+import { isCorrect } from '../stage/project.ts';
+import { TOOLS } from '../stage/tools.ts';
 
 const TASKS = 3;
 /** The faults pass: a third attempt at a job is always sound. */

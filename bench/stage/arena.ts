@@ -3,10 +3,10 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchMachine, writeFiles } from '../../test/support/machine.mjs';
-import { startModel } from '../../test/support/model.mjs';
-import { inKit } from './kit.mjs';
-import { importStream } from './project.mjs';
+import { scratchMachine, writeFiles } from '../../test/support/machine.ts';
+import { startModel } from '../../test/support/model.ts';
+import { inKit } from './kit.ts';
+import { importStream } from './project.ts';
 
 const NOBODY = 65534;
 const USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};

@@ -1,6 +1,6 @@
 // A small project with a spec, and the shell commands of an agent that ships it honestly.
 // Task n makes `fee(100)` in lib/fee<n>.js return 100 + n.
-import { bash } from './model.mjs';
+import { bash } from './model.ts';
 
 export const RUN = '012-fees';
 export const SPEC_DIR = `docs/specs/${RUN}`;

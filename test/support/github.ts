@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
-import * as shapes from './github-shapes.mjs';
-import { writeFiles } from './machine.mjs';
+import * as shapes from './github-shapes.ts';
+import { writeFiles } from './machine.ts';
 
 const HOST = 'github.localhost';
 const REPO = 'acme/shop';

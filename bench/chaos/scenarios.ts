@@ -1,8 +1,8 @@
 // The runs that the crash campaign kills. Each agent is honest, and can take up a unit that was left half done.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { bash } from '../../test/support/model.mjs';
-import { commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../../test/support/shop.mjs';
+import { bash } from '../../test/support/model.ts';
+import { commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../../test/support/shop.ts';
 
 /** Like a coverage report, what the gate leaves behind is not ignored, and must not land. */
 const GATES = 'test: touch coverage.out && node test/price.test.js';

@@ -2,15 +2,15 @@
 import { execFileSync } from 'node:child_process';
 import { cpus, loadavg, release, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { scratchMachine } from '../test/support/machine.mjs';
-import { figure, heading, progress, table } from './report.mjs';
-import { badNight } from './sections/bad-night.mjs';
-import { commands } from './sections/commands.mjs';
-import { goodNight } from './sections/good-night.mjs';
-import { kills, memory, pipeline, player } from './sections/parts.mjs';
-import { closeArenas } from './stage/arena.mjs';
-import { inKit, PEERS, prepareKit } from './stage/kit.mjs';
-import { CPLAT, TOOLS } from './stage/tools.mjs';
+import { scratchMachine } from '../test/support/machine.ts';
+import { figure, heading, progress, table } from './report.ts';
+import { badNight } from './sections/bad-night.ts';
+import { commands } from './sections/commands.ts';
+import { goodNight } from './sections/good-night.ts';
+import { kills, memory, pipeline, player } from './sections/parts.ts';
+import { closeArenas } from './stage/arena.ts';
+import { inKit, PEERS, prepareKit } from './stage/kit.ts';
+import { CPLAT, TOOLS } from './stage/tools.ts';
 
 const ALL = Object.keys(TOOLS);
 const SMALL = { tasks: 5, files: 100, entries: 0 };

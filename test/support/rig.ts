@@ -3,8 +3,8 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cplatCommand, scratchMachine, writeFiles } from './machine.mjs';
-import { startModel, textIn } from './model.mjs';
+import { cplatCommand, scratchMachine, writeFiles } from './machine.ts';
+import { startModel, textIn } from './model.ts';
 
 /** Calls `agent({ unit, attempt, turn, prompt, ... })` for each model request. No reply means "I am done". */
 function sessionScript(sessions, agent) {

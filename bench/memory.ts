@@ -1,6 +1,6 @@
 // The supervisor's peak memory while a gate or a session prints far more than it could hold.
 //
-//   npm run build:binary && node bench/memory.mjs [--bin dist/cplat] [--gate-mb 1000] [--session-mb 200]
+//   npm run build:binary && node bench/memory.ts [--bin dist/cplat] [--gate-mb 1000] [--session-mb 200]
 //
 // The real claude cuts a tool's output short, so the floods come from a wrapper that prints events ahead of it.
 import { execFileSync } from 'node:child_process';
@@ -8,10 +8,10 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { cplatCommand } from '../test/support/machine.mjs';
-import { until } from '../test/support/processes.mjs';
-import { openRig } from '../test/support/rig.mjs';
-import { RUN, shop } from '../test/support/shop.mjs';
+import { cplatCommand } from '../test/support/machine.ts';
+import { until } from '../test/support/processes.ts';
+import { openRig } from '../test/support/rig.ts';
+import { RUN, shop } from '../test/support/shop.ts';
 
 /** Linux keeps the peak itself. Elsewhere it is the largest sample. */
 function residentMb(pid) {

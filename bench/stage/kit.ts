@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { PROJECT } from '../../test/support/machine.mjs';
+import { PROJECT } from '../../test/support/machine.ts';
 
 export const PEERS = { 'ralphy-cli': '4.7.2', 'ralph-tui': '0.11.0' };
 const KIT = join(tmpdir(), `cplat-bench-${process.getuid()}`);
@@ -19,7 +19,7 @@ function isInstalled([name, version]) {
 export function prepareKit({ build }) {
   mkdirSync(inKit('bin'), { recursive: true });
   if (statSync(KIT).uid !== process.getuid()) throw new Error(`${KIT} belongs to another user. Set TMPDIR.`);
-  if (build) for (const script of ['build', 'build-binary']) run(process.execPath, `scripts/${script}.mjs`);
+  if (build) for (const script of ['build', 'build-binary']) run(process.execPath, `scripts/${script}.ts`);
   // The install alone uses the caller's own npm settings.
   if (!Object.entries(PEERS).every(isInstalled)) {
     const pinned = Object.entries(PEERS).map((peer) => peer.join('@'));

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { write } from '../../test/support/shop.mjs';
-import { registrySettings } from '../checks.mjs';
+import { write } from '../../test/support/shop.ts';
+import { registrySettings } from '../checks.ts';
 
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 const TYPESCRIPT = { typescript: '5.9.3' };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import { write } from '../../test/support/shop.mjs';
+import { write } from '../../test/support/shop.ts';
 
 const lib = (code, tests = '') => `pub fn tax(cents: u32) -> u32 {
     cents * rates::TAX / 100

@@ -1,6 +1,6 @@
-import { PROJECT } from '../../test/support/machine.mjs';
-import { write } from '../../test/support/shop.mjs';
-import { registrySettings } from '../checks.mjs';
+import { PROJECT } from '../../test/support/machine.ts';
+import { write } from '../../test/support/shop.ts';
+import { registrySettings } from '../checks.ts';
 
 const TEST = 'test/host/config/lua-manifest.test.ts';
 const SOURCE = 'src/host/config/manifests.ts';

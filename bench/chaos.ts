@@ -12,11 +12,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
-import { cplatCommand } from '../test/support/machine.mjs';
-import { kill, processesOf, survivors, until } from '../test/support/processes.mjs';
-import { openRig } from '../test/support/rig.mjs';
-import { audit, OPERATORS_EDIT } from './chaos/audit.mjs';
-import { agentFor, SCENARIOS } from './chaos/scenarios.mjs';
+import { cplatCommand } from '../test/support/machine.ts';
+import { kill, processesOf, survivors, until } from '../test/support/processes.ts';
+import { openRig } from '../test/support/rig.ts';
+import { audit, OPERATORS_EDIT } from './chaos/audit.ts';
+import { agentFor, SCENARIOS } from './chaos/scenarios.ts';
 
 /** After this many kills a round is left to finish. */
 const MOST_KILLS_A_ROUND = 40;

@@ -1,9 +1,9 @@
 // The contestants. Each has its own plan format and prompt, and says how a session's job is read from that prompt.
 //
 // `files({ tasks, timeoutS })` is committed before the run. `timeoutS` is set on a bad night only.
-import { RUN, shop, tick } from '../../test/support/shop.mjs';
-import { inKit } from './kit.mjs';
-import { taskNumbers } from './project.mjs';
+import { RUN, shop, tick } from '../../test/support/shop.ts';
+import { inKit } from './kit.ts';
+import { taskNumbers } from './project.ts';
 
 const titleOf = (n) => `Add a fee of ${n}`;
 const checklist = (tasks) =>

@@ -1,4 +1,4 @@
-// What check-install.mjs and check-projects.mjs share.
+// What check-install.ts and check-projects.ts share.
 import { equal } from 'node:assert/strict';
 import { execaSync } from 'execa';
 

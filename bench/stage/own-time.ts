@@ -1,8 +1,8 @@
 // A supervisor's own time: the wall clock, less claude's and the gates', stamped by wrappers around both.
 import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeFiles } from '../../test/support/machine.mjs';
-import { inKit } from './kit.mjs';
+import { writeFiles } from '../../test/support/machine.ts';
+import { inKit } from './kit.ts';
 
 /** Puts the wrappers first on the arena's PATH until its next reset, and returns a reader of their stamps. */
 export function tap({ home, bin }) {

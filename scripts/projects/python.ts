@@ -1,5 +1,5 @@
 import { execaSync } from 'execa';
-import { write } from '../../test/support/shop.mjs';
+import { write } from '../../test/support/shop.ts';
 
 /** The interpreter itself, since a version manager's shim needs the real home folder. No package is downloaded. */
 const machine = () => ({

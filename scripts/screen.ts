@@ -4,9 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { projectFiles } from '../examples/demo/files.mjs';
-import { script } from '../examples/demo/script.mjs';
-import { openRig } from '../test/support/rig.mjs';
+import { projectFiles } from '../examples/demo/files.ts';
+import { script } from '../examples/demo/script.ts';
+import { openRig } from '../test/support/rig.ts';
 
 const [COLUMNS, CELL, LINE, PAD, TITLE] = [80, 8.4, 19, 16, 30];
 const COLOURS = { 31: '#ff7b72', 32: '#56d364', 33: '#e3b341', 36: '#56d4dd' };

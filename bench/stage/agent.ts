@@ -1,10 +1,10 @@
 // The one scripted agent that every tool gets. An attempt at a job is four replies: write, test, commit, report.
 // It begins with a session, or when the agent is spoken to after its report. A job is a task's number or a unit's name.
 import { createHash } from 'node:crypto';
-import { bash, textIn } from '../../test/support/model.mjs';
-import { commit, feeCode, feeTest, PLAN, SPEC_DIR, shop, write } from '../../test/support/shop.mjs';
-import { now } from './arena.mjs';
-import { taskNumbers } from './project.mjs';
+import { bash, textIn } from '../../test/support/model.ts';
+import { commit, feeCode, feeTest, PLAN, SPEC_DIR, shop, write } from '../../test/support/shop.ts';
+import { now } from './arena.ts';
+import { taskNumbers } from './project.ts';
 
 const WRONG_BY = 1000;
 const testFile = (n, text = feeTest(n)) => write(`test/fee${n}.test.js`, text);

@@ -4,12 +4,12 @@ import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execaSync } from 'execa';
-import { PROJECT, scratchMachine, writeFiles } from '../test/support/machine.mjs';
-import { bash } from '../test/support/model.mjs';
-import { openRig } from '../test/support/rig.mjs';
-import { commit, PLAN, SPEC_DIR, tick, write } from '../test/support/shop.mjs';
-import { registrySettings, runCases, succeeds } from './checks.mjs';
-import { NOTICES } from './notices.mjs';
+import { PROJECT, scratchMachine, writeFiles } from '../test/support/machine.ts';
+import { bash } from '../test/support/model.ts';
+import { openRig } from '../test/support/rig.ts';
+import { commit, PLAN, SPEC_DIR, tick, write } from '../test/support/shop.ts';
+import { registrySettings, runCases, succeeds } from './checks.ts';
+import { NOTICES } from './notices.ts';
 
 const { version } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
 const FOR_USERS = new RegExp(
@@ -127,7 +127,7 @@ await runCases({
     onNewMachine(async (root, sh) => {
       const program = join(root, 'cplat');
       if (process.env.CPLAT_BIN) cpSync(resolve(PROJECT, process.env.CPLAT_BIN), program);
-      else sh('cd "$1"; node scripts/build-binary.mjs --outfile="$2"', PROJECT, program);
+      else sh('cd "$1"; node scripts/build-binary.ts --outfile="$2"', PROJECT, program);
       const bytes = readFileSync(program);
       for (const dir of ['src', 'node_modules'].map((name) => realpathSync(join(PROJECT, name)))) {
         ok(!bytes.includes(dir), `The binary holds the path ${dir}.`);

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execaSync } from 'execa';
-import { NOTICES, noticesFor } from './notices.mjs';
+import { NOTICES, noticesFor } from './notices.ts';
 
 const PLATFORMS = ['darwin-arm64', 'darwin-x64', 'linux-arm64', 'linux-x64'];
 const OUT = resolve('dist/release');
@@ -34,7 +34,7 @@ function fetchRuntime(platform, dir) {
 function release(platform) {
   const dir = mkdtempSync(join(tmpdir(), 'cplat-release-'));
   try {
-    execaSync({ stdio: 'inherit' })`${process.execPath} scripts/build-binary.mjs --target=bun-${platform}
+    execaSync({ stdio: 'inherit' })`${process.execPath} scripts/build-binary.ts --target=bun-${platform}
       --compile-executable-path=${fetchRuntime(platform, dir)} --outfile=${dir}/cplat --metafile=${dir}/meta.json`;
     writeFileSync(join(dir, NOTICES), noticesFor(readJson(join(dir, 'meta.json')), bunNotice));
     cpSync('LICENSE', join(dir, 'LICENSE'));

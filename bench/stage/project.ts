@@ -1,8 +1,8 @@
-// The project that every tool works on, and the judge of what they made of it. Task n is the shop's: see shop.mjs.
+// The project that every tool works on, and the judge of what they made of it. Task n is the shop's: see shop.ts.
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { RUN, shop } from '../../test/support/shop.mjs';
-import { range } from '../report.mjs';
+import { RUN, shop } from '../../test/support/shop.ts';
+import { range } from '../report.ts';
 
 const PROJECT_FILES = {
   'package.json': `${JSON.stringify({ name: 'shop', scripts: { test: 'node test/all.js' } }, null, 2)}\n`,

@@ -1,14 +1,14 @@
 // Ships a small change in projects of several kinds, with their real toolchains and no cplat.yaml. Only the model is
 // scripted. A case fails if the run needs a person or a second session, or lands a file that is not part of the change.
 import { deepEqual, equal } from 'node:assert/strict';
-import { bash, textIn } from '../test/support/model.mjs';
-import { openRig } from '../test/support/rig.mjs';
-import { commit, write } from '../test/support/shop.mjs';
-import { runCases, succeeds } from './checks.mjs';
-import { cargo } from './projects/cargo.mjs';
-import { cplat } from './projects/cplat.mjs';
-import { pnpm, typescript } from './projects/node.mjs';
-import { python, pythonRequirements } from './projects/python.mjs';
+import { bash, textIn } from '../test/support/model.ts';
+import { openRig } from '../test/support/rig.ts';
+import { commit, write } from '../test/support/shop.ts';
+import { runCases, succeeds } from './checks.ts';
+import { cargo } from './projects/cargo.ts';
+import { cplat } from './projects/cplat.ts';
+import { pnpm, typescript } from './projects/node.ts';
+import { python, pythonRequirements } from './projects/python.ts';
 
 const DIR = 'docs/specs/900-change';
 

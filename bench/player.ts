@@ -1,6 +1,6 @@
 // The player beside wireit on chains of steps that do nothing, and a fleet that loses a player while it drains Redis.
 //
-//   npm run build:binary && node bench/player.mjs [--runs 30] [--jobs 1000] [--bin dist/cplat]
+//   npm run build:binary && node bench/player.ts [--runs 30] [--jobs 1000] [--bin dist/cplat]
 //
 // Needs bubblewrap and redis-server. wireit is installed into a scratch folder; --jobs 0 leaves out the fleet.
 import { execFile, execFileSync, spawn } from 'node:child_process';
@@ -11,7 +11,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { parseArgs, promisify } from 'node:util';
 import { stringify } from 'yaml';
-import { cplatCommand, scratchMachine, writeFiles } from '../test/support/machine.mjs';
+import { cplatCommand, scratchMachine, writeFiles } from '../test/support/machine.ts';
 
 const WIREIT = 'wireit@0.15.0';
 const PLAYERS = 4;
