@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { templateFaults } from '../../src/player/blocks/file-template.ts';
 import { BlockShelf } from '../../src/player/blocks/shelf.ts';
 import { checkInputs, readPairs, withFile } from '../../src/player/definition/inputs.ts';
+import { misfit, schemaProblems } from '../../src/player/definition/json-schema.ts';
 import { numberFault } from '../../src/player/definition/numbers.ts';
 import { planOf } from '../../src/player/definition/plan.ts';
 import { expand } from '../../src/player/definition/references.ts';
@@ -137,6 +138,21 @@ test('an input is text where its schema takes text, and otherwise JSON', () => {
   expect(() => withFile(typed, file, { b: 7 })).toThrow(
     /^\S+in.yaml:2: a: .*in quotes.\n\S+in.yaml:3: .*no input "ee"/,
   );
+});
+
+test.each([
+  [{ enum: ['low', 'high'] }, 'mid', 'must be one of "low", "high".'],
+  [{ properties: { 'a/b': { const: 1 } } }, { 'a/b': 2 }, 'a/b: must be 1.'],
+  [{ $defs: { n: { enum: [1, 2] } }, items: { $ref: '#/$defs/n' } }, [3], '0: must be one of 1, 2.'],
+  [{ $schema: 'http://json-schema.org/draft-06/schema#', pattern: '^v' }, 'x', 'must match the pattern ^v.'],
+  [{ items: { $schema: 'http://json-schema.org/draft-07/schema#', const: 1 } }, [2], '0: must be 1.'],
+])('a value that does not fit is told what would: %j', (schema, value, message) => {
+  expect([schemaProblems(schema, []), misfit(value, schema)]).toEqual([[], message]);
+});
+
+test('a schema that the validator cannot load is a problem, and not a crash', () => {
+  const schema = { $defs: { a: { $id: 'same' }, b: { $id: 'same' } }, $ref: '#/$defs/a' };
+  expect(schemaProblems(schema, [])).toMatchObject([{ at: ['$ref'], message: expect.stringContaining('Duplicate') }]);
 });
 
 test('a number is kept exactly or refused', () => {

@@ -70,11 +70,14 @@ describe.skipIf(missing('bwrap'))('a block', () => {
 
   test('reaches its declared hosts and no others', async () => {
     const [open, shut] = [await service(), await service()];
+    // An agent of its own ignores the proxy variables, which Node's default one and its fetch follow.
     const probe = `const http=await import('node:http');const proxy=new URL(process.env.HTTP_PROXY);
       const via=(method,path)=>new Promise((done)=>http.request({host:proxy.hostname,port:proxy.port,method,path,agent:new http.Agent()})
         .on('response',(r)=>done(r.resume().statusCode)).on('connect',(r,socket)=>{socket.destroy();done(r.statusCode)}).end());
+      const direct=(host)=>new Promise((done)=>http.get('http://'+host,{agent:new http.Agent()})
+        .on('response',(r)=>done(r.resume().statusCode)).on('error',()=>done('no route')));
       const results=[];for(const host of input.hosts)results.push([await via('GET','http://'+host),await via('CONNECT',host),
-        await fetch('http://'+host).then((r)=>r.status,()=>'no route')]);return{results}`;
+        await fetch('http://'+host).then((r)=>r.status,()=>'refused'),await direct(host)]);return{results}`;
     const name = `localhost:${shut.port}`;
     const p = project({
       ...nodeBlock('probe', probe, { scope: { network: [open.host, name] } }),
@@ -83,9 +86,9 @@ describe.skipIf(missing('bwrap'))('a block', () => {
       }),
     });
     expect((await p.run()).json.outputs.result.results).toEqual([
-      [200, 200, 200],
-      [403, 403, 'no route'],
-      [403, 403, 'no route'],
+      [200, 200, 200, 200],
+      [403, 403, 403, 'no route'],
+      [403, 403, 403, 'no route'],
     ]);
     expect(shut.requests).toEqual([]);
     expect(p.ledger('egress.denied')).toMatchObject([
@@ -94,7 +97,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     ]);
 
     p.policy({ network: [open.host, shut.host, name], privateHosts: [name] });
-    expect((await p.run()).json.outputs.result.results[2]).toEqual([200, 200, 'no route']);
+    expect((await p.run()).json.outputs.result.results[2]).toEqual([200, 200, 200, 'no route']);
   });
 
   test('has only its own credentials, and cannot pass them on or have them stored', async () => {

@@ -4,7 +4,7 @@ import { didYouMean } from '../../host/text/suggest.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { JsonObject, Problem } from './format.ts';
 import { roundingFault } from './numbers.ts';
-import { isObject } from './references.ts';
+import { isObject, valueAt } from './references.ts';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 /** Those that the validator checks. It lets any value pass for another. */
@@ -53,8 +53,12 @@ function valueFault(keyword: string, value: unknown, root: JsonObject): string |
   if (keyword === 'format' && !FORMATS.includes(String(value))) return unknown(value, FORMATS);
   if (keyword === 'pattern') return patternFault(String(value));
   if (keyword !== '$ref') return undefined;
-  const target = validatorFor(root).resolve(String(value));
-  return target === undefined ? `$ref "${value}" points to nothing in this schema.` : undefined;
+  try {
+    const target = validatorFor(root).resolve(String(value));
+    return target === undefined ? `$ref "${value}" points to nothing in this schema.` : undefined;
+  } catch (error) {
+    return oneLine(messageOf(error));
+  }
 }
 
 /** The validator ignores what it does not know, so `requried` would let everything pass. */
@@ -98,17 +102,38 @@ const validators = new WeakMap<JsonObject, Validator>();
 
 /** Always by draft 2020-12, whatever `$schema` says. Copied, since YAML anchors share parts between schemas. */
 function validatorFor(schema: JsonObject): Validator {
-  const copy = (): Schema => JSON.parse(JSON.stringify({ ...schema, $schema: undefined }));
+  const undeclared = (key: string, value: unknown): unknown =>
+    key === '$schema' && /^https?:\/\/json-schema\.org\//.test(`${value}`) ? undefined : value;
+  const copy = (): Schema => JSON.parse(JSON.stringify({ ...schema, $schema: undefined }, undeclared));
   return validators.getOrInsertComputed(schema, () => new Validator(copy()));
 }
 
-function errorsOf(value: unknown, schema: JsonObject): Omit<OutputUnit, 'keywordLocation'>[] {
+function errorsOf(value: unknown, schema: JsonObject): OutputUnit[] {
   try {
     return validatorFor(schema).validate(value).errors;
   } catch (error) {
     // Such as a $ref that leads back to itself.
-    return [{ keyword: '', instanceLocation: '#', error: `the schema cannot be applied (${messageOf(error)})` }];
+    const cause = `the schema cannot be applied (${messageOf(error)})`;
+    return [{ keyword: '', keywordLocation: '#', instanceLocation: '#', error: cause }];
   }
+}
+
+function keysOf(pointer: string): string[] {
+  const [, ...keys] = decodeURIComponent(pointer).split('/');
+  return keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+/** For these rules the validator does not say what would fit. */
+function wanted({ keyword, keywordLocation }: OutputUnit, schema: JsonObject): string | undefined {
+  if (!['enum', 'const', 'pattern'].includes(keyword)) return undefined;
+  const rule = keysOf(keywordLocation).reduce<unknown>((part, key) => {
+    const next = valueAt(part, [key]);
+    return key === '$ref' && typeof next === 'string' ? validatorFor(schema).resolve(next) : next;
+  }, schema);
+  if (rule === undefined) return undefined;
+  if (keyword === 'pattern') return `must match the pattern ${rule}.`;
+  if (keyword === 'const') return `must be ${JSON.stringify(rule)}.`;
+  return `must be one of ${(rule as unknown[]).map((it) => JSON.stringify(it)).join(', ')}.`;
 }
 
 /** Why `value` does not fit, or undefined if it does. */
@@ -117,8 +142,8 @@ export function misfit(value: unknown, schema: JsonObject): string | undefined {
   // Errors run from the outside in, and `false` only repeats what its parent said.
   const error = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0];
   if (!error) return undefined;
-  const place = decodeURI(error.instanceLocation).slice(2).replaceAll('/', '.');
-  return oneLine(`${place && `${place}: `}${error.error}`, 300);
+  const place = keysOf(error.instanceLocation).join('.');
+  return oneLine(`${place && `${place}: `}${wanted(error, schema) ?? error.error}`, 300);
 }
 
 /** For a value that was typed in YAML, where `1.10`, `007` and `true` are not text. */
