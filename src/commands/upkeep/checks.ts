@@ -9,7 +9,7 @@ import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 import { shellQuote } from '../../host/text/text.ts';
-import { simpleCommands } from '../../units/guard/shell-words.ts';
+import { simpleCommands } from '../../proof/gate-changes/shell-commands.ts';
 
 export interface Finding {
   /** `optional` is missing, but nothing that is configured needs it. */

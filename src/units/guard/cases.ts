@@ -1,4 +1,4 @@
-import { codeOnly, endOfBrackets, type Language, languageOf } from './lexer.ts';
+import { codeOnly, endOfBrackets, type Language, languageOf } from '../../proof/gate-changes/lexer.ts';
 
 /** A test from the start of its first line, with what decorates it, to where its arguments or its body open. */
 const OPENING: Record<Language, RegExp> = {

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { mentions } from '../../host/text/mentions.ts';
+import { holdsTestCases } from '../../proof/test-files.ts';
 import { type Evidence, pathsNamedIn } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
-import { mentions } from '../source/mentions.ts';
-import { holdsTestCases } from './test-files.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|bash)$/;
 const PRODUCT_FOLDER = /(^|\/)(src|lib|app|bin|cmd)\//;

@@ -1,6 +1,6 @@
 import { shellQuote, shortSha } from '../../host/text/text.ts';
+import { languageOf, unformatted } from '../../proof/gate-changes/lexer.ts';
 import type { Evidence } from '../evidence.ts';
-import { languageOf, unformatted } from './lexer.ts';
 import { inlineTests } from './rust-tests.ts';
 import { blobText, testChanges } from './test-changes.ts';
 

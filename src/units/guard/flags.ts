@@ -1,5 +1,7 @@
 import { Refusal } from '../../host/errors.ts';
 import { patchBetween } from '../../host/git/trees.ts';
+import { changedGateDefinitions } from '../../proof/gate-changes/definitions.ts';
+import { isCaseFile } from '../../proof/test-files.ts';
 import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
@@ -8,8 +10,6 @@ import { wordingOf } from '../source/wording.ts';
 import { planPath, taskUnit } from '../unit.ts';
 import type { Flag } from '../verdict.ts';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.ts';
-import { changedGateDefinitions } from './gate-definitions.ts';
-import { isCaseFile } from './test-files.ts';
 import { detachedTests, editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.ts';
 import { undoneBase, undoneTasks } from './undone.ts';
 

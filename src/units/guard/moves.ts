@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { codeOnly, languageOf } from './lexer.ts';
-import type { Version } from './runner-settings.ts';
+import { codeOnly, languageOf } from '../../proof/gate-changes/lexer.ts';
+import type { Version } from '../../proof/gate-changes/runner-settings.ts';
 import { testNames } from './skip-markers.ts';
 
 interface Move {

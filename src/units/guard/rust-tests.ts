@@ -1,4 +1,4 @@
-import { codeOnly, endOfBrackets } from './lexer.ts';
+import { codeOnly, endOfBrackets } from '../../proof/gate-changes/lexer.ts';
 
 interface Span {
   start: number;

@@ -1,4 +1,4 @@
-import { codeOnly, endOfBrackets, type Language, languageOf, unformatted } from './lexer.ts';
+import { codeOnly, endOfBrackets, type Language, languageOf, unformatted } from '../../proof/gate-changes/lexer.ts';
 
 interface Marker {
   offset: number;

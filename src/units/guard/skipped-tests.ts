@@ -1,7 +1,7 @@
 import { type TreeEntry, writeBlob } from '../../host/git/trees.ts';
+import { mentions } from '../../host/text/mentions.ts';
 import { type Evidence, pathsNamedIn } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
-import { mentions } from '../source/mentions.ts';
 import { taskUnit } from '../unit.ts';
 import { withoutCases } from './cases.ts';
 import { criteriaOf, namesFile, plannedTasks } from './check-files.ts';

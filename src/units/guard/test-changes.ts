@@ -1,8 +1,8 @@
 import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.ts';
+import { holdsTestCases, isCaseFile } from '../../proof/test-files.ts';
 import type { Evidence } from '../evidence.ts';
 import { carryOn } from './moves.ts';
 import { inlineTests, withInlineTests } from './rust-tests.ts';
-import { holdsTestCases, isCaseFile } from './test-files.ts';
 
 /** `inline` is for a source file whose embedded tests changed: the rest of that file is code. */
 export type TestChange = Change & { inline: boolean };

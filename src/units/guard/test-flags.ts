@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { type Change, editTree, type TreeEntry, writeBlob } from '../../host/git/trees.ts';
+import { codeOnly } from '../../proof/gate-changes/lexer.ts';
+import type { Version } from '../../proof/gate-changes/runner-settings.ts';
+import { isCaseFile } from '../../proof/test-files.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Finding } from './flags.ts';
 import { type Frozen, followRenames } from './frozen.ts';
-import { codeOnly } from './lexer.ts';
 import { carryOn, forwarderFor, movesAlongWith, wayTo } from './moves.ts';
-import type { Version } from './runner-settings.ts';
 import { declaredModules } from './rust-tests.ts';
 import { addedSkipMarkers, testNames } from './skip-markers.ts';
 import {
@@ -18,7 +19,6 @@ import {
   testTextAt,
   withTestsOf,
 } from './test-changes.ts';
-import { isCaseFile } from './test-files.ts';
 
 function pathsOf(changes: TestChange[]): string[] {
   return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { languageOf } from '../../proof/gate-changes/lexer.ts';
 import type { Evidence } from '../evidence.ts';
 import { plannedTasks } from './check-files.ts';
-import { languageOf } from './lexer.ts';
 import { declaredModules, inlineTests } from './rust-tests.ts';
 
 type Read = (path: string) => Promise<string | undefined>;

@@ -2,15 +2,15 @@ import { posix } from 'node:path';
 import { tryGit } from '../../host/git/run.ts';
 import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, type StepResult } from '../../host/process/step.ts';
+import { mentions } from '../../host/text/mentions.ts';
+import { isCaseFile } from '../../proof/test-files.ts';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.ts';
 import { namesFile } from '../guard/check-files.ts';
 import { testsWritten } from '../guard/frozen.ts';
 import { passesOnFrozenCode } from '../guard/refusal.ts';
 import { testChanges, testTextAt } from '../guard/test-changes.ts';
-import { isCaseFile } from '../guard/test-files.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
-import { mentions } from '../source/mentions.ts';
 import { planPath } from '../unit.ts';
 import type { Verdict } from '../verdict.ts';
 

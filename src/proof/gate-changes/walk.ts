@@ -13,7 +13,7 @@ import {
   type Watcher,
   WORKSPACES,
 } from './runner-settings.ts';
-import { fromFirstOperand, optionValues, simpleCommands } from './shell-words.ts';
+import { fromFirstOperand, optionValues, simpleCommands } from './shell-commands.ts';
 
 const MANAGERS = ['npm', 'pnpm', 'yarn', 'bun'];
 const SHELLS = ['sh', 'bash', 'zsh', 'dash', 'source', '.'];

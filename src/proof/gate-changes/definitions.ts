@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../host/config/project.ts';
-import { GateWalk } from './gate-walk.ts';
+import { holdsTestCases } from '../test-files.ts';
 import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.ts';
-import { holdsTestCases } from './test-files.ts';
+import { GateWalk } from './walk.ts';
 
 type Read = (side: 'before' | 'after', path: string) => Promise<string | undefined>;
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mentions } from '../../../src/units/source/mentions.ts';
+import { mentions } from '../../../src/host/text/mentions.ts';
 
 test.each([
   "test('AC-007.1', run)",

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { changedGateDefinitions } from '../../../src/units/guard/gate-definitions.ts';
+import { changedGateDefinitions } from '../../src/proof/gate-changes/definitions.ts';
 
 const json = (value) => JSON.stringify(value, null, 2);
 const PROJECT = {
