@@ -8,8 +8,8 @@ import { ifPresent } from '../../host/files/files.ts';
 import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
 import { Secrets } from '../../host/text/secrets.ts';
+import { simpleCommands } from '../../host/text/shell-commands.ts';
 import { shellQuote } from '../../host/text/text.ts';
-import { simpleCommands } from '../../proof/gate-changes/shell-commands.ts';
 
 export interface Finding {
   /** `optional` is missing, but nothing that is configured needs it. */

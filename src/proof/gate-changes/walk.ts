@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { MAKEFILES, parseMakefile } from '../../host/config/makefile.ts';
 import { type PackageJson, packageJsonSchema } from '../../host/config/package-json.ts';
+import { fromFirstOperand, optionValues, simpleCommands } from '../../host/text/shell-commands.ts';
 import { languageOf } from './lexer.ts';
 import { makeReach } from './make-reach.ts';
 import {
@@ -13,7 +14,6 @@ import {
   type Watcher,
   WORKSPACES,
 } from './runner-settings.ts';
-import { fromFirstOperand, optionValues, simpleCommands } from './shell-commands.ts';
 
 const MANAGERS = ['npm', 'pnpm', 'yarn', 'bun'];
 const SHELLS = ['sh', 'bash', 'zsh', 'dash', 'source', '.'];
