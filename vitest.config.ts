@@ -6,8 +6,14 @@ export default defineConfig({
       name: 'markdown-as-text',
       transform: (text, id) => (id.endsWith('.md') ? `export default ${JSON.stringify(text)}` : undefined),
     },
+    {
+      name: 'wasm-as-path',
+      enforce: 'pre',
+      load: (id) => (id.endsWith('.wasm') ? `export default ${JSON.stringify(id)}` : undefined),
+    },
   ],
   test: {
+    server: { deps: { inline: [/\.wasm$/] } },
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/build.ts',
     testTimeout: 120_000,

@@ -18,7 +18,8 @@ const { metafile } = await build({
   target: 'node26',
   minifyWhitespace: true,
   minifySyntax: true,
-  loader: { '.md': 'text' },
+  loader: { '.md': 'text', '.wasm': 'file' },
+  assetNames: '[name]',
   define: { CPLAT_VERSION: JSON.stringify(version) },
   // Large, and used by the player alone.
   external: ['bullmq', 'ioredis', '@anthropic-ai/sdk'],

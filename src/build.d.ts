@@ -5,3 +5,9 @@ declare module '*.md' {
   const text: string;
   export default text;
 }
+
+declare module '*.wasm' {
+  /** Where the build put the file. */
+  const path: string;
+  export default path;
+}
