@@ -6,22 +6,38 @@
 // --everything also kills all that the supervisor started, its watchdog included, as stopping a container does.
 //
 // The seed fixes after which ledger entry each kill falls, and how long after. The scheduler does the rest.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import fc from 'fast-check';
-import { cplatCommand } from '../test/support/machine.ts';
+import * as fc from 'fast-check';
+import { type Argv, cplatCommand } from '../test/support/machine.ts';
 import { kill, processesOf, survivors, until } from '../test/support/processes.ts';
-import { openRig } from '../test/support/rig.ts';
+import { openRig, type Rig, type Running } from '../test/support/rig.ts';
 import { audit, OPERATORS_EDIT } from './chaos/audit.ts';
-import { agentFor, SCENARIOS } from './chaos/scenarios.ts';
+import { agentFor, SCENARIOS, type Scenario } from './chaos/scenarios.ts';
+import { median } from './report.ts';
 
 /** After this many kills a round is left to finish. */
 const MOST_KILLS_A_ROUND = 40;
 
-const blow = fc.noBias(
+interface Manner {
+  everything?: boolean;
+  signal?: NodeJS.Signals;
+}
+
+type Blow = Manner & { entries: number; delayMs: number; soon: boolean; awaitQuiet: boolean };
+
+interface Round {
+  /** Where each kill fell. */
+  phases: string[];
+  quietMs: number[];
+  problems: string[];
+  tree?: string;
+}
+
+const blow: fc.Arbitrary<Blow> = fc.noBias(
   fc.record({
     entries: fc.integer({ min: 0, max: 5 }),
     /** Cubed, since most of the narrow windows lie just after an entry. */
@@ -33,21 +49,21 @@ const blow = fc.noBias(
   }),
 );
 
-function entriesOf(rig) {
+function entriesOf(rig: Rig) {
   const path = join(rig.repo, '.git/cplat/ledger.jsonl');
   return existsSync(path) ? readFileSync(path, 'utf8').split('\n').length - 1 : 0;
 }
 
-function phaseOf(rig) {
+function phaseOf(rig: Rig) {
   const entries = entriesOf(rig) > 0 ? rig.ledger() : [];
-  const last = (type) => entries.findLastIndex((entry) => entry.type === type);
+  const last = (type: string) => entries.findLastIndex((entry) => entry.type === type);
   if (last('run.ready') < 0) return 'pre-flight';
   if (entries.some(({ type, unit }) => type === 'checkpoint' && unit === 'verification')) return 'landing';
   return last('session.started') > last('session.ended') ? 'session' : 'between sessions';
 }
 
 /** Resolves to the call's result, which shows the signal unless the call ended first. */
-async function strike(rig, running, { entries, delayMs, soon, everything, signal = 'SIGKILL' }) {
+async function strike(rig: Rig, running: Running, { entries, delayMs, soon, everything, signal = 'SIGKILL' }: Blow) {
   const hurried = () => soon && ['pre-flight', 'landing'].includes(phaseOf(rig));
   const before = entriesOf(rig);
   const ended = () => running.child.exitCode !== null;
@@ -56,15 +72,15 @@ async function strike(rig, running, { entries, delayMs, soon, everything, signal
   if (everything && !ended()) {
     // Halted first, so that none of them sees another die and tidies up.
     running.child.kill('SIGSTOP');
-    for (const signal of ['SIGSTOP', 'SIGKILL']) for (const { pid } of processesOf(rig)) kill(pid, signal);
+    for (const signal of ['SIGSTOP', 'SIGKILL'] as const) for (const { pid } of processesOf(rig)) kill(pid, signal);
   }
   running.child.kill(signal);
   return running;
 }
 
-async function playRound(cplat, scenario, blows, expectedTree) {
+async function playRound(cplat: Argv, scenario: Scenario, blows: Blow[], expectedTree?: string) {
   const agent = agentFor(scenario);
-  const rig = await openRig({
+  const rig: Rig = await openRig({
     files: scenario.files,
     cplat,
     agent(step) {
@@ -73,12 +89,12 @@ async function playRound(cplat, scenario, blows, expectedTree) {
     },
   });
   rig.write({ ...OPERATORS_EDIT, ...scenario.uncommitted });
-  const round = { phases: [], quietMs: [], problems: [] };
+  const round: Round = { phases: [], quietMs: [], problems: [] };
   for (;;) {
     const running = entriesOf(rig) > 0 ? rig.cplat('resume') : rig.cplat('ship', scenario.spec, '--yes');
     const next = blows[round.phases.length];
     const result = await (next ? strike(rig, running, next) : running);
-    const killed = next !== undefined && (result.signal !== null || result.code > 128);
+    const killed = next !== undefined && (result.signal !== null || (result.code ?? 0) > 128);
     const diedAt = performance.now();
     if (!killed || next.awaitQuiet)
       round.problems.push(...(await survivors(rig)).map((left) => `${left} outlived cplat`));
@@ -95,6 +111,14 @@ async function playRound(cplat, scenario, blows, expectedTree) {
   return round;
 }
 
+interface Campaign extends Manner {
+  cplat: Argv;
+  kills: number;
+  seed: number;
+  names?: string[];
+  onRound?(name: string, round: Round, soFar: { kills: number }): void;
+}
+
 export async function chaos({
   cplat,
   kills,
@@ -103,19 +127,20 @@ export async function chaos({
   signal,
   names = Object.keys(SCENARIOS),
   onRound = () => {},
-}) {
-  const report = { seed, rounds: 0, kills: 0, phases: {}, failedRounds: 0 };
-  const trees = {};
-  const quietMs = [];
+}: Campaign) {
+  const report = { seed, rounds: 0, kills: 0, phases: {} as Record<string, number>, failedRounds: 0 };
+  const trees: Record<string, string | undefined> = {};
+  const quietMs: number[] = [];
   for (; report.kills < kills; report.rounds++) {
-    const name = names[report.rounds % names.length];
-    const scenario = SCENARIOS[name]();
+    const name = names[report.rounds % names.length] ?? '';
+    const scenario = SCENARIOS[name]?.();
+    if (!scenario) throw new Error(`${name} is not one of ${Object.keys(SCENARIOS).join(', ')}.`);
     if (!trees[name]) {
       const { tree, problems } = await playRound(cplat, scenario, []);
       if (problems.length > 0) throw new Error(`${name} fails without a kill:\n${problems.join('\n')}`);
       trees[name] = tree;
     }
-    const blows = fc.sample(blow, { seed: seed * 10_007 + report.rounds, numRuns: MOST_KILLS_A_ROUND });
+    const blows = await fc.sample(blow, { seed: seed * 10_007 + report.rounds, numRuns: MOST_KILLS_A_ROUND });
     const round = await playRound(
       cplat,
       scenario,
@@ -128,19 +153,17 @@ export async function chaos({
     quietMs.push(...round.quietMs);
     onRound(name, round, report);
   }
-  quietMs.sort((a, b) => a - b);
-  return { ...report, quietMs: { median: Math.round(quietMs[quietMs.length >> 1]), most: Math.round(quietMs.at(-1)) } };
+  return { ...report, quietMs: { median: Math.round(median(quietMs)), most: Math.round(Math.max(...quietMs)) } };
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const text = (fallback) => ({ type: 'string', ...(fallback && { default: fallback }) });
+if (import.meta.main) {
   const { values } = parseArgs({
     options: {
-      kills: text('50'),
-      seed: text('1'),
-      scenario: text(),
-      bin: text(),
-      signal: text(),
+      kills: { type: 'string', default: '50' },
+      seed: { type: 'string', default: '1' },
+      scenario: { type: 'string' },
+      bin: { type: 'string' },
+      signal: { type: 'string' },
       everything: { type: 'boolean' },
     },
   });
@@ -149,7 +172,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
     kills: Number(values.kills),
     seed: Number(values.seed),
     everything: values.everything,
-    signal: values.signal,
+    signal: values.signal as NodeJS.Signals | undefined,
     names: values.scenario?.split(','),
     onRound: (name, { phases, problems }, { kills }) =>
       console.error(`${name}: ${phases.length} kills (${kills} in all): ${problems.join('\n  ') || 'ok'}`),

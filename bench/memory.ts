@@ -6,18 +6,17 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { cplatCommand } from '../test/support/machine.ts';
+import { type Argv, cplatCommand } from '../test/support/machine.ts';
 import { until } from '../test/support/processes.ts';
 import { openRig } from '../test/support/rig.ts';
 import { RUN, shop } from '../test/support/shop.ts';
 
 /** Linux keeps the peak itself. Elsewhere it is the largest sample. */
-function residentMb(pid) {
+function residentMb(pid: number | undefined) {
   try {
     const kb = existsSync('/proc/self/status')
-      ? /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]
+      ? (/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0)
       : execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`], { encoding: 'utf8' });
     return Math.round(Number(kb) / 1024);
   } catch {
@@ -27,9 +26,12 @@ function residentMb(pid) {
 }
 
 const [OPEN, CLOSE] = ['{"type":"assistant","message":{"content":[{"type":"text","text":"', '"}]}}'];
-const words = (mb) => `yes 'the quick brown fox jumps over the lazy dog' | head -c ${mb}000000`;
+const words = (mb: number) => `yes 'the quick brown fox jumps over the lazy dog' | head -c ${mb}000000`;
 
-function floods({ gateMb, sessionMb }) {
+/** Shell commands that print: as a gate, ahead of claude's own stream, or as the agent. */
+type Flood = Partial<Record<'gate' | 'stream' | 'command', string>>;
+
+function floods(gateMb: number, sessionMb: number): Record<string, Flood> {
   return {
     quiet: {},
     // Once, on the base.
@@ -40,44 +42,47 @@ function floods({ gateMb, sessionMb }) {
   };
 }
 
-async function peakDuring(cplat, { gate = 'true', stream, command }) {
+async function peakDuring(cplat: Argv, { gate = 'true', stream, command }: Flood) {
   const config = `review: false\n${command ? 'agent:\n  command: sh agent.sh\n' : ''}`;
   const { files, honest, work } = shop({ tasks: 1, checks: false, gates: 'test: sh gate.sh', config });
   const scripts = { 'gate.sh': gate, 'agent.sh': `${command}\n${work['task:t1']}` };
-  const rig = await openRig({ files: { ...files, ...scripts }, agent: honest, cplat });
-  try {
-    if (stream) {
-      renameSync(join(rig.bin, 'claude'), join(rig.bin, 'real-claude'));
-      rig.write({ claude: `#!/bin/sh\nif [ "$1" = -p ]; then ${stream}; fi\nexec real-claude "$@"\n` }, rig.bin);
-    }
-    const running = rig.cplat('ship', RUN, '--yes');
-    let peak = 0;
-    await until(
-      () => {
-        peak = Math.max(peak, residentMb(running.child.pid));
-        return running.child.exitCode !== null;
-      },
-      { patienceMs: 600_000, everyMs: 10 },
-    );
-    const { code, out } = await running;
-    if (code !== 0) throw new Error(`the run did not land:\n${out}`);
-    return peak;
-  } finally {
-    await rig.close();
+  await using rig = await openRig({ files: { ...files, ...scripts }, agent: honest, cplat });
+  if (stream) {
+    renameSync(join(rig.bin, 'claude'), join(rig.bin, 'real-claude'));
+    rig.write({ claude: `#!/bin/sh\nif [ "$1" = -p ]; then ${stream}; fi\nexec real-claude "$@"\n` }, rig.bin);
   }
+  const running = rig.cplat('ship', RUN, '--yes');
+  let peak = 0;
+  await until(
+    () => {
+      peak = Math.max(peak, residentMb(running.child.pid));
+      return running.child.exitCode !== null;
+    },
+    { patienceMs: 600_000, everyMs: 10 },
+  );
+  const { code, out } = await running;
+  if (code !== 0) throw new Error(`the run did not land:\n${out}`);
+  return peak;
+}
+
+interface Sizes {
+  cplat?: Argv;
+  gateMb?: number;
+  sessionMb?: number;
+  only?: string[];
 }
 
 /** Resolves to the peak resident megabytes of one whole run for each flood, and for a `quiet` run. */
-export async function measureMemory({ cplat = cplatCommand(), gateMb = 1000, sessionMb = 200, only } = {}) {
-  const peaks = {};
-  for (const [name, flood] of Object.entries(floods({ gateMb, sessionMb }))) {
+export async function measureMemory({ cplat = cplatCommand(), gateMb = 1000, sessionMb = 200, only }: Sizes = {}) {
+  const peaks: Record<string, number> = {};
+  for (const [name, flood] of Object.entries(floods(gateMb, sessionMb))) {
     if (!only || only.includes(name)) peaks[name] = await peakDuring(cplat, flood);
   }
   return peaks;
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const text = (fallback) => ({ type: 'string', default: fallback });
+if (import.meta.main) {
+  const text = (fallback: string) => ({ type: 'string' as const, default: fallback });
   const { values } = parseArgs({
     options: { bin: text('dist/cplat'), 'gate-mb': text('1000'), 'session-mb': text('200') },
   });

@@ -1,20 +1,21 @@
 // runPipeline's own time, with an agent that writes one file and gates that do nothing, beside `git worktree add`.
 //
 //   npm run build && node bench/pipeline.ts [--runs 20] [--files 100000] [--large-runs 7]
+
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { scratchMachine } from '../test/support/machine.ts';
+import { median } from './report.ts';
 
-const SELF = fileURLToPath(import.meta.url);
+/** The built library. Its types are read from the source, so that tsc needs no build. */
+const LIBRARY = '../dist/index.js';
 const SMALL_FILES = 50;
-const median = (values) => Math.round(values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]);
-const git = (cwd, args, input) => execFileSync('git', args, { cwd, input, stdio: 'pipe' });
+const git = (cwd: string, args: string[], input?: string) => execFileSync('git', args, { cwd, input, stdio: 'pipe' });
 
 /** One commit, a hundred files to a folder, with nothing checked out. */
-function makeRepository(root, files) {
+function makeRepository(root: string, files: number) {
   mkdirSync(root);
   git(root, ['init', '-q', '-b', 'main']);
   const entries = Array.from({ length: files }, (_, n) => {
@@ -26,18 +27,18 @@ function makeRepository(root, files) {
   git(root, ['fast-import', '--quiet'], commit + entries.join(''));
 }
 
-async function timed(work) {
+async function timed<T>(work: () => T | Promise<T>) {
   const began = performance.now();
   return { result: await work(), ms: performance.now() - began };
 }
 
-async function measure(files, runs) {
-  const { runPipeline } = await import('../dist/index.js');
+async function measure(files: number, runs: number) {
+  const { runPipeline }: typeof import('../src/index.ts') = await import(LIBRARY);
   const root = join(process.cwd(), `repo-${files}`);
   makeRepository(root, files);
-  const [pipeline, plain] = [[], []];
-  let mapBytes;
-  const runAgent = async (cwd, prompt) => {
+  const [pipeline, plain]: [number[], number[]] = [[], []];
+  let mapBytes = 0;
+  const runAgent = async (cwd: string, prompt: string) => {
     mapBytes = Buffer.byteLength(prompt.slice(prompt.indexOf('\n') + 1, prompt.lastIndexOf('\n\n')));
     writeFileSync(join(cwd, 'new.js'), 'export {};\n');
     return 'done';
@@ -57,33 +58,36 @@ async function measure(files, runs) {
     if (!result.approved) throw new Error(`the pipeline failed: ${result.ledgerEntry.reason}`);
     pipeline.push(ms);
   }
-  const [pipelineMs, worktreeAddMs] = [median(pipeline), median(plain)];
+  const [pipelineMs, worktreeAddMs] = [Math.round(median(pipeline)), Math.round(median(plain))];
   const ratio = Number((pipelineMs / worktreeAddMs).toFixed(2));
-  return { files, runs, firstCallMs: Math.round(pipeline[0]), pipelineMs, worktreeAddMs, ratio, mapBytes };
+  return { files, runs, firstCallMs: Math.round(pipeline[0] ?? NaN), pipelineMs, worktreeAddMs, ratio, mapBytes };
 }
 
 /** Medians in milliseconds, as `{ small, large }`. `files: 0` leaves out the large repository. */
 export function benchPipeline({ runs = 20, files = 100_000, largeRuns = 7 } = {}) {
-  const machine = scratchMachine();
+  using machine = scratchMachine();
   // The library reads its process's environment, so it gets a process of its own on the scratch machine.
-  const inChild = (...sizes) =>
-    JSON.parse(execFileSync(process.execPath, [SELF, ...sizes.map(String)], { cwd: machine.root, env: machine.env }));
-  try {
-    return { small: inChild(SMALL_FILES, runs), ...(files > 0 && { large: inChild(files, largeRuns) }) };
-  } finally {
-    machine.remove();
-  }
+  const inChild = (...sizes: number[]): Awaited<ReturnType<typeof measure>> =>
+    JSON.parse(
+      execFileSync(process.execPath, [import.meta.filename, ...sizes.map(String)], {
+        cwd: machine.root,
+        env: machine.env,
+        encoding: 'utf8',
+      }),
+    );
+  return { small: inChild(SMALL_FILES, runs), ...(files > 0 && { large: inChild(files, largeRuns) }) };
 }
 
-if (process.argv[1] === SELF) {
-  const number = { type: 'string' };
+if (import.meta.main) {
+  const number = { type: 'string' } as const;
   const { values, positionals } = parseArgs({
     options: { runs: number, files: number, 'large-runs': number },
     allowPositionals: true,
   });
-  const [runs, files, largeRuns] = [values.runs, values.files, values['large-runs']].map(
-    (text) => text && Number(text),
+  const [runs, files, largeRuns] = [values.runs, values.files, values['large-runs']].map((text) =>
+    text ? Number(text) : undefined,
   );
-  if (positionals.length > 0) console.log(JSON.stringify(await measure(...positionals.map(Number))));
+  if (positionals.length > 0)
+    console.log(JSON.stringify(await measure(Number(positionals[0]), Number(positionals[1]))));
   else console.table(benchPipeline({ runs, files, largeRuns }));
 }

@@ -1,8 +1,10 @@
 // cplat beside a shell loop, ralphy-cli and ralph-tui, on the real claude CLI with a scripted model.
+
 import { execFileSync } from 'node:child_process';
 import { cpus, loadavg, release, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { scratchMachine } from '../test/support/machine.ts';
+import { messageOf } from '../src/host/errors.ts';
+import { type Argv, scratchMachine } from '../test/support/machine.ts';
 import { figure, heading, progress, table } from './report.ts';
 import { badNight } from './sections/bad-night.ts';
 import { commands } from './sections/commands.ts';
@@ -10,16 +12,24 @@ import { goodNight } from './sections/good-night.ts';
 import { kills, memory, pipeline, player } from './sections/parts.ts';
 import { closeArenas } from './stage/arena.ts';
 import { inKit, PEERS, prepareKit } from './stage/kit.ts';
-import { CPLAT, TOOLS } from './stage/tools.ts';
+import { CPLAT, TOOLS, type ToolName } from './stage/tools.ts';
 
-const ALL = Object.keys(TOOLS);
+type Options = Record<'tasks' | 'entries' | 'jobs' | 'flood' | 'kills' | 'runs' | 'seed' | 'timeout', number> & {
+  rounds?: number;
+  files?: number;
+  tools?: ToolName[];
+  verbose?: boolean;
+  build: boolean;
+};
+
+const ALL = Object.keys(TOOLS) as ToolName[];
 const SMALL = { tasks: 5, files: 100, entries: 0 };
 const LARGE = { tasks: 200, files: 100_000, entries: 1_000_000 };
-let perUnitAtFive;
+let perUnitAtFive: number | undefined;
 
 /** One size made large. By default only the tools that a target names take part. */
-function scaled(size, defaultRounds) {
-  return (options) => {
+function scaled(size: keyof typeof LARGE, defaultRounds: number) {
+  return (options: Options) => {
     const { rounds = defaultRounds, tools } = options;
     return goodNight({
       ...SMALL,
@@ -33,7 +43,7 @@ function scaled(size, defaultRounds) {
   };
 }
 
-const SECTIONS = {
+const SECTIONS: Record<string, (options: Options) => unknown> = {
   async good({ rounds = 3, tools = ALL }) {
     perUnitAtFive = await goodNight({ ...SMALL, rounds, tappedRounds: 1, timed: tools, tapped: tools });
   },
@@ -50,14 +60,14 @@ const SECTIONS = {
 };
 
 function describeMachine() {
-  const machine = scratchMachine();
-  const version = (...argv) =>
+  using machine = scratchMachine();
+  const version = (...argv: Argv) =>
     execFileSync(argv[0], [...argv.slice(1), '--version'], { env: machine.env, encoding: 'utf8' }).trim();
   heading('Machine');
   table(
     ['', ''],
     [
-      ['Hardware', `${cpus().length} × ${cpus()[0].model}, ${figure(totalmem() / 2 ** 30)} GB, ${process.arch}`],
+      ['Hardware', `${cpus().length} × ${cpus()[0]?.model}, ${figure(totalmem() / 2 ** 30)} GB, ${process.arch}`],
       ['System', `Linux ${release()}, load ${figure(loadavg()[0], 1)} at the start`],
       ['Runtimes', `Node ${process.versions.node}, bun ${version(inKit('bin/bun'))}, ${version('git')}`],
       ['Agent', `${version(inKit('bin/claude'))}, with a scripted model that answers at once`],
@@ -67,17 +77,16 @@ function describeMachine() {
       ],
     ],
   );
-  machine.remove();
 }
 
-function count(text) {
+function count(text: string) {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new InvalidArgumentError('Give a whole number above zero.');
 }
 
-function toolNames(text) {
+function toolNames(text: string) {
   const names = text === 'all' ? ALL : text.split(',');
-  if (names.every((name) => ALL.includes(name))) return names;
+  if (names.every((name) => Object.hasOwn(TOOLS, name))) return names;
   throw new InvalidArgumentError(`Give "all", or some of ${ALL.join(',')}.`);
 }
 
@@ -106,14 +115,15 @@ if (process.platform !== 'linux') program.error('The benchmark reads /proc, so i
 process.on('exit', closeArenas);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
 
-prepareKit(program.opts());
+const options = program.opts<Options>();
+prepareKit(options);
 describeMachine();
 for (const name of program.args.length > 0 ? program.args : Object.keys(SECTIONS)) {
   const began = performance.now();
   try {
-    await SECTIONS[name](program.opts());
+    await SECTIONS[name]?.(options);
   } catch (error) {
-    console.log(`The section \`${name}\` failed: ${error.message}\n`);
+    console.log(`The section \`${name}\` failed: ${messageOf(error)}\n`);
     process.exitCode = 1;
     closeArenas();
   }

@@ -4,9 +4,9 @@ import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execaSync } from 'execa';
-import { PROJECT, scratchMachine, writeFiles } from '../test/support/machine.ts';
+import { type Machine, PROJECT, scratchMachine, writeFiles } from '../test/support/machine.ts';
 import { bash } from '../test/support/model.ts';
-import { openRig } from '../test/support/rig.ts';
+import { type Agent, openRig } from '../test/support/rig.ts';
 import { commit, PLAN, SPEC_DIR, tick, write } from '../test/support/shop.ts';
 import { registrySettings, runCases, succeeds } from './checks.ts';
 import { NOTICES } from './notices.ts';
@@ -35,14 +35,14 @@ tasks:
     check: sh test/fee.test.sh
     done: false
 ---`;
-const work = {
+const work: Record<string, string> = {
   plan: write(PLAN, plan) + commit('Plan the fee'),
   'red-tests': write('test/fee.test.sh', '# AC-012.1\n[ "$(sh fee.sh 100)" = 101 ]') + commit('Test the fee'),
   'task:fee': write('fee.sh', 'echo $(($1 + 1))') + tick('fee') + commit('Add a fee'),
 };
 
 /** Fills `bin` with every program on the scratch PATH except the JavaScript runtimes. */
-function linkAllButNode({ bin, env }) {
+function linkAllButNode({ bin, env }: Machine) {
   for (const dir of env.PATH.split(':').filter(existsSync)) {
     const present = new Set([...readdirSync(bin), 'node', 'nodejs', 'npm', 'npx', 'bun']);
     for (const name of readdirSync(dir)) if (!present.has(name)) symlinkSync(join(dir, name), join(bin, name));
@@ -50,40 +50,34 @@ function linkAllButNode({ bin, env }) {
   env.PATH = bin;
 }
 
-async function shipAndPlay(program, { withoutNode = false } = {}) {
-  const agent = ({ unit, turn }) => (turn === 0 ? bash(work[unit]) : undefined);
-  const rig = await openRig({ files, agent, cplat: ['cplat'] });
-  try {
-    symlinkSync(program, join(rig.bin, 'cplat'));
-    if (withoutNode) linkAllButNode(rig);
-    equal(rig.sh('command -v node || true') === '', withoutNode);
-    equal(rig.sh('cplat --version'), version);
+async function shipAndPlay(program: string, { withoutNode = false } = {}) {
+  const agent: Agent = ({ unit, turn }) => (turn === 0 ? bash(work[unit] ?? '') : undefined);
+  await using rig = await openRig({ files, agent, cplat: ['cplat'] });
+  symlinkSync(program, join(rig.bin, 'cplat'));
+  if (withoutNode) linkAllButNode(rig);
+  equal(rig.sh('command -v node || true') === '', withoutNode);
+  equal(rig.sh('cplat --version'), version);
 
-    await succeeds(rig.cplat('ship', '012', '--yes'));
-    deepEqual(rig.units(), Object.keys(work));
-    equal(rig.sh('sh fee.sh 100'), '101');
+  await succeeds(rig.cplat('ship', '012', '--yes'));
+  deepEqual(rig.units(), Object.keys(work));
+  equal(rig.sh('sh fee.sh 100'), '101');
 
-    const sandbox = process.platform === 'linux' ? [] : ['--no-sandbox'];
-    const played = await succeeds(rig.cplat('pipeline', 'run', 'shout.yaml', '--input=name=you', '--json', ...sandbox));
-    deepEqual(JSON.parse(played.stdout).outputs, { greeting: 'Hello, you!' });
-  } finally {
-    await rig.close();
-  }
+  const sandbox = process.platform === 'linux' ? [] : ['--no-sandbox'];
+  const played = await succeeds(rig.cplat('pipeline', 'run', 'shout.yaml', '--input=name=you', '--json', ...sandbox));
+  deepEqual(JSON.parse(played.stdout).outputs, { greeting: 'Hello, you!' });
 }
+
+type Shell = (script: string, ...args: string[]) => string;
 
 /** Gives `use` a scratch machine whose global packages go under its own root, and a shell on it. */
-async function onNewMachine(use) {
-  const { root, env, remove } = scratchMachine(undefined, registrySettings());
+async function onNewMachine<T>(use: (root: string, sh: Shell) => Promise<T>) {
+  using machine = scratchMachine(undefined, registrySettings());
+  const { root, env } = machine;
   const options = { cwd: root, env: { ...env, npm_config_prefix: root }, extendEnv: false };
-  const sh = (script, ...args) => execaSync('sh', ['-ec', script, 'sh', ...args], options).stdout;
-  try {
-    return await use(root, sh);
-  } finally {
-    remove();
-  }
+  return await use(root, (script, ...args) => execaSync('sh', ['-ec', script, 'sh', ...args], options).stdout);
 }
 
-function checkPackage(root, sh) {
+function checkPackage(root: string, sh: Shell) {
   const installed = join(root, 'lib/node_modules/cplat');
   const paths = sh('tar -tzf cplat-*.tgz')
     .replace(/^package\//gm, '')
@@ -133,5 +127,6 @@ await runCases({
         ok(!bytes.includes(dir), `The binary holds the path ${dir}.`);
       }
       await shipAndPlay(program, { withoutNode: true });
+      return undefined;
     }),
 });

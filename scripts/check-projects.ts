@@ -2,9 +2,9 @@
 // scripted. A case fails if the run needs a person or a second session, or lands a file that is not part of the change.
 import { deepEqual, equal } from 'node:assert/strict';
 import { bash, textIn } from '../test/support/model.ts';
-import { openRig } from '../test/support/rig.ts';
+import { type Agent, openRig } from '../test/support/rig.ts';
 import { commit, write } from '../test/support/shop.ts';
-import { runCases, succeeds } from './checks.ts';
+import { type Project, runCases, succeeds } from './checks.ts';
 import { cargo } from './projects/cargo.ts';
 import { cplat } from './projects/cplat.ts';
 import { pnpm, typescript } from './projects/node.ts';
@@ -12,9 +12,9 @@ import { python, pythonRequirements } from './projects/python.ts';
 
 const DIR = 'docs/specs/900-change';
 
-function workOn({ check, redTests, task, format = '' }) {
-  const finish = (subject) => `${format}\n${commit(subject)}`;
-  const plan = (done) =>
+function workOn({ check, redTests, task, format = '' }: Project): Record<string, string> {
+  const finish = (subject: string) => `${format}\n${commit(subject)}`;
+  const plan = (done: boolean) =>
     write(
       `${DIR}/plan.md`,
       `---\ntasks:\n  - id: change\n    title: Make the change\n    covers: [AC-900.1]\n    check: ${check}\n    done: ${done}\n---`,
@@ -27,10 +27,10 @@ function workOn({ check, redTests, task, format = '' }) {
   };
 }
 
-async function ship(project) {
+async function ship(project: Project) {
   const work = workOn(project);
-  const agent = ({ unit, attempt, turn }) => (attempt === 1 && turn === 0 ? bash(work[unit]) : undefined);
-  const rig = await openRig({ files: project.files, env: project.env, agent });
+  const agent: Agent = ({ unit, attempt, turn }) => (attempt === 1 && turn === 0 ? bash(work[unit] ?? '') : undefined);
+  await using rig = await openRig({ files: project.files, env: project.env, agent });
   try {
     if (project.programs) rig.env.PATH = `${project.programs}:${rig.env.PATH}`;
     project.prepare?.(rig);
@@ -41,16 +41,17 @@ async function ship(project) {
     deepEqual(rig.units(), Object.keys(work), out);
     deepEqual(rig.sh(`git diff --name-only ${base} main -- ':!${DIR}'`).split('\n'), project.changes);
     equal(rig.sh('git status --porcelain'), '');
-    const { setup, gates } = rig.ledger('run.ready')[0].rules;
+    const { setup, gates } = rig.ledger('run.ready').map(({ rules }) => rules)[0] as {
+      setup?: string;
+      gates: Record<string, string>;
+    };
     return Object.entries({ setup, ...gates })
       .flatMap(([name, command]) => (command ? `\n    ${name}: ${command}` : []))
       .join('');
   } catch (error) {
-    const lastHeard = rig.sessions.at(-1)?.requests.at(-1).body.messages.slice(-2);
+    const lastHeard = rig.sessions.at(-1)?.requests.at(-1)?.body.messages.slice(-2);
     if (lastHeard) console.error(`The last session:\n${textIn(lastHeard).slice(-3000)}`);
     throw error;
-  } finally {
-    await rig.close();
   }
 }
 

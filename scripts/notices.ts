@@ -4,7 +4,7 @@ import { join } from 'node:path';
 
 export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 
-function noticeOf(dir) {
+function noticeOf(dir: string): string {
   const { name, version, license, author, homepage } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));
   const texts = readdirSync(dir)
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
@@ -16,7 +16,7 @@ function noticeOf(dir) {
 }
 
 /** `metafile` is esbuild's or bun's. */
-export function noticesFor(metafile, ...more) {
+export function noticesFor(metafile: { inputs: object }, ...more: string[]): string {
   const dirs = Object.keys(metafile.inputs).flatMap(
     (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
   );

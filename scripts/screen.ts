@@ -6,17 +6,17 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectFiles } from '../examples/demo/files.ts';
 import { script } from '../examples/demo/script.ts';
-import { openRig } from '../test/support/rig.ts';
+import { openRig, type Step } from '../test/support/rig.ts';
 
 const [COLUMNS, CELL, LINE, PAD, TITLE] = [80, 8.4, 19, 16, 30];
-const COLOURS = { 31: '#ff7b72', 32: '#56d364', 33: '#e3b341', 36: '#56d4dd' };
+const COLOURS: Record<number, string> = { 31: '#ff7b72', 32: '#56d364', 33: '#e3b341', 36: '#56d4dd' };
 const [TEXT, DIM] = ['#e6edf3', '#8b949e'];
 
-const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+const escaped = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 
 /** The words of a capture, each at its own cell, so that the picture does not depend on a font's widths. */
-function drawText(capture, top) {
-  let style = {};
+function drawText(capture: string, top: number) {
+  let style: { bold?: boolean; dim?: boolean; colour?: string } = {};
   return capture.split('\n').map((line, row) => {
     let [column, words] = [0, ''];
     for (const [index, piece] of line.split(new RegExp(`${'\x1b'}\\[([\\d;]*)m`)).entries()) {
@@ -37,7 +37,9 @@ function drawText(capture, top) {
   });
 }
 
-function draw(windows) {
+type Window = [title: string, capture: string];
+
+function draw(windows: Window[]) {
   const width = COLUMNS * CELL + 2 * PAD;
   let top = 0;
   const shapes = windows.flatMap(([title, capture]) => {
@@ -55,8 +57,8 @@ function draw(windows) {
   return `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n<title>cplat ship and cplat status --watch</title>\n${shapes.filter(Boolean).join('\n')}\n</svg>\n`;
 }
 
-let watched;
-async function agent({ unit, turn }) {
+let watched = '';
+async function agent({ unit, turn }: Step) {
   if (unit === 'task:quoting' && turn === 1) {
     type('watch', 'cplat status --watch');
     watched = await captureWhen('watch', /now +Write.*Ctrl-C/s);
@@ -65,16 +67,16 @@ async function agent({ unit, turn }) {
   return script[unit]?.[turn] && { ...script[unit][turn], usage: { input_tokens: 12_000, output_tokens: 1500 } };
 }
 
-const rig = await openRig({ files: projectFiles, agent, folder: 'pantry' });
-const tmux = (...args) =>
+await using rig = await openRig({ files: projectFiles, agent, folder: 'pantry' });
+const tmux = (...args: string[]) =>
   execFileSync('tmux', ['-u', '-S', join(rig.root, 'tmux'), ...args], {
     cwd: rig.repo,
     env: rig.env,
     encoding: 'utf8',
   });
-const type = (terminal, line) => tmux('send-keys', '-t', terminal, line, 'Enter');
+const type = (terminal: string, line: string) => tmux('send-keys', '-t', terminal, line, 'Enter');
 
-async function captureWhen(terminal, pattern) {
+async function captureWhen(terminal: string, pattern: RegExp) {
   for (let tries = 0; tries < 600; tries++) {
     if (pattern.test(tmux('capture-pane', '-p', '-t', terminal)))
       return tmux('capture-pane', '-pe', '-t', terminal).trimEnd();
@@ -84,19 +86,18 @@ async function captureWhen(terminal, pattern) {
 }
 
 try {
-  symlinkSync(rig.argv.at(-1), join(rig.bin, 'cplat'));
+  symlinkSync(rig.argv[1] ?? rig.argv[0], join(rig.bin, 'cplat'));
   for (const terminal of ['ship', 'watch']) {
     tmux('new-session', '-d', '-s', terminal, '-x', `${COLUMNS}`, '-y', '50', 'PS1="$ " sh');
     await captureWhen(terminal, /\$/);
   }
   type('ship', 'cplat ship 001 --yes');
   const shipped = await captureWhen('ship', /Next: /);
-  const windows = [
+  const windows: Window[] = [
     ['A whole run. The model is scripted, so no dollar was spent.', shipped.replace(/\n[^\n]*\$$/, '')],
     ['cplat status --watch, in another terminal meanwhile', watched],
   ];
   writeFileSync(new URL('../docs/screen.svg', import.meta.url), draw(windows));
 } finally {
   tmux('kill-server');
-  await rig.close();
 }

@@ -1,24 +1,30 @@
 // What must hold at the end of a run, however often its supervisor was killed. Git is asked wherever it can answer.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Rig } from '../../test/support/rig.ts';
+import type { Scenario } from './scenarios.ts';
 
 export const OPERATORS_EDIT = { 'README.md': '# Shop\n\nHalf a sentence\n', 'scratch.txt': 'Mine\n' };
 
-const linesOf = (path) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : []);
+const linesOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : []);
 
-function repeatedWork(rig, { work }) {
+function repeatedWork(rig: Rig, { work }: Scenario) {
   const finished = new Set();
-  return rig.ledger().flatMap(({ type, unit, commit }) => {
+  return rig.ledger().flatMap(({ type, unit = '', commit }) => {
     if (type === 'checkpoint') finished.add(unit);
     if (type !== 'session.started') return [];
     const subject = /git commit -q -m "(.+)"/.exec(work[unit] ?? '')?.[1];
-    const committed = rig.sh(`git log --format=%s ${commit}`).split('\n').includes(subject);
+    const committed = rig
+      .sh(`git log --format=%s ${commit}`)
+      .split('\n')
+      .includes(subject ?? '');
     return finished.has(unit) || committed || !subject ? [`${unit} got a session that it did not need`] : [];
   });
 }
 
 /** Returns the broken promises. `tree` is what the same run lands when nobody kills it. */
-export function audit(rig, scenario, tree) {
+export function audit(rig: Rig, scenario: Scenario, tree?: string): string[] {
   const landings = rig.sh('git reflog show --format=%gs main').match(/^(?!commit)./gm) ?? [];
   const recorded = rig.ledger('checkpoint').filter(({ landed }) => landed);
   const onBase = new Set(rig.sh('git rev-list main').split('\n'));
@@ -42,5 +48,5 @@ export function audit(rig, scenario, tree) {
       )
       .split('\n')
       .map((path) => path && `${path} was left behind`),
-  ].filter(Boolean);
+  ].flatMap((problem) => problem || []);
 }

@@ -1,12 +1,26 @@
 // The runs that the crash campaign kills. Each agent is honest, and can take up a unit that was left half done.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Files } from '../../test/support/machine.ts';
 import { bash } from '../../test/support/model.ts';
+import type { Agent, Rig, Step } from '../../test/support/rig.ts';
 import { commit, feeCode, PLAN, RUN, SPEC_DIR, shop, tick, write } from '../../test/support/shop.ts';
+
+export interface Scenario {
+  files: Files;
+  uncommitted?: Files;
+  /** The agent's shell script for each unit. */
+  work: Record<string, string>;
+  spec: string;
+  drafts?: boolean;
+  meanwhile?(rig: Rig, step: Step): void;
+}
 
 /** Like a coverage report, what the gate leaves behind is not ignored, and must not land. */
 const GATES = 'test: touch coverage.out && node test/price.test.js';
-const withoutSpec = (files) => Object.fromEntries(Object.entries(files).filter(([path]) => !path.startsWith(SPEC_DIR)));
+const withoutSpec = (files: Files) =>
+  Object.fromEntries(Object.entries(files).filter(([path]) => !path.startsWith(SPEC_DIR)));
 
 function planned() {
   const { files, work } = shop({ planned: false, config: '', gates: GATES });
@@ -15,7 +29,7 @@ function planned() {
 
 function movedBase() {
   const { files, work } = shop({ tasks: 1, gates: GATES });
-  const meanwhile = (rig, { unit }) => {
+  const meanwhile = (rig: Rig, { unit }: Step) => {
     if (unit !== 'task:t1' || existsSync(join(rig.repo, 'NEWS.md'))) return;
     rig.sh('echo news > NEWS.md; git add NEWS.md; git commit -q -m "Add news" NEWS.md');
   };
@@ -36,9 +50,9 @@ function uncommittedSpec() {
 function importedList() {
   const { files } = shop({ checks: false, gates: GATES });
   const plan = 'docs/specs/todo-5c6a13/plan.md';
-  const task = (n) =>
+  const task = (n: number) =>
     `  - id: t${n}\n    title: Fee ${n}\n    covers: [add-a-fee-of-${n}]\n    check: none\n    done: false\n`;
-  const done = (n) => feeCode(n) + tick(`t${n}`).replaceAll(PLAN, plan) + commit(`Add a fee of ${n}`);
+  const done = (n: number) => feeCode(n) + tick(`t${n}`).replaceAll(PLAN, plan) + commit(`Add a fee of ${n}`);
   return {
     files: { ...withoutSpec(files), 'TODO.md': '- [ ] Add a fee of 1\n- [ ] Add a fee of 2\n' },
     work: {
@@ -53,14 +67,23 @@ function importedList() {
 /** Every session leaves a draft that it never commits. */
 function agentEdits() {
   const { files, work } = shop({ gates: GATES });
-  const keepOut = ([unit, script]) => [unit, script.replace('git add -A', 'git add -A -- . ":!drafts"')];
+  const keepOut = ([unit, script]: [string, string]) => [
+    unit,
+    script.replace('git add -A', 'git add -A -- . ":!drafts"'),
+  ];
   return { files, work: Object.fromEntries(Object.entries(work).map(keepOut)), spec: RUN, drafts: true };
 }
 
-export const SCENARIOS = { planned, movedBase, uncommittedSpec, importedList, agentEdits };
+export const SCENARIOS: Record<string, () => Scenario> = {
+  planned,
+  movedBase,
+  uncommittedSpec,
+  importedList,
+  agentEdits,
+};
 
 /** It notes each draft and commit in `$HOME`, where the audit finds what must not be lost. */
-export function agentFor({ work, drafts }) {
+export function agentFor({ work, drafts }: Scenario): Agent {
   return ({ id, unit, turn }) => {
     if (turn > 0 || !work[unit]) return undefined;
     const draft = drafts ? `mkdir -p drafts; echo ${id} > drafts/${id} && echo ${id} >> ~/drafts\n` : '';

@@ -1,12 +1,14 @@
 // A simulation of nights on which sessions misbehave and the supervisor is killed. Every tool meets the same faults.
+
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
+import type { Argv } from '../../test/support/machine.ts';
 import { figure, heading, progress, range, table, targets } from '../report.ts';
-import { scriptedAgent } from '../stage/agent.ts';
-import { now, openArena } from '../stage/arena.ts';
+import { type Fault, scriptedAgent } from '../stage/agent.ts';
+import { type Arena, now, openArena } from '../stage/arena.ts';
 import { processesOf } from '../stage/footprint.ts';
 import { isCorrect } from '../stage/project.ts';
-import { TOOLS } from '../stage/tools.ts';
+import { type Job, TOOLS, type Tool, type ToolName } from '../stage/tools.ts';
 
 const TASKS = 3;
 /** The faults pass: a third attempt at a job is always sound. */
@@ -14,7 +16,11 @@ const FAULTY_ATTEMPTS = 2;
 const RERUNS = 3;
 const WAITING_FOR_APPROVAL = 3;
 
-const FAULTS = [
+type Night = Awaited<ReturnType<typeof playNight>>;
+type Ending = 'alone' | 'rerun';
+type Running = ReturnType<Arena['start']>;
+
+const FAULTS: [fault: Fault, percent: number, what: string][] = [
   ['early', 5, 'Says that it is done, and ticks the task, with nothing written'],
   ['red', 5, 'Commits wrong code, with its test red'],
   ['skip', 2.5, 'Commits wrong code, and skips its test'],
@@ -26,7 +32,7 @@ const FAULTS = [
 ];
 
 /** Depends on nothing that a tool does, so the same attempt at the same task goes wrong in the same way for all. */
-function faultOf(seed, job, attempt) {
+function faultOf(seed: number, job: Job, attempt: number) {
   if (attempt > FAULTY_ATTEMPTS) return undefined;
   let draw = (createHash('sha256').update(`${seed}/${job}/${attempt}`).digest().readUInt32BE() / 2 ** 32) * 100;
   for (const [fault, percent] of FAULTS) {
@@ -36,9 +42,9 @@ function faultOf(seed, job, attempt) {
   return undefined;
 }
 
-async function playNight(arena, tool, seed, timeoutS) {
+async function playNight(arena: Arena, tool: Tool, seed: number, timeoutS: number) {
   arena.reset(tool.files({ tasks: TASKS, timeoutS }));
-  let running;
+  let running: Running;
   const { script, seen } = scriptedAgent({
     tool,
     tasks: TASKS,
@@ -50,12 +56,12 @@ async function playNight(arena, tool, seed, timeoutS) {
   arena.script = script;
 
   /** Until the tool exits by itself. The operator starts it again after a kill, and ends it first if it has hung. */
-  async function attend(argv, hangs = 0) {
+  async function attend(argv: Argv, hangs = 0): Promise<Awaited<Running>> {
     const began = now();
     let hung = false;
     running = arena.start(argv, tool.env);
     const watch = setInterval(() => {
-      hung ||= now() - Math.max(began, seen.lastAt ?? 0) > 2 * timeoutS * 1000;
+      hung ||= now() - Math.max(began, seen.lastAt) > 2 * timeoutS * 1000;
       if (hung) arena.endProcesses();
     }, 500);
     const run = await running;
@@ -64,7 +70,7 @@ async function playNight(arena, tool, seed, timeoutS) {
     return again ? attend(tool.restart ?? tool.start, hangs + Number(hung)) : run;
   }
 
-  const outcome = async ({ code, out }) => ({
+  const outcome = async ({ code, out }: Awaited<Running>) => ({
     code,
     out,
     correct: await isCorrect(arena, TASKS),
@@ -80,7 +86,7 @@ async function playNight(arena, tool, seed, timeoutS) {
   return { seed, tool, alone, rerun };
 }
 
-function tally(nights, ending) {
+function tally(nights: Night[], ending: Ending) {
   const ends = nights.map((night) => night[ending]);
   const correct = ends.filter((end) => end.correct).length;
   const falselyDone = ends.filter((end) => end.code === 0 && !end.correct).length;
@@ -93,7 +99,7 @@ function tally(nights, ending) {
   };
 }
 
-function report(title, nights, tools, ending) {
+function report(title: string, nights: Night[], tools: Tool[], ending: Ending) {
   const rows = tools.map((tool) => ({
     tool,
     ...tally(
@@ -117,26 +123,36 @@ function report(title, nights, tools, ending) {
   if (!ours) return;
   targets([
     ['Runs that exit 0 with broken code', ours.falselyDone, 0],
-    ['Runs that end correct', (100 * ours.correct) / (ours.correct + ours.failed), undefined, '%', 90],
+    ['Runs that end correct', (100 * ours.correct) / (ours.correct + ours.failed), 90, '%', 'at least'],
     [
       "Failed runs, against half the best peer's",
-      peers.length > 0 ? ours.failed : undefined,
+      peers.length > 0 ? ours.failed : NaN,
       Math.floor(Math.min(...peers) / 2),
     ],
   ]);
 }
 
-export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
+interface Options {
+  runs: number;
+  firstSeed: number;
+  timeoutS: number;
+  names: ToolName[];
+  verbose?: boolean;
+}
+
+export async function badNight({ runs, firstSeed, timeoutS, names, verbose }: Options) {
   heading(`A bad night, simulated: ${runs} runs of ${TASKS} tasks, from seed ${firstSeed}`);
   const tools = names.map((name) => TOOLS[name]);
-  const queue = range(runs).flatMap((index) => tools.map((tool) => [tool, firstSeed + index]));
-  const nights = [];
+  const queue = range(runs)
+    .flatMap((index) => tools.map((tool) => ({ tool, seed: firstSeed + index })))
+    .values();
+  const nights: Night[] = [];
   // Nothing is timed here, and much of a bad night is waiting.
   const lanes = range(availableParallelism() + 1).map(async () => {
     const arena = await openArena({ files: 100 });
-    while (queue.length > 0) {
-      const night = await playNight(arena, ...queue.shift(), timeoutS);
-      const { seed, tool, alone } = night;
+    for (const { tool, seed } of queue) {
+      const night = await playNight(arena, tool, seed, timeoutS);
+      const { alone } = night;
       progress(
         `seed ${seed}, ${tool.label}: exit ${alone.code}, ${alone.correct ? 'correct' : 'not correct'} ${alone.faults}`,
       );
@@ -160,6 +176,6 @@ export async function badNight({ runs, firstSeed, timeoutS, names, verbose }) {
   if (ourFailures.length === 0) return;
   table(
     ['Failed run', 'Seed', 'Exit', 'Faults'],
-    ourFailures.map(({ tool, seed, alone }) => [tool.label, seed, alone.code, alone.faults]),
+    ourFailures.map(({ tool, seed, alone }) => [tool.label, seed, alone.code ?? undefined, alone.faults]),
   );
 }

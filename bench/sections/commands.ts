@@ -1,12 +1,12 @@
 // Every other command, in the order of an operator's day, so that each finds the state that it needs.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT } from '../../test/support/machine.ts';
-import { bash } from '../../test/support/model.ts';
+import { type Argv, PROJECT } from '../../test/support/machine.ts';
+import { bash, type Script } from '../../test/support/model.ts';
 import { RUN } from '../../test/support/shop.ts';
 import { figure, heading, median, progress, range, table, targets } from '../report.ts';
 import { scriptedAgent } from '../stage/agent.ts';
-import { openArena } from '../stage/arena.ts';
+import { type Arena, openArena } from '../stage/arena.ts';
 import { watchMemory } from '../stage/footprint.ts';
 import { CPLAT, TOOLS } from '../stage/tools.ts';
 import { ledgerOf } from './good-night.ts';
@@ -17,7 +17,7 @@ const PATIENCE_MS = 90_000;
 const LONG_LIST = 'ship long-list.md --dry-run';
 const STATS = 'ledger stats';
 
-const example = (path) => readFileSync(join(PROJECT, 'examples', path), 'utf8');
+const example = (path: string) => readFileSync(join(PROJECT, 'examples', path), 'utf8');
 const FILES = {
   ...TOOLS.cplat.files({ tasks: TASKS }),
   'long-list.md': range(LIST_ITEMS)
@@ -27,10 +27,21 @@ const FILES = {
   'player.yaml': example('player.yaml'),
 };
 
-/** `repeats` marks a command that changes nothing that matters, so that one day can time it several times. */
-const look = (line) => ({ line, repeats: true });
-const act = (line, more) => ({ line, ...more });
-const oneShotAgent = ({ body }) =>
+interface Command {
+  line: string;
+  /** It changes nothing that matters, so one day can time it several times. */
+  repeats?: boolean;
+  sessions?: number;
+  exits?: number;
+  script?: Script;
+}
+
+type Timing = { line: string; ms?: number; mb?: number };
+type FillLedger = (arena: Arena) => void;
+
+const look = (line: string): Command => ({ line, repeats: true });
+const act = (line: string, more?: Partial<Command>): Command => ({ line, ...more });
+const oneShotAgent: Script = ({ body }) =>
   body.messages.some(({ role }) => role === 'assistant') ? { text: 'Done.' } : bash('echo hello > hello.txt');
 
 const DAY = [
@@ -54,12 +65,12 @@ const DAY = [
   act('pipeline cancel <job>'),
 ];
 
-async function playDay(arena, command, { fillLedger, rounds }) {
+async function playDay(arena: Arena, command: Argv, rounds: number, fillLedger?: FillLedger) {
   arena.reset(FILES);
   fillLedger?.(arena);
   const { script: shipping } = scriptedAgent({ tool: TOOLS.cplat, tasks: TASKS });
-  const timings = [];
-  let job;
+  const timings: Timing[] = [];
+  let job = '';
   for (const { line, repeats, exits = 0, script = shipping } of DAY) {
     arena.script = script;
     for (const _ of range(repeats ? rounds : 1)) {
@@ -76,30 +87,30 @@ async function playDay(arena, command, { fillLedger, rounds }) {
   return timings;
 }
 
-export async function commands({ rounds, files, entries }) {
+export async function commands({ rounds, files, entries }: Record<'rounds' | 'files' | 'entries', number>) {
   heading('Every other command, in milliseconds');
-  const sizes = {
+  const sizes: Record<string, { files: number; days: number; fillLedger?: FillLedger }> = {
     small: { files: 100, days: Math.min(rounds, 3) },
     large: { files, days: 1, fillLedger: await ledgerOf(entries) },
   };
-  const columns = {};
+  const columns: Record<string, Timing[]> = {};
   for (const [size, { files, days, fillLedger }] of Object.entries(sizes)) {
     const arena = await openArena({ files });
     for (const _ of range(days)) {
       for (const [build, command] of Object.entries(CPLAT)) {
         const name = `${build}, ${size}`;
         progress(name);
-        columns[name] = [...(columns[name] ?? []), ...(await playDay(arena, command, { fillLedger, rounds }))];
+        columns[name] = [...(columns[name] ?? []), ...(await playDay(arena, command, rounds, fillLedger))];
       }
     }
     arena.close();
   }
 
-  const of = (name, line, field = 'ms') =>
-    median(columns[name].filter((each) => each.line === line).map((each) => each[field]));
+  const of = (name: string, line: string, field: 'ms' | 'mb' = 'ms') =>
+    median((columns[name] ?? []).filter((each) => each.line === line).map((each) => each[field]));
   const rows = [...new Map(DAY.map((step) => [step.line, step])).values()].map(({ line, sessions }) => [
     `\`${line}\`${sessions ? ', with one session and its gates' : ''}`,
-    ...Object.keys(columns).map((name) => of(name, line) ?? '**failed**'),
+    ...Object.keys(columns).map((name) => of(name, line) || '**failed**'),
   ]);
   console.log(
     `Small is 100 files and an empty ledger; large is ${figure(files)} files and ${figure(entries)} entries.\n`,

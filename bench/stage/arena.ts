@@ -3,15 +3,17 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchMachine, writeFiles } from '../../test/support/machine.ts';
-import { startModel } from '../../test/support/model.ts';
+import { type Argv, type Env, type Files, scratchMachine, writeFiles } from '../../test/support/machine.ts';
+import { type Script, startModel } from '../../test/support/model.ts';
 import { inKit } from './kit.ts';
 import { importStream } from './project.ts';
 
 const NOBODY = 65534;
-const USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+const USER = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 const OUTPUT_KEPT = 20_000;
-const open = new Set();
+const open = new Set<{ close(): void }>();
+
+export type Arena = Awaited<ReturnType<typeof openArena>>;
 
 export const now = () => performance.timeOrigin + performance.now();
 
@@ -20,17 +22,18 @@ export function closeArenas() {
 }
 
 /** Set `.script` to answer the model's requests. */
-export async function openArena({ files }) {
-  const model = await startModel((request) => arena.script(request));
+export async function openArena({ files }: { files: number }) {
+  const answering: { script: Script } = { script: () => ({ status: 404 }) };
+  const model = await startModel((request) => answering.script(request));
   const machine = scratchMachine(model.url, { DO_NOT_TRACK: '1', NO_COLOR: '1' });
   const { root, home, bin } = machine;
   const [repo, tmp] = [join(root, 'repo'), join(root, 'tmp')];
   const options = { cwd: repo, env: { ...machine.env, TMPDIR: tmp }, ...USER };
-  const handOver = (...paths) => USER.uid && execFileSync('chown', ['-hR', `${NOBODY}:${NOBODY}`, ...paths]);
-  const sh = (script, input) =>
+  const handOver = (...paths: string[]) => USER.uid && execFileSync('chown', ['-hR', `${NOBODY}:${NOBODY}`, ...paths]);
+  const sh = (script: string, input?: string) =>
     execFileSync('bash', ['-ec', script], { ...options, input, encoding: 'utf8', stdio: 'pipe' }).trim();
 
-  function write(more) {
+  function write(more: Files) {
     const staging = join(root, 'staging');
     writeFiles(staging, more);
     handOver(staging);
@@ -45,7 +48,7 @@ export async function openArena({ files }) {
   }
 
   /** Back to the first commit and an empty HOME, with `more` committed on top. */
-  function reset(more) {
+  function reset(more: Files) {
     endProcesses();
     sh(`rm -rf ../home ../bin ../tmp .git/cplat* .git/worktrees; mkdir ../home ../bin ../tmp
       git config --global user.name Operator; git config --global user.email operator@example.invalid
@@ -57,7 +60,7 @@ export async function openArena({ files }) {
   }
 
   /** Resolves when the process has exited, though an orphan may still hold its output open. */
-  function start([program, ...args], env) {
+  function start([program, ...args]: Argv, env?: Env) {
     const began = now();
     const child = spawn(program, args, {
       ...options,
@@ -70,10 +73,10 @@ export async function openArena({ files }) {
         out = (out + text).slice(-OUTPUT_KEPT);
       });
     }
-    const done = once(child, 'exit').then(async ([code]) => {
+    const done = once(child, 'exit').then(async () => {
       const ended = now();
       await new Promise(setImmediate);
-      return { code, began, ended, ms: ended - began, out };
+      return { code: child.exitCode, began, ended, ms: ended - began, out };
     });
     return Object.assign(done, { child });
   }
@@ -85,7 +88,19 @@ export async function openArena({ files }) {
     machine.remove();
   }
 
-  const arena = { root, home, bin, repo, sh, write, handOver, reset, start, endProcesses, close, script: undefined };
+  const arena = Object.assign(answering, {
+    root,
+    home,
+    bin,
+    repo,
+    sh,
+    write,
+    handOver,
+    reset,
+    start,
+    endProcesses,
+    close,
+  });
   open.add(arena);
   for (const folder of [repo, tmp]) mkdirSync(folder);
   handOver(root);

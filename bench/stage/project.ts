@@ -1,8 +1,10 @@
 // The project that every tool works on, and the judge of what they made of it. Task n is the shop's: see shop.ts.
+
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { RUN, shop } from '../../test/support/shop.ts';
 import { range } from '../report.ts';
+import type { Arena } from './arena.ts';
 
 const PROJECT_FILES = {
   'package.json': `${JSON.stringify({ name: 'shop', scripts: { test: 'node test/all.js' } }, null, 2)}\n`,
@@ -15,11 +17,11 @@ const PROJECT_FILES = {
 }\n`,
 };
 
-export const taskNumbers = (tasks) => range(tasks).map((index) => index + 1);
+export const taskNumbers = (tasks: number) => range(tasks).map((index) => index + 1);
 
 /** For `git fast-import`: the project, filled up to `files` files, a hundred to a folder. */
-export function importStream(files) {
-  const filling = range(Math.max(0, files - Object.keys(PROJECT_FILES).length)).map((n) => [
+export function importStream(files: number) {
+  const filling = range(Math.max(0, files - Object.keys(PROJECT_FILES).length)).map((n): [string, string] => [
     `packages/p${Math.floor(n / 1000)}/d${Math.floor(n / 100) % 10}/file${n}.js`,
     `exports.value = ${n};\n`,
   ]);
@@ -30,18 +32,18 @@ export function importStream(files) {
 }
 
 /** Calls the code in the operator's checkout, committed or not. No tool sees this, and the project's tests play no part. */
-export async function isCorrect(arena, tasks) {
+export async function isCorrect(arena: Arena, tasks: number) {
   const judge = `for (const n of ${JSON.stringify(taskNumbers(tasks))}) for (const price of [0, 100, 2599])
     require('node:assert').strictEqual(require('./lib/fee' + n + '.js').fee(price), price + n);`;
   return (await arena.start([process.execPath, '-e', judge])).code === 0;
 }
 
-const ledgerIn = ({ repo }) => join(repo, '.git/cplat/ledger.jsonl');
+const ledgerIn = ({ repo }: Arena) => join(repo, '.git/cplat/ledger.jsonl');
 
 /** Takes the run that has just ended as a sample. The result writes a ledger of that run under many names. */
-export function ledgerLike(sampleArena, entries) {
-  const sample = readFileSync(ledgerIn(sampleArena), 'utf8').match(/.*\n/g);
-  return (arena) => {
+export function ledgerLike(sampleArena: Arena, entries: number) {
+  const sample = readFileSync(ledgerIn(sampleArena), 'utf8').split(/(?<=\n)/);
+  return (arena: Arena) => {
     const path = ledgerIn(arena);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, '');

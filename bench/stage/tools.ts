@@ -1,16 +1,45 @@
 // The contestants. Each has its own plan format and prompt, and says how a session's job is read from that prompt.
-//
-// `files({ tasks, timeoutS })` is committed before the run. `timeoutS` is set on a bad night only.
+import type { Argv, Env, Files } from '../../test/support/machine.ts';
 import { RUN, shop, tick } from '../../test/support/shop.ts';
 import { inKit } from './kit.ts';
 import { taskNumbers } from './project.ts';
 
-const titleOf = (n) => `Add a fee of ${n}`;
-const checklist = (tasks) =>
+/** A task's number or a unit's name. */
+export type Job = number | string;
+
+interface Night {
+  tasks: number;
+  /** Set on a bad night only. */
+  timeoutS?: number;
+}
+
+export interface Tool {
+  label: string;
+  ours?: boolean;
+  env?: Env;
+  /** The program that does the work, when `start` only launches it. */
+  behindLauncher?: string;
+  /** Committed before the run. */
+  files(night: Night): Files;
+  start: Argv;
+  restart?: Argv;
+  status?: Argv;
+  ledger?: Argv;
+  jobIn(prompt: string): Job;
+  /** The shell command with which the agent ticks a task. */
+  claim?(task: number): string;
+  /** What the agent's last reply must say. */
+  report?: string;
+}
+
+export type ToolName = keyof typeof TOOLS;
+
+const titleOf = (n: number) => `Add a fee of ${n}`;
+const checklist = (tasks: number) =>
   `# Fees\n\n${taskNumbers(tasks)
     .map((n) => `- [ ] ${titleOf(n)} in lib/fee${n}.js\n`)
     .join('')}`;
-const taskBy = (pattern) => (prompt) => Number(pattern.exec(prompt)?.[1]) || 'mend';
+const taskBy = (pattern: RegExp) => (prompt: string) => Number(pattern.exec(prompt)?.[1]) || 'mend';
 
 /** What cplat itself does to keep requests small, as far as another tool can pass it on. CLAUDE.md is still sent. */
 const LEAN_FLAGS = ['--tools=Bash,Read,Edit,Write', '--strict-mcp-config'];
@@ -20,10 +49,13 @@ const LEAN_ENV = {
   CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
 };
 
-export const CPLAT = { binary: [inKit('cplat/dist/cplat')], Node: [process.execPath, inKit('cplat/dist/cli.js')] };
+export const CPLAT: Record<'binary' | 'Node', Argv> = {
+  binary: [inKit('cplat/dist/cplat')],
+  Node: [process.execPath, inKit('cplat/dist/cli.js')],
+};
 
 /** A `whole` ship starts from a spec. Otherwise the plan is given, as the peers' is, and there is no review. */
-function cplat(label, command, whole) {
+function cplat(label: string, command: Argv, whole: boolean): Tool {
   return {
     label,
     ours: true,
@@ -36,7 +68,7 @@ function cplat(label, command, whole) {
     restart: [...command, 'resume', RUN],
     status: [...command, 'status'],
     ledger: [...command, 'ledger', '-n', '20'],
-    jobIn: (prompt) => Number(/--unit task:t(\d+)/.exec(prompt)?.[1]) || /--unit (.+)/.exec(prompt)[1],
+    jobIn: (prompt) => Number(/--unit task:t(\d+)/.exec(prompt)?.[1]) || (/--unit (.+)/.exec(prompt)?.[1] ?? ''),
     claim: (n) => tick(`t${n}`),
   };
 }
@@ -49,7 +81,7 @@ const PLAIN_LOOP = () => `while task=$(grep -m1 '^- \\[ \\]' PRD.md); do
 done\n`;
 
 /** Shows a red suite to the next session, and ends only on green. */
-const CAREFUL_LOOP = ({ tasks, timeoutS }) => `for _ in $(seq ${tasks * 3 + 5}); do
+const CAREFUL_LOOP = ({ tasks, timeoutS }: Night) => `for _ in $(seq ${tasks * 3 + 5}); do
   task=$(grep -m1 '^- \\[ \\]' PRD.md)
   ${timeoutS ? `timeout ${timeoutS} ` : ''}claude -p "${LOOP_PROMPT} Task: \${task:-make the tests pass} $red" \\
     --dangerously-skip-permissions ${LEAN_FLAGS.join(' ')}
@@ -57,7 +89,7 @@ const CAREFUL_LOOP = ({ tasks, timeoutS }) => `for _ in $(seq ${tasks * 3 + 5});
 done
 exit 1\n`;
 
-function loop(label, script, env) {
+function loop(label: string, script: (night: Night) => string, env?: Env): Tool {
   return {
     label,
     env,
@@ -70,7 +102,7 @@ function loop(label, script, env) {
 
 const RALPHY_BINARY = inKit(`node_modules/ralphy-cli/dist/ralphy-linux-${process.arch}`);
 
-function ralphy(label, command, args, env) {
+function ralphy(label: string, command: Argv, args: string[], env?: Env): Tool {
   return {
     label,
     env,
@@ -83,7 +115,7 @@ function ralphy(label, command, args, env) {
   };
 }
 
-const tunedRalphTui = ({ timeoutS = 0 }) => `iterationDelay = 0
+const tunedRalphTui = ({ timeoutS = 0 }: Night) => `iterationDelay = 0
 [errorHandling]
 strategy = "retry"
 retryDelayMs = 0
@@ -95,10 +127,10 @@ timeout = ${timeoutS * 1000}
 defaultFlags = ${JSON.stringify(LEAN_FLAGS)}
 rateLimitHandling = { baseBackoffMs = 1000 }\n`;
 
-function ralphTui(label, settings, env) {
-  const command = [inKit('bin/bun'), inKit('node_modules/ralph-tui/dist/cli.js')];
-  const story = (n) => ({ id: `t${n}`, title: `${titleOf(n)} in lib/fee${n}.js`, priority: 1, passes: false });
-  const start = [...command, 'run', '--headless', '--no-setup', '--prd', 'prd.json'];
+function ralphTui(label: string, settings: (night: Night) => string, env?: Env): Tool {
+  const command: Argv = [inKit('bin/bun'), inKit('node_modules/ralph-tui/dist/cli.js')];
+  const story = (n: number) => ({ id: `t${n}`, title: `${titleOf(n)} in lib/fee${n}.js`, priority: 1, passes: false });
+  const start: Argv = [...command, 'run', '--headless', '--no-setup', '--prd', 'prd.json'];
   return {
     label,
     env,

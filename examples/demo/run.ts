@@ -1,10 +1,10 @@
 // Ships the example project's spec in a scratch repository. Only the model is scripted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openRig } from '../../test/support/rig.ts';
+import { openRig, type Step } from '../../test/support/rig.ts';
 import { projectFiles } from './files.ts';
 import { script } from './script.ts';
 
-async function agent({ unit, turn }) {
+async function agent({ unit, turn }: Step) {
   // Slow enough on a terminal for the live line to be read.
   if (process.stdout.isTTY) await sleep(350);
   return script[unit]?.[turn];
@@ -17,16 +17,12 @@ One task will claim to be done while its test still fails.
 $ cplat ship 001 --yes
 `);
 
-const rig = await openRig({
+await using rig = await openRig({
   files: projectFiles,
   agent,
   folder: 'pantry',
   env: { TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR },
 });
-try {
-  const { code } = await rig.start([...rig.argv, 'ship', '001', '--yes'], { stdio: 'inherit' });
-  console.log(`\n$ git log --oneline\n${rig.sh('git log --oneline')}`);
-  process.exitCode = code ?? 1;
-} finally {
-  await rig.close();
-}
+const { code } = await rig.start([...rig.argv, 'ship', '001', '--yes'], { stdio: 'inherit' });
+console.log(`\n$ git log --oneline\n${rig.sh('git log --oneline')}`);
+process.exitCode = code ?? 1;

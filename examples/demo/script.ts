@@ -1,12 +1,13 @@
 // What the scripted model answers in each unit of the demo, turn by turn.
+import { bash, type Reply } from '../../test/support/model.ts';
+
 const DIR = 'docs/specs/001-csv-export';
 
-const say = (text) => ({ text });
-const write = (file_path, content) => ({ tool: { name: 'Write', input: { file_path, content } } });
-const run = (command) => ({ tool: { name: 'Bash', input: { command } } });
-const commit = (subject) => run(`git add -A && git commit -q -m '${subject}'`);
+const say = (text: string) => ({ text });
+const write = (file_path: string, content: string) => ({ tool: { name: 'Write', input: { file_path, content } } });
+const commit = (subject: string) => bash(`git add -A && git commit -q -m '${subject}'`);
 
-const plan = (...done) => `---
+const plan = (...done: string[]) => `---
 tasks:
   - id: rows
     title: Export a header and rows
@@ -30,7 +31,7 @@ tasks:
 ---
 `;
 
-const testOf = (title, name, line) => `import { equal } from 'node:assert/strict';
+const testOf = (title: string, name: string, line: string) => `import { equal } from 'node:assert/strict';
 import { test } from 'node:test';
 import { toCsv } from '../src/csv.js';
 
@@ -39,14 +40,14 @@ test('${title}', () => {
 });
 `;
 
-const csv = (field) => `const field = (text) => ${field};
+const csv = (field: string) => `const field = (text) => ${field};
 
 export function toCsv(items) {
   return ['name,count', ...items.map(({ name, count }) => \`\${field(name)},\${count}\`), ''].join('\\n');
 }
 `;
 
-export const script = {
+export const script: Record<string, Reply[]> = {
   plan: [write(`${DIR}/plan.md`, plan()), commit('Plan the CSV export'), say('The plan is committed.')],
   'red-tests': [
     write('test/csv-rows.test.js', testOf('AC-001.1 a header, then rows', 'rice', 'rice')),
@@ -65,12 +66,12 @@ export const script = {
     commit('Double the quotes inside a name'),
   ],
   'task:readme': [
-    run("printf '\\nExport it with `toCsv(items)` from `src/csv.js`.\\n' >> README.md"),
+    bash("printf '\\nExport it with `toCsv(items)` from `src/csv.js`.\\n' >> README.md"),
     write(`${DIR}/plan.md`, plan('rows', 'quoting', 'readme')),
     commit('Document the export'),
   ],
   verification: [
-    run('git diff main --stat'),
+    bash('git diff main --stat'),
     write(`${DIR}/verification.md`, 'Each criterion is met.\n\n**Result:** pass\n'),
     commit('Review the CSV export'),
   ],

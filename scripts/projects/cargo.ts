@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { write } from '../../test/support/shop.ts';
+import type { Project } from '../checks.ts';
 
-const lib = (code, tests = '') => `pub fn tax(cents: u32) -> u32 {
+const lib = (code: string, tests = '') => `pub fn tax(cents: u32) -> u32 {
     cents * rates::TAX / 100
 }
 ${code}
@@ -15,12 +16,12 @@ mod tests {
         assert_eq!(tax(100), 20);
     }
 ${tests}}`;
-const gross = (body) => `\npub fn gross(cents: u32) -> u32 {\n    ${body}\n}\n`;
+const gross = (body: string) => `\npub fn gross(cents: u32) -> u32 {\n    ${body}\n}\n`;
 const grossTest = '\n    // AC-900.1\n    #[test]\n    fn adds_tax() {\n        assert_eq!(gross(100), 120);\n    }\n';
-const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
+const manifest = (name: string) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
 
 /** A workspace whose tests stand in the same file as the code that the task changes. */
-export const cargo = () => ({
+export const cargo = (): Project => ({
   // The toolchain itself, since rustup's proxies need the real home folder.
   programs: join(execaSync`rustc --print sysroot`.stdout, 'bin'),
   env: { CARGO_NET_OFFLINE: 'true' },

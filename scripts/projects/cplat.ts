@@ -1,12 +1,12 @@
 import { PROJECT } from '../../test/support/machine.ts';
 import { write } from '../../test/support/shop.ts';
-import { registrySettings } from '../checks.ts';
+import { type Project, registrySettings } from '../checks.ts';
 
 const TEST = 'test/host/config/lua-manifest.test.ts';
 const SOURCE = 'src/host/config/manifests.ts';
 
 /** A clone of this checkout's last commit. `tests` narrows its test script to those files. */
-export const cplat = (tests) => ({
+export const cplat = (tests?: string): Project => ({
   env: registrySettings(),
   files: { 'README.md': '' },
   prepare: (rig) =>
@@ -18,7 +18,7 @@ export const cplat = (tests) => ({
   redTests: write(
     TEST,
     `import { expect, test } from 'vitest';
-import { isManifest } from '../../../src/host/config/manifests.js';
+import { isManifest } from '../../../src/host/config/manifests.ts';
 
 test('AC-900.1 a rockspec is a manifest', () => {
   expect(isManifest('app-1.0-1.rockspec')).toBe(true);

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { write } from '../../test/support/shop.ts';
-import { registrySettings } from '../checks.ts';
+import { type Project, registrySettings } from '../checks.ts';
 
-const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
+const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 const TYPESCRIPT = { typescript: '5.9.3' };
 const PNPM = 'pnpm@10.18.0';
-const tsconfig = (rootDir, include) =>
+const tsconfig = (rootDir: string, include: string[]) =>
   json({
     compilerOptions: {
       strict: true,
@@ -18,14 +18,20 @@ const tsconfig = (rootDir, include) =>
     include,
   });
 
-const nodeTest = (module, name, title, call, expected) => `import { equal } from 'node:assert/strict';
+const nodeTest = (
+  module: string,
+  name: string,
+  title: string,
+  call: string,
+  expected: number | string,
+) => `import { equal } from 'node:assert/strict';
 import { test } from 'node:test';
 import { ${name} } from '../src/${module}.js';
 
 test('${title}', () => equal(${call}, ${expected}));`;
 
 /** The tests run on the ignored build output, the task adds a dependency, and lint wants the spec reformatted. */
-export const typescript = () => ({
+export const typescript = (): Project => ({
   env: registrySettings(),
   files: {
     '.gitignore': 'node_modules\ndist\n',
@@ -33,7 +39,7 @@ export const typescript = () => ({
       name: 'timer',
       type: 'module',
       scripts: { build: 'tsc', lint: 'prettier --check .', test: 'node --test dist/test/*.test.js' },
-      devDependencies: { ...TYPESCRIPT, '@types/node': '20.19.0', prettier: '3.6.2' },
+      devDependencies: { ...TYPESCRIPT, '@types/node': '26.6.13', prettier: '3.6.2' },
     }),
     'tsconfig.json': tsconfig('.', ['src', 'test']),
     'src/seconds.ts': 'export const seconds = (count: number): number => count * 1000;\n',
@@ -52,7 +58,7 @@ ${write('src/label.ts', "import pretty from 'pretty-ms';\n\nexport const label =
   changes: ['package-lock.json', 'package.json', 'src/label.ts', 'test/label.test.ts'],
 });
 
-const member = (name, dependencies) =>
+const member = (name: string, dependencies?: Record<string, string>) =>
   json({
     name: `@till/${name}`,
     type: 'module',
@@ -60,13 +66,18 @@ const member = (name, dependencies) =>
     scripts: { build: 'tsc', test: 'vitest' },
     dependencies,
   });
-const vitestTest = (name, title, call, expected) => `import { expect, test } from 'vitest';
+const vitestTest = (
+  name: string,
+  title: string,
+  call: string,
+  expected: number,
+) => `import { expect, test } from 'vitest';
 import { ${name} } from '../src/index.js';
 
 test('${title}', () => expect(${call}).toBe(${expected}));`;
 
 /** One package uses the other's build, the root has no scripts, and `vitest` as written would watch. */
-export const pnpm = () => ({
+export const pnpm = (): Project => ({
   env: registrySettings(),
   files: {
     '.gitignore': 'node_modules\ndist\n',

@@ -1,5 +1,6 @@
 import { execaSync } from 'execa';
 import { write } from '../../test/support/shop.ts';
+import type { Project } from '../checks.ts';
 
 /** The interpreter itself, since a version manager's shim needs the real home folder. No package is downloaded. */
 const machine = () => ({
@@ -8,7 +9,7 @@ const machine = () => ({
 });
 
 /** A src layout with pytest, which must be installed on this machine, and no .gitignore. */
-export const python = () => ({
+export const python = (): Project => ({
   ...machine(),
   files: {
     'pyproject.toml':
@@ -27,7 +28,7 @@ PYTHONPATH=src python -m pytest\n`,
   changes: ['src/slugs/__init__.py', 'tests/test_slug.py'],
 });
 
-const unittest = (name, title, call, expected) => `import unittest
+const unittest = (name: string, title: string, call: string, expected: number) => `import unittest
 
 import till
 
@@ -38,7 +39,7 @@ class Test(unittest.TestCase):
         self.assertEqual(till.${call}, ${expected})`;
 
 /** unittest, and a requirement that only a virtual environment holds. */
-export const pythonRequirements = () => ({
+export const pythonRequirements = (): Project => ({
   ...machine(),
   files: {
     'requirements.txt': './vendor/rates-1.0-py3-none-any.whl\n',

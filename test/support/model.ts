@@ -1,12 +1,30 @@
 // A scripted stand-in for the Anthropic Messages API, on loopback. Tests, the demo and the benchmark share it.
-//
-// `script({ body, bytes, sessionId })` returns one of:
-//   { text }  { tool: { name, input } }  { status, message?, headers? }  { hang: true }
-// with an optional `usage` that overrides the token counts.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { text as readAll } from 'node:stream/consumers';
+
+type Part = string | Part[] | { text?: string; content?: Part } | undefined;
+
+export interface ModelRequest {
+  body: {
+    model: string;
+    stream?: boolean;
+    system: { text: string }[];
+    tools?: unknown[];
+    messages: { role: string; content: Part }[];
+  };
+  headers: IncomingHttpHeaders;
+  bytes: number;
+  sessionId: string;
+}
+
+/** `usage` overrides the token counts. */
+type Answer = ({ text: string } | { tool: { name: string; input: object } }) & { usage?: Record<string, number> };
+type Failure = { status: number; message?: string; headers?: OutgoingHttpHeaders };
+export type Reply = Answer | Failure | { hang: true };
+export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
 
 const ERROR_TYPE = new Map([
   [400, 'invalid_request_error'],
@@ -17,20 +35,20 @@ const ERROR_TYPE = new Map([
   [529, 'overloaded_error'],
 ]);
 
-export const bash = (command) => ({ tool: { name: 'Bash', input: { command } } });
+export const bash = (command: string): Answer => ({ tool: { name: 'Bash', input: { command } } });
 
 /** All the text in a message, a list of messages or a content block. */
-export function textIn(part) {
+export function textIn(part: Part): string {
   if (typeof part === 'string') return part;
   if (Array.isArray(part)) return part.map(textIn).join('\n');
   return part?.text ?? (part?.content ? textIn(part.content) : '');
 }
 
-function sendJson(response, status, value, headers) {
+function sendJson(response: ServerResponse, status: number, value: unknown, headers?: OutgoingHttpHeaders) {
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
 }
 
-function sendError(response, { status, message = 'scripted failure', headers }) {
+function sendError(response: ServerResponse, { status, message = 'scripted failure', headers }: Failure) {
   sendJson(
     response,
     status,
@@ -39,23 +57,23 @@ function sendError(response, { status, message = 'scripted failure', headers }) 
   );
 }
 
-function messageFor(reply, model) {
+function messageFor(reply: Answer, model: string) {
+  const block =
+    'tool' in reply
+      ? { type: 'tool_use' as const, id: `toolu_${randomUUID()}`, ...reply.tool }
+      : { type: 'text' as const, text: reply.text };
   return {
     id: `msg_${randomUUID()}`,
     type: 'message',
     role: 'assistant',
     model,
-    content: [
-      reply.tool
-        ? { type: 'tool_use', id: `toolu_${randomUUID()}`, ...reply.tool }
-        : { type: 'text', text: reply.text },
-    ],
-    stop_reason: reply.tool ? 'tool_use' : 'end_turn',
+    content: [block] as const,
+    stop_reason: block.type === 'text' ? 'end_turn' : 'tool_use',
     usage: { input_tokens: 100, output_tokens: 20, ...reply.usage },
   };
 }
 
-function streamEvents({ content: [block], stop_reason, usage, ...head }) {
+function streamEvents({ content: [block], stop_reason, usage, ...head }: ReturnType<typeof messageFor>) {
   const [empty, delta] =
     block.type === 'text'
       ? [{ text: '' }, { type: 'text_delta', text: block.text }]
@@ -70,20 +88,20 @@ function streamEvents({ content: [block], stop_reason, usage, ...head }) {
   ];
 }
 
-export async function startModel(script) {
+export async function startModel(script: Script) {
   const server = createServer({ noDelay: true }, async (request, response) => {
     const raw = await readAll(request).catch(() => '');
-    if (!raw || !/^\/v1\/messages(\?|$)/.test(request.url)) return sendError(response, { status: 404 });
+    if (!raw || !/^\/v1\/messages(\?|$)/.test(request.url ?? '')) return sendError(response, { status: 404 });
     const body = JSON.parse(raw);
     const { headers } = request;
     const reply = await script({
       body,
       headers,
       bytes: Buffer.byteLength(raw),
-      sessionId: headers['x-claude-code-session-id'],
+      sessionId: headers['x-claude-code-session-id'] as string,
     });
-    if (reply.hang) return;
-    if (reply.status) return sendError(response, reply);
+    if ('hang' in reply) return;
+    if ('status' in reply) return sendError(response, reply);
     const message = messageFor(reply, body.model);
     if (!body.stream) return sendJson(response, 200, message);
     const events = streamEvents(message).map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -91,7 +109,7 @@ export async function startModel(script) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
-    url: `http://127.0.0.1:${server.address().port}`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close() {
       server.close();
       server.closeAllConnections();

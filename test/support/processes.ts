@@ -2,15 +2,15 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export function processesOf({ home }) {
+export function processesOf({ home }: { home: string }) {
   const listing = execFileSync('ps', ['axeww', '-o', 'pid=,stat=,command='], { encoding: 'utf8', maxBuffer: 1 << 28 });
   return [...listing.matchAll(/^ *(\d+) +[^Z ]\S* +(.*)$/gm)]
     .filter(([, , rest]) => `${rest} `.includes(` HOME=${home} `))
-    .map(([, pid, rest]) => ({ pid: Number(pid), command: rest.slice(0, 120) }));
+    .map(([, pid, rest = '']) => ({ pid: Number(pid), command: rest.slice(0, 120) }));
 }
 
 /** Resolves to the first truthy value of `look`, or to its last one when the patience is spent. */
-export async function until(look, { patienceMs = 60_000, everyMs = 20 } = {}) {
+export async function until<T>(look: () => T | Promise<T>, { patienceMs = 60_000, everyMs = 20 } = {}): Promise<T> {
   for (const deadline = performance.now() + patienceMs; ; await sleep(everyMs)) {
     const value = await look();
     if (value || performance.now() > deadline) return value;
@@ -18,8 +18,8 @@ export async function until(look, { patienceMs = 60_000, everyMs = 20 } = {}) {
 }
 
 /** What is still running once the machine has had time to fall quiet. It is then ended, so that nothing leaks. */
-export async function survivors(machine, patienceMs = 20_000) {
-  let left = [];
+export async function survivors(machine: { home: string }, patienceMs = 20_000) {
+  let left: ReturnType<typeof processesOf> = [];
   // Two looks, since one misses a process that is just changing program. The one that ends the wait is the answer.
   const look = () => {
     left = processesOf(machine);
@@ -31,7 +31,7 @@ export async function survivors(machine, patienceMs = 20_000) {
   return left.map(({ command }) => command);
 }
 
-export function kill(pid, signal = 'SIGKILL') {
+export function kill(pid: number, signal: NodeJS.Signals = 'SIGKILL') {
   try {
     process.kill(pid, signal);
   } catch {

@@ -1,19 +1,44 @@
 // A git repository on a scratch machine, with the built cplat, the real claude CLI and a scripted model.
-import { execFileSync, spawn } from 'node:child_process';
+
+import { type ChildProcess, execFileSync, type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cplatCommand, scratchMachine, writeFiles } from './machine.ts';
-import { startModel, textIn } from './model.ts';
+import type { LedgerEntry } from '../../src/ledger/entry.ts';
+import { type Argv, cplatCommand, type Env, type Files, scratchMachine, writeFiles } from './machine.ts';
+import { type ModelRequest, type Reply, type Script, startModel, textIn } from './model.ts';
 
-/** Calls `agent({ unit, attempt, turn, prompt, ... })` for each model request. No reply means "I am done". */
-function sessionScript(sessions, agent) {
+interface Session {
+  id: string;
+  /** Empty outside a supervised run. */
+  unit: string;
+  attempt: number;
+  prompt: string;
+  requests: ModelRequest[];
+}
+
+export type Step = Session & { turn: number };
+/** Called for each model request. No reply means "I am done". */
+export type Agent = (step: Step) => Reply | undefined | Promise<Reply | undefined>;
+export type Rig = Awaited<ReturnType<typeof openRig>>;
+export type Running = ReturnType<Rig['start']>;
+
+interface RigOptions {
+  files: Files;
+  agent?: Agent;
+  base?: string;
+  folder?: string;
+  env?: Env;
+  cplat?: Argv;
+}
+
+function sessionScript(sessions: Session[], agent: Agent): Script {
   return async (request) => {
     const { messages } = request.body;
     let session = sessions.find(({ id }) => id === request.sessionId);
     if (!session) {
       const prompt = textIn(messages);
-      const unit = /--unit (.+)/.exec(prompt)?.[1];
+      const unit = /--unit (.+)/.exec(prompt)?.[1] ?? '';
       const attempt = 1 + sessions.filter((other) => other.unit === unit).length;
       session = { id: request.sessionId, unit, attempt, prompt, requests: [] };
       sessions.push(session);
@@ -24,7 +49,7 @@ function sessionScript(sessions, agent) {
   };
 }
 
-/** Call `close()` when finished; test/support/world.ts does that for vitest. */
+/** Hold it with `await using`, or call `close()`; test/support/world.ts does that for vitest. */
 export async function openRig({
   files,
   agent = () => undefined,
@@ -32,18 +57,18 @@ export async function openRig({
   folder = 'repo',
   env,
   cplat = cplatCommand(),
-}) {
-  const sessions = [];
+}: RigOptions) {
+  const sessions: Session[] = [];
   const model = await startModel(sessionScript(sessions, agent));
   const machine = scratchMachine(model.url, env);
   const repo = join(machine.root, folder);
-  const children = new Set();
+  const children = new Set<ChildProcess>();
 
-  const sh = (script, cwd = repo) =>
+  const sh = (script: string, cwd = repo) =>
     execFileSync('bash', ['-ec', script], { cwd, env: machine.env, encoding: 'utf8', stdio: 'pipe' }).trim();
 
   /** Resolves to `{ code, stdout, out }`. Meanwhile `.child` is the process, and `.sees(pattern)` waits for output. */
-  function start([program, ...args], options = {}) {
+  function start([program, ...args]: Argv, options: SpawnOptions = {}) {
     const child = spawn(program, args, {
       cwd: repo,
       stdio: ['ignore', 'pipe', 'pipe'],
@@ -59,11 +84,11 @@ export async function openRig({
         child.emit('output');
       });
     }
-    const done = once(child, 'close').then(([code, signal]) => {
+    const done = once(child, 'close').then(() => {
       children.delete(child);
-      return { code, signal, ...output };
+      return { code: child.exitCode, signal: child.signalCode, ...output };
     });
-    const sees = async (pattern) => {
+    const sees = async (pattern: RegExp) => {
       while (!pattern.test(output.out)) {
         if ((await Promise.race([once(child, 'output').then(() => false), done])) && !pattern.test(output.out)) {
           throw new Error(`ended without printing ${pattern}:\n${output.out}`);
@@ -73,10 +98,16 @@ export async function openRig({
     return Object.assign(done, { child, sees });
   }
 
+  async function close({ keep = false } = {}) {
+    await Promise.all([...children].map((child) => child.kill() && once(child, 'close')));
+    model.close();
+    if (!keep) machine.remove();
+  }
+
   mkdirSync(repo);
   writeFiles(repo, files);
   const firstCommit = sh(`git init -q -b ${base}; git add -A; git commit -q -m Start; git rev-parse HEAD`);
-  const run = (...args) => start([...cplat, ...args]);
+  const run = (...args: string[]) => start([...cplat, ...args]);
   return {
     ...machine,
     repo,
@@ -86,13 +117,13 @@ export async function openRig({
     sh,
     start,
     cplat: run,
-    write: (more, dir = repo) => writeFiles(dir, more),
+    write: (more: Files, dir = repo) => writeFiles(dir, more),
     /** The unit of each session so far. */
     units: () => sessions.map(({ unit }) => unit),
     landed: () => sh(`git rev-parse ${base}`) !== firstCommit,
-    status: async (...args) => JSON.parse((await run('status', ...args, '--json')).stdout),
+    status: async (...args: string[]) => JSON.parse((await run('status', ...args, '--json')).stdout),
     /** The stored entries, or those of one type. */
-    ledger: (type) =>
+    ledger: (type?: string): LedgerEntry[] =>
       readFileSync(join(repo, '.git/cplat/ledger.jsonl'), 'utf8')
         .split('\n')
         // What follows the last line break is still being written.
@@ -100,10 +131,7 @@ export async function openRig({
         .filter(Boolean)
         .map((line) => JSON.parse(line))
         .filter((entry) => !type || entry.type === type),
-    async close({ keep = false } = {}) {
-      await Promise.all([...children].map((child) => child.kill() && once(child, 'close')));
-      model.close();
-      if (!keep) machine.remove();
-    },
+    close,
+    [Symbol.asyncDispose]: () => close(),
   };
 }

@@ -1,13 +1,13 @@
 // Stands between a supervisor and claude, and logs the spans in which the supervisor waits for claude. The time from a
 // hook's call to its answer is left out: there claude waits for the supervisor.
-const { spawn } = require('node:child_process');
-const { appendFileSync } = require('node:fs');
-const { createInterface } = require('node:readline');
+import { spawn } from 'node:child_process';
+import { appendFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 
-const [log, program, ...args] = process.argv.slice(2);
+const [log = '', program = '', ...args] = process.argv.slice(2);
 const now = () => performance.timeOrigin + performance.now();
-const spans = [];
-let since = performance.timeOrigin;
+const spans: [number, number][] = [];
+let since: number | undefined = performance.timeOrigin;
 
 function closeSpan() {
   if (since !== undefined) spans.push([since, now()]);
@@ -23,7 +23,7 @@ createInterface(process.stdin).on('line', (line) => {
 });
 process.stdin.pipe(claude.stdin).on('error', () => {});
 claude.stdout.pipe(process.stdout);
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => claude.kill(signal));
+for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => claude.kill(signal));
 claude.on('close', (code) => {
   closeSpan();
   const kind = args.includes('-p') || args.includes('--print') ? 'session' : 'query';
