@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeToolCall, parseClaudeEvent } from '../../src/agent/claude-events.ts';
 import { SessionReading } from '../../src/agent/ending.ts';
@@ -45,9 +45,9 @@ const event = fc.record({
 const torn = fc.tuple(event, fc.nat(400)).map(([whole, at]) => asLine(whole).subarray(0, at));
 const noise = fc.oneof(torn, fc.uint8Array({ maxLength: 200 }));
 
-test('any stream gives an outcome that the ledger can store, and a wait that ends', () => {
+test('any stream gives an outcome that the ledger can store, and a wait that ends', async () => {
   const stream = fc.array(fc.oneof({ weight: 5, arbitrary: event.map(asLine) }, noise), { maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(stream, chunkSize, (lines, size) => {
       const reading = new SessionReading();
       for (const seen of eventsIn(lines, size)) {
@@ -73,8 +73,8 @@ test('any stream gives an outcome that the ledger can store, and a wait that end
   );
 });
 
-test('a damaged line does not cost the next one', () => {
-  fc.assert(
+test('a damaged line does not cost the next one', async () => {
+  await fc.assert(
     fc.property(noise, chunkSize, (damage, size) => {
       expect(eventsIn([damage, Buffer.from('\n'), asLine(RESULT)], size).at(-1)).toMatchObject(RESULT);
     }),
@@ -82,9 +82,9 @@ test('a damaged line does not cost the next one', () => {
   );
 });
 
-test('an event with text of any length keeps its fields and the start of that text', () => {
+test('an event with text of any length keeps its fields and the start of that text', async () => {
   const piece = fc.string({ unit: fc.constantFrom('a', ' ', '"', '\\', '\n', '\u0001', 'é', '😀'), minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(piece, fc.nat(9000), chunkSize, (text, times, size) => {
       const result = text.repeat(times);
       const [seen] = eventsIn([asLine({ result, ...RESULT })], size);

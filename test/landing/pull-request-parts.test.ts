@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { decide } from '../../src/supervisor/decide.ts';
@@ -20,7 +20,7 @@ function bodyWith(text: string, count = 1) {
   return describeRun(facts, (raw) => raw.replaceAll('hunter2', '[redacted]'));
 }
 
-test("users' text is only ever code, and rewriting a body is stable", () => {
+test("users' text is only ever code, and rewriting a body is stable", async () => {
   const pieces = [
     '`',
     '```',
@@ -41,7 +41,7 @@ test("users' text is only ever code, and rewriting a body is stable", () => {
     expect(body).not.toContain('hunter2');
     expect(withDescription(`Above\n${body}\nBelow`, 'new')).toBe('Above\nnew\nBelow');
   });
-  fc.assert(property, { seed: 7, numRuns: 200 });
+  await fc.assert(property, { seed: 7, numRuns: 200 });
 });
 
 test('an item is ticked however the plan spells its id, and a title that names no work gives way', () => {

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { FlatLedger } from '../../src/index.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
@@ -80,7 +80,7 @@ test('a newer format is refused, even by a query for another run', () => {
   expect(() => [...ledger.readBackward({ run: 'r' })]).toThrow('written by a newer cplat');
 });
 
-test('whatever the sizes of the lines and the bytes between them, both directions find exactly what was written', () => {
+test('whatever the sizes of the lines and the bytes between them, both directions find exactly what was written', async () => {
   const { path } = scratchLedger();
   const run = fc.constantFrom('a', 'ab', 'é"');
   // Around the size of a block, and several times it.
@@ -96,7 +96,7 @@ test('whatever the sizes of the lines and the bytes between them, both direction
     fc.nat(60).map((length) => Buffer.from(line({ run: 'a' }).slice(0, length))),
   );
   const filter = fc.record({ run, typePrefix: fc.constantFrom('gate', 'gate.', 'n') }, { requiredKeys: [] });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.oneof(entry, junk), { maxLength: 14 }), junk, filter, (parts, torn, wanted) => {
       const bytes = parts.flatMap((part, n) =>
         Buffer.isBuffer(part)

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { defaultBudget, remaining } from '../../src/supervisor/budget.ts';
 import { decide } from '../../src/supervisor/decide.ts';
@@ -124,7 +124,7 @@ function simulate({ dice, yes, budget, calls }) {
   return state;
 }
 
-test('over random histories a run lands only a verified, approved tree, and ends within its budget', () => {
+test('over random histories a run lands only a verified, approved tree, and ends within its budget', async () => {
   const states = new Set();
   const runs = fc.record({
     dice: fc.array(fc.nat(599), { minLength: 30, maxLength: 200 }),
@@ -136,7 +136,7 @@ test('over random histories a run lands only a verified, approved tree, and ends
     }),
     calls: fc.nat(8),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(runs, (run) => void states.add(simulate(run))),
     { seed: 75, numRuns: 1500 },
   );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { parseYaml } from '../../../src/host/config/yaml-file.ts';
@@ -75,7 +75,7 @@ describe('parseYaml', () => {
     expect([['name'], ['steps', 1], ['steps', 1, 'run'], ['steps', 0, 'run']].map(lineOf)).toEqual([2, 5, 6, 4]);
   });
 
-  test('gives a value or a refusal with a line, whatever the text', () => {
+  test('gives a value or a refusal with a line, whatever the text', async () => {
     const pieces = fc.constantFrom(...'name|steps|id|: |- |\n|  |[|]|{|}|,|&a |*a|<<|"|!|? |1|#|---'.split('|'));
     const property = fc.property(fc.array(pieces, { maxLength: 20 }), (parts) => {
       try {
@@ -85,7 +85,7 @@ describe('parseYaml', () => {
         expect(error.message).toMatch(/^f\.yaml:\d+: /);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
   });
 });
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseYaml } from '../../../src/host/config/yaml-file.ts';
 import { appendTask, readPlan, uncovered } from '../../../src/units/plan/plan.ts';
@@ -137,7 +137,7 @@ describe('appendTask', () => {
     '{ "tasks": [{ "id": "a", "title": "T" }] }',
   ];
 
-  test('adds the last task to any layout, and changes nothing else', () => {
+  test('adds the last task to any layout, and changes nothing else', async () => {
     const words = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('a\n---\nb', '"a": [b] # c'));
     const saved = fc.constantFrom(...Object.values(SAVED_AS));
     const property = fc.property(fc.constantFrom(...layouts), saved, words, (yaml, save, typed) => {
@@ -150,7 +150,7 @@ describe('appendTask', () => {
       expect(longer.endsWith(text.slice(at))).toBe(true);
       if (text.includes('\r')) expect(longer).not.toMatch(/(?<!\r)\n/);
     });
-    fc.assert(property, { seed: 7, numRuns: 200 });
+    await fc.assert(property, { seed: 7, numRuns: 200 });
   });
 });
 
@@ -160,7 +160,7 @@ test('a task that did not change is not parsed again', () => {
   expect([before[1].done, after[1].done]).toEqual([false, true]);
 });
 
-test('a damaged plan never crashes, and reading it in pieces equals reading it whole', () => {
+test('a damaged plan never crashes, and reading it in pieces equals reading it whole', async () => {
   const scrap = fc.constantFrom(
     ...[
       '\n',
@@ -210,6 +210,6 @@ test('a damaged plan never crashes, and reading it in pieces equals reading it w
     inPieces++;
     expect(pieces).toEqual(parseYaml(yaml, planSchema, { path: 'plan.md' }).value);
   });
-  fc.assert(property, { seed: 7, numRuns: 600 });
+  await fc.assert(property, { seed: 7, numRuns: 600 });
   expect(inPieces).toBeGreaterThan(100);
 });
