@@ -28,40 +28,34 @@ export function bar(share: number, width: number, paint: Paint, tone: Tone = 'cy
   return paint(tone, '█'.repeat(filled)) + paint('dim', '░'.repeat(width - filled));
 }
 
-/** Near enough: CJK and emoji take two cells. */
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\p{Emoji_Presentation}]/u;
+type WrapAnsi = typeof import('wrap-ansi').default;
+declare const Bun: { wrapAnsi: WrapAnsi } | undefined;
 
-/** The longest start of `text` that fits in `width` cells. */
-function fitting(text: string, width: number): string {
-  let start = '';
-  for (const character of text) {
-    width -= WIDE.test(character) ? 2 : 1;
-    if (width < 0) break;
-    start += character;
-  }
-  return start;
+/** Loading wrap-ansi takes longer than all of `status`. bun has it built in, and Node loads it only for a long line. */
+function rowsOf(line: string, width: number, wordWrap: boolean): string[] {
+  // No character takes more cells than bytes.
+  if (Buffer.byteLength(line) <= width) return [line];
+  const wrapAnsi: WrapAnsi = typeof Bun === 'undefined' ? require('wrap-ansi').default : Bun.wrapAnsi;
+  return wrapAnsi(line, Math.max(width, 2), { hard: true, wordWrap, trim: wordWrap }).split('\n');
 }
+
+const fits = (line: string, width: number): boolean => rowsOf(line, width, false).length === 1;
 
 /** On one line of at most `width` cells. */
 export function clip(text: string, width: number): string {
-  const line = oneLine(text, width);
-  return fitting(line, width) === line ? line : `${fitting(line, width - 1)}…`;
+  // An accent or a joined emoji is several characters in one cell.
+  const line = oneLine(text, width * 8);
+  return fits(line, width) ? line : `${rowsOf(line, width - 1, false)[0]}…`;
 }
 
 /** Breaks lines to `width` cells, at a space where there is one. What runs over is indented by `hang`. */
 export function wrap(text: string, width: number, hang = 0): string {
-  const room = Math.max(width, hang + 2);
-  const rows: string[] = [];
-  for (let rest of text.replaceAll('\t', '  ').split('\n')) {
-    for (let row = fitting(rest, room); row !== rest; row = fitting(rest, room)) {
-      const space = rest.lastIndexOf(' ', row.length);
-      const end = space > room / 2 ? space : row.length;
-      rows.push(rest.slice(0, end).trimEnd());
-      rest = ' '.repeat(hang) + rest.slice(end).trimStart();
-    }
-    rows.push(rest);
-  }
-  return rows.join('\n');
+  return text.replaceAll('\t', '  ').replace(/^( *)(.+)$/gm, (line, margin: string, words: string) => {
+    if (fits(line, width)) return line;
+    const indent = Math.min(margin.length, width >> 1);
+    const rows = rowsOf(words, width - Math.max(hang, indent), true);
+    return ' '.repeat(indent) + rows.join(`\n${' '.repeat(hang)}`);
+  });
 }
 
 const EXCERPT_LINES = 12;
