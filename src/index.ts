@@ -12,3 +12,4 @@ export type { StepOptions, StepResult } from './host/process/step.ts';
 export type { LedgerEntry } from './ledger/entry.ts';
 export { FlatLedger, type LedgerFilter, type LedgerOptions } from './ledger/flat-ledger.ts';
 export { type PipelineResult, type PipelineSpec, runPipeline } from './pipeline/execution-pipeline.ts';
+export type { PipelineEnded } from './pipeline/record.ts';

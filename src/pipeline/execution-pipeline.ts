@@ -4,7 +4,6 @@ import { messageOf, Refusal } from '../host/errors.ts';
 import type { TaskWorktree } from '../host/git/task-worktree.ts';
 import { WorktreeManager } from '../host/git/worktree-manager.ts';
 import { Secrets } from '../host/text/secrets.ts';
-import type { LedgerEntry } from '../ledger/entry.ts';
 import { awaitAgent, borrowSignals } from './borrow-signals.ts';
 import { type PipelineEnded, PipelineRecord, type Progress } from './record.ts';
 import { requireValidSpec } from './spec.ts';
@@ -32,7 +31,7 @@ export interface PipelineResult {
   verify: VerifyGateResult;
   approved: boolean;
   worktreeCleaned: boolean;
-  ledgerEntry: LedgerEntry;
+  ledgerEntry: PipelineEnded;
   durationMs: number;
 }
 
@@ -58,7 +57,7 @@ export async function runPipeline(spec: PipelineSpec): Promise<PipelineResult> {
     verify: { passed: verify.passed, steps: verify.steps },
     approved: entry.outcome === 'approved',
     worktreeCleaned: entry.worktree === undefined,
-    ledgerEntry: { ...entry },
+    ledgerEntry: entry,
     durationMs: entry.durationMs,
   };
 }

@@ -14,7 +14,7 @@ import { FlatLedger } from '../ledger/flat-ledger.ts';
 const OUTCOME_OF = { allow: 'approved', deny: 'denied', skip: 'skipped', quit: 'quit' } as const;
 const KEPT_CHARS = 1500;
 
-/** What is known of a call so far. */
+/** @internal What is known of a call so far. */
 export interface Progress {
   /** What the agent returned. */
   reply?: string;
@@ -24,6 +24,7 @@ export interface Progress {
   thrown?: { error: unknown };
 }
 
+/** The ledger entry that ends a call of `runPipeline`. */
 export type PipelineEnded = Stamp & {
   run: string;
   type: 'pipeline.ended';
@@ -50,7 +51,7 @@ function outcomeOf({ thrown, approval }: Progress): PipelineEnded['outcome'] {
   return approval ? OUTCOME_OF[approval.verdict] : 'failed';
 }
 
-/** One call's two entries in the ledger. docs/library.md describes them. */
+/** @internal One call's two entries in the ledger. docs/library.md describes them. */
 export class PipelineRecord {
   readonly #ledger: FlatLedger;
 

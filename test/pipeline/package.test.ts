@@ -15,9 +15,11 @@ test("the manual's examples type-check and run in a project that holds the tarba
   const rig = await world({
     files: {
       'package.json': JSON.stringify(manifest),
-      'tsconfig.json': JSON.stringify({ compilerOptions, files: ['0.ts', '1.ts', 'own-imports.d.ts'] }),
+      'tsconfig.json': JSON.stringify({ compilerOptions, files: ['0.ts', '1.ts', 'entry.ts', 'own-imports.d.ts'] }),
       // The examples' own import. With @types/node here, a need for it in cplat's declarations would go unseen.
       'own-imports.d.ts': "declare module 'node:fs/promises';",
+      'entry.ts': `import type { PipelineResult } from 'cplat';
+        export const branchOf = ({ ledgerEntry }: PipelineResult): string | undefined => ledgerEntry.branch;`,
       ...Object.fromEntries(examples.map((code, n) => [`${n}.ts`, code])),
     },
   });
