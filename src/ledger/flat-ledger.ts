@@ -1,7 +1,7 @@
-import { appendFileSync, closeSync, fdatasyncSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { appendFileSync, fdatasyncSync, fstatSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../host/errors.ts';
-import { ifPresent, makePrivateDir, PRIVATE_FILE, syncDirectory } from '../host/files/files.ts';
+import { ifPresent, makePrivateDir, openFile, syncDirectory } from '../host/files/files.ts';
 import { compileHotCode } from '../host/process/runtime.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import type { Stretch } from './entry.ts';
@@ -86,16 +86,12 @@ export class FlatLedger {
       },
     );
     makePrivateDir(dirname(this.path));
-    const file = openSync(this.path, 'a+', PRIVATE_FILE);
-    try {
-      const { size } = fstatSync(file);
-      // One write in append mode, so that lines from several processes never mix.
-      appendFileSync(file, `${endsInTornLine(file, size) ? '\n' : ''}${line}\n`);
-      if (durable) fdatasyncSync(file);
-      if (size === 0) syncDirectory(dirname(this.path));
-    } finally {
-      closeSync(file);
-    }
+    using file = openFile(this.path, 'a+');
+    const { size } = fstatSync(file.fd);
+    // One write in append mode, so that lines from several processes never mix.
+    appendFileSync(file.fd, `${endsInTornLine(file.fd, size) ? '\n' : ''}${line}\n`);
+    if (durable) fdatasyncSync(file.fd);
+    if (size === 0) syncDirectory(dirname(this.path));
     return JSON.parse(line);
   }
 

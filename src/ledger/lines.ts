@@ -1,5 +1,5 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { ifPresent } from '../host/files/files.ts';
+import { fstatSync, readSync } from 'node:fs';
+import { ifPresent, openFile } from '../host/files/files.ts';
 import type { Stretch } from './entry.ts';
 
 const BLOCK_BYTES = 256 * 1024;
@@ -13,44 +13,36 @@ export interface Block {
 
 /** From `offset` to the last newline. A line with no newline yet is still being written, or was torn by a crash. */
 export function* blocksForward(path: string, offset: number): Generator<Block> {
-  const file = ifPresent(() => openSync(path, 'r'));
-  if (file === undefined) return;
-  try {
-    let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
-    for (;;) {
-      const read = readSync(file, buffer, 0, buffer.length, offset);
-      const whole = buffer.subarray(0, read).lastIndexOf(NEWLINE) + 1;
-      if (whole > 0) yield { bytes: buffer.subarray(0, whole), offset };
-      else if (read === buffer.length) buffer = Buffer.allocUnsafe(read * 2);
-      else return;
-      offset += whole;
-    }
-  } finally {
-    closeSync(file);
+  using file = ifPresent(() => openFile(path));
+  if (!file) return;
+  let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+  for (;;) {
+    const read = readSync(file.fd, buffer, 0, buffer.length, offset);
+    const whole = buffer.subarray(0, read).lastIndexOf(NEWLINE) + 1;
+    if (whole > 0) yield { bytes: buffer.subarray(0, whole), offset };
+    else if (read === buffer.length) buffer = Buffer.allocUnsafe(read * 2);
+    else return;
+    offset += whole;
   }
 }
 
 export function* blocksBackward(path: string, stretch?: Stretch): Generator<Block> {
-  const file = ifPresent(() => openSync(path, 'r'));
-  if (file === undefined) return;
-  try {
-    let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
-    const floor = stretch?.start ?? 0;
-    for (let end = stretch?.end ?? fstatSync(file).size; end > floor; ) {
-      const start = Math.max(floor, end - buffer.length);
-      const bytes = buffer.subarray(0, readSync(file, buffer, 0, end - start, start));
-      const first = start === floor ? 0 : bytes.indexOf(NEWLINE) + 1;
-      const last = bytes.lastIndexOf(NEWLINE) + 1;
-      if (start > floor && first === last) {
-        buffer = Buffer.allocUnsafe(buffer.length * 2);
-        continue;
-      }
-      if (stretch) stretch.bytesRead += last - first;
-      yield { bytes: bytes.subarray(first, last), offset: start + first };
-      end = start + first;
+  using file = ifPresent(() => openFile(path));
+  if (!file) return;
+  let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+  const floor = stretch?.start ?? 0;
+  for (let end = stretch?.end ?? fstatSync(file.fd).size; end > floor; ) {
+    const start = Math.max(floor, end - buffer.length);
+    const bytes = buffer.subarray(0, readSync(file.fd, buffer, 0, end - start, start));
+    const first = start === floor ? 0 : bytes.indexOf(NEWLINE) + 1;
+    const last = bytes.lastIndexOf(NEWLINE) + 1;
+    if (start > floor && first === last) {
+      buffer = Buffer.allocUnsafe(buffer.length * 2);
+      continue;
     }
-  } finally {
-    closeSync(file);
+    if (stretch) stretch.bytesRead += last - first;
+    yield { bytes: bytes.subarray(first, last), offset: start + first };
+    end = start + first;
   }
 }
 

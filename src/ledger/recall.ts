@@ -1,6 +1,6 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { fstatSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent, parseJson, readText, replaceFile } from '../host/files/files.ts';
+import { ifPresent, openFile, parseJson, readText, replaceFile } from '../host/files/files.ts';
 import { slugify } from '../host/text/text.ts';
 import type { LedgerEntry, Stretch } from './entry.ts';
 import type { FlatLedger, LedgerFilter } from './flat-ledger.ts';
@@ -28,26 +28,22 @@ interface Kept<T> {
  * was appended since. `key` names the question. The answer must survive JSON.
  */
 export function recall<T>(ledger: FlatLedger, key: string, filter: LedgerFilter, question: Question<T>): T {
-  const file = ifPresent(() => openSync(ledger.path, 'r'));
-  if (file === undefined) return question([], undefined);
-  try {
-    const path = join(dirname(ledger.path), 'index', `${slugify(key, 120)}.json`);
-    const { ino, size, mtimeMs: modified } = fstatSync(file);
-    const sealAt = (end: number): string => [CPLAT_VERSION, key, ino, ...samplesOf(file, end)].join('\n');
-    const found = parseJson(readText(path)) as Kept<T> | null | undefined;
-    // A ledger that has changed without growing was rewritten.
-    const intact = found && (size > found.end || found.modified === modified) && found.seal === sealAt(found.end);
-    const kept = intact ? found : undefined;
+  using file = ifPresent(() => openFile(ledger.path));
+  if (!file) return question([], undefined);
+  const path = join(dirname(ledger.path), 'index', `${slugify(key, 120)}.json`);
+  const { ino, size, mtimeMs: modified } = fstatSync(file.fd);
+  const sealAt = (end: number): string => [CPLAT_VERSION, key, ino, ...samplesOf(file.fd, end)].join('\n');
+  const found = parseJson(readText(path)) as Kept<T> | null | undefined;
+  // A ledger that has changed without growing was rewritten.
+  const intact = found && (size > found.end || found.modified === modified) && found.seal === sealAt(found.end);
+  const kept = intact ? found : undefined;
 
-    const stretch: Stretch = { start: kept?.end ?? 0, end: endOfWholeLines(ledger.path), bytesRead: 0 };
-    const answer = question(ledger.readBackward(filter, stretch), kept?.answer);
-    if (stretch.bytesRead > FAR_BYTES && !(Array.isArray(answer) && answer.length > LONGEST_KEPT_LIST)) {
-      keep(path, { end: stretch.end, seal: sealAt(stretch.end), modified, answer });
-    }
-    return answer;
-  } finally {
-    closeSync(file);
+  const stretch: Stretch = { start: kept?.end ?? 0, end: endOfWholeLines(ledger.path), bytesRead: 0 };
+  const answer = question(ledger.readBackward(filter, stretch), kept?.answer);
+  if (stretch.bytesRead > FAR_BYTES && !(Array.isArray(answer) && answer.length > LONGEST_KEPT_LIST)) {
+    keep(path, { end: stretch.end, seal: sealAt(stretch.end), modified, answer });
   }
+  return answer;
 }
 
 /** Pieces from the first byte to `end`. Putting a line in or taking one out shifts all those after it. */

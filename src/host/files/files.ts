@@ -73,14 +73,16 @@ export function replaceFile(path: string, content: string, { durable = false } =
   if (durable) syncDirectory(dirname(path));
 }
 
+/** A file descriptor that `using` closes. */
+export function openFile(path: string, flags = 'r'): { fd: number } & Disposable {
+  const fd = openSync(path, flags, PRIVATE_FILE);
+  return { fd, [Symbol.dispose]: () => closeSync(fd) };
+}
+
 /** Makes a new or renamed file's name survive a power cut. */
 export function syncDirectory(path: string): void {
-  const directory = openSync(path, 'r');
-  try {
-    fsyncSync(directory);
-  } finally {
-    closeSync(directory);
-  }
+  using directory = openFile(path);
+  fsyncSync(directory.fd);
 }
 
 /** Writes a file of the project, or removes it when `content` is undefined. A link is replaced, not followed. */
