@@ -1,0 +1,73 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { oneLine, printable } from '../../host/text/text.ts';
+import { type Entry, excerpt, MARKS, type Section, type Tone } from './entries.ts';
+import { outlineOf } from './outline.ts';
+import type { Report } from './report.ts';
+
+const MOST_ENTRIES = 30;
+const MOST_LINES = 60;
+const COLORS = { good: 'green', warn: 'yellow', bad: 'red', quiet: 'dim', strong: 'bold' } as const;
+
+export interface Terminal {
+  columns: number;
+  color: boolean;
+}
+
+export function reportText(report: Report, { columns, color }: Terminal): string {
+  const paint = (tone: Tone | 'strong' | undefined, text: string) =>
+    color && tone && text ? styleText(COLORS[tone], text, { validateStream: false }) : text;
+  const line = (text = '') => oneLine(text, 1000);
+
+  /** What runs over lines up under the start of `text`. */
+  const hang = (lead: string, text: string, under = ' '.repeat(stringWidth(lead))) =>
+    lead + wrapAnsi(text, Math.max(20, columns - stringWidth(lead)), { hard: true }).replaceAll('\n', `\n${under}`);
+
+  // The bar keeps an agent's lines from passing for cplat's own.
+  const quoted = (text: string, margin: string) => {
+    const bar = `${margin}${paint('quiet', '│')} `;
+    return excerpt(printable(text), MOST_LINES)
+      .split('\n')
+      .map((row) => {
+        const [indent = ''] = /^ {0,20}/.exec(row.replaceAll('\t', '  ')) ?? [];
+        return hang(bar + indent, row.replaceAll('\t', '  '), bar + indent).trimEnd();
+      });
+  };
+
+  const listed = (entries: Entry[], margin: string): string[] => {
+    const labelWidth = Math.min(16, Math.max(0, ...entries.map(({ label }) => stringWidth(line(label)))));
+    return entries.flatMap(({ tone, label, steps, text, code, aside, block, entries = [] }) => {
+      const lead = [
+        tone && `${paint(tone, MARKS[tone])} `,
+        label && `${paint('strong', line(label).padEnd(labelWidth))}  `,
+        steps && `${steps.map(({ tone, word }) => paint(tone, word)).join(' → ')}  `,
+      ];
+      const body = [line(text), line(code), paint('quiet', line(aside))].filter(Boolean).join('  ');
+      return [
+        hang(margin + lead.filter(Boolean).join(''), body).trimEnd(),
+        ...(block ? quoted(block, `${margin}  `) : []),
+        ...listed(entries, `${margin}    `),
+      ];
+    });
+  };
+
+  const section = ({ heading, summary, entries, quote }: Section) => [
+    '',
+    summary ? hang(`${paint('strong', heading)}  `, summary) : paint('strong', heading),
+    ...listed(entries, '  '),
+    ...(quote ? quoted(quote, '  ') : []),
+  ];
+
+  const { tone, verdict, title, standing, figures, sections } = outlineOf(report, MOST_ENTRIES);
+  // No-break spaces keep each figure on one line.
+  const glance = figures.map(({ value, of, tone }) => `${paint(tone, value)} ${of}`.replaceAll(' ', '\u00a0'));
+  return [
+    hang(
+      `${paint(tone, paint('strong', `${MARKS[tone]} ${verdict}`))}  `,
+      [title, standing].filter(Boolean).map(line).join(' · '),
+    ),
+    hang('  ', glance.join('\u00a0· ')).replaceAll('\u00a0', ' '),
+    ...sections.flatMap(section),
+  ].join('\n');
+}
