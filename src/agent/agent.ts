@@ -3,6 +3,8 @@ import type { Worktree } from '../host/git/worktree.ts';
 import type { Ending } from '../ledger/run-events.ts';
 import type { Transcript } from './transcript.ts';
 
+export const LAST_WORDS_CHARS = 1500;
+
 /** Lets the supervisor look at the branch while the agent waits. An agent that has no hooks never calls them. */
 export interface AgentHooks {
   /** After each round of tool calls. True ends the session there, with no closing model request. */

@@ -8,7 +8,7 @@ import { Secrets } from '../host/text/secrets.ts';
 import { dollars, oneLine } from '../host/text/text.ts';
 import { executePipeline } from '../pipeline/execution-pipeline.ts';
 import { defaultBudget, overrideBudget } from '../supervisor/budget.ts';
-import { requireMachine } from '../supervisor/start/preflight.ts';
+import { requireMachine } from '../supervisor/start/machine.ts';
 import { printJson } from './output.ts';
 import { mergeCommand, removeCommand, report } from './running/report.ts';
 import { OneSession } from './running/session.ts';

@@ -1,153 +1,98 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { detectSetup } from '../host/config/config.ts';
-import { isManifest } from '../host/config/manifests.ts';
-import { readText, replaceFile } from '../host/files/files.ts';
+import { ifPresent } from '../host/files/files.ts';
 import { copySubmodules } from '../host/git/submodules.ts';
 import { scratchCommit } from '../host/git/trees.ts';
-import { dirtyPaths, type Worktree } from '../host/git/worktree.ts';
 import type { WorktreeManager } from '../host/git/worktree-manager.ts';
-import type { StepOptions, StepResult } from '../host/process/step.ts';
-import type { EventOf, RunRules } from '../ledger/run-events.ts';
-import type { Workplace } from '../supervisor/branch/run-worktree.ts';
-import type { Journal } from '../supervisor/state/journal.ts';
-import type { Place } from '../units/evidence.ts';
-import { copyHabits, copyInto, pathsToCopy, runSetup } from './provision.ts';
+import { Checkout } from './checkout.ts';
 
-export type CheckoutName = EventOf<'gate'>['checkout'];
+/**
+ * Which checkout commands run in. `here` is the sessions' worktree when it holds exactly the tree, and a stand-in when
+ * it does not. `fresh` is made for one use. Any other word names a scratch checkout that is kept and reused.
+ */
+export type Place = 'here' | 'fresh' | (string & {});
 
-export interface Visit {
+export interface TreeAt {
   place: Place;
   tree: string;
   /** A commit of that tree, where there is one. */
-  commit: string | undefined;
-  unit: string | undefined;
+  commit?: string;
 }
 
-const SCRATCH_CHECKOUTS = ['side', 'probe', 'fresh'] as const;
+/** The name of the sessions' worktree, and of its folder. */
+export const WORK = 'work';
+const STAND_IN = 'side';
 
-export async function discardScratchCheckouts(manager: WorktreeManager, id: string): Promise<void> {
-  for (const name of SCRATCH_CHECKOUTS) await manager.discard(manager.pathFor(join(id, name)));
+export function checkoutsFor(place: Place): string[] {
+  return place === 'here' ? [WORK, STAND_IN] : [place];
 }
 
-/** The checkouts that commands run in. Each has its own `copy` and `setup`. */
-export class Checkouts {
-  readonly journal: Journal;
-  /** Gates that were red on the base. */
-  excused: readonly string[] = [];
-  readonly #scratch = new Map<CheckoutName, Worktree>();
-  readonly #built = new Map<CheckoutName, string>();
+/** Those that a killed cplat left. */
+export async function discardScratchCheckouts(manager: WorktreeManager, owner: string): Promise<void> {
+  for (const name of ifPresent(() => readdirSync(manager.pathFor(owner))) ?? [])
+    if (!name.startsWith(WORK)) await manager.discard(manager.pathFor(join(owner, name)));
+}
+
+/** Puts trees into checkouts. The scratch ones lie in the owner's folder, and go when this is disposed. */
+export class Checkouts implements AsyncDisposable {
+  readonly #scratch = new Map<string, Checkout>();
 
   constructor(
     readonly manager: WorktreeManager,
-    readonly workplace: Workplace,
-    readonly rules: RunRules,
-    readonly stepOptions: StepOptions,
-  ) {
-    this.journal = workplace.journal;
-  }
+    readonly owner: string,
+    /** The worktree in which sessions work, if there is one. */
+    readonly work?: Checkout,
+  ) {}
 
-  isBuilt(name: CheckoutName, tree: string): boolean {
-    return this.#built.get(name) === tree;
-  }
-
-  markBuilt(name: CheckoutName, tree: string): void {
-    this.#built.set(name, tree);
-  }
-
-  /** An agent has been at work, so nothing is known of the worktree any more. */
-  forgetWorktree(): void {
-    this.workplace.touched();
-    this.#built.delete('work');
-  }
-
-  /** The run's worktree when it holds exactly the tree, and otherwise a checkout that is made to. */
-  async enter({ place, tree, commit }: Visit): Promise<{ name: CheckoutName; worktree: Worktree }> {
-    const { workplace, manager } = this;
-    if (place === 'here' && workplace.owned) {
-      const status = await workplace.status();
-      const clean = status.head === commit && dirtyPaths(status).length === 0 && !workplace.isMerging();
-      workplace.markGates(clean);
-      if (clean) return { name: 'work', worktree: workplace.worktree };
+  async enter({ place, tree, commit }: TreeAt): Promise<Checkout> {
+    const { work, manager } = this;
+    if (place === 'here' && work?.owned) {
+      const clean =
+        (await work.status()).head === commit && (await work.dirtyPaths()).length === 0 && !work.isMerging();
+      work.gatesRunning = clean;
+      if (clean) return work;
     }
-    const name = place === 'here' ? 'side' : place;
+    const name = place === 'here' ? STAND_IN : place;
     const from = commit ?? (await scratchCommit(manager.repository.root, tree, 'A tree for cplat to test'));
-    let worktree = this.#scratch.get(name);
-    if (worktree) {
-      await worktree.discardChanges(from);
-      await copySubmodules(manager.repository.root, worktree.path);
-    } else {
-      const path = manager.pathFor(join(this.journal.history.id, name));
-      await manager.discard(path);
-      worktree = await manager.createAt(path, { from });
-      this.#scratch.set(name, worktree);
+    const reused = this.#scratch.get(name);
+    if (reused) {
+      await reused.worktree.discardChanges(from);
+      await copySubmodules(manager.repository.root, reused.worktree.path);
+      reused.forget();
+      return reused;
     }
-    this.#built.delete(name);
-    return { name, worktree };
+    const path = manager.pathFor(join(this.owner, name));
+    await manager.discard(path);
+    const made = new Checkout(name, await manager.createAt(path, { from }));
+    this.#scratch.set(name, made);
+    return made;
   }
 
-  async leave(name: CheckoutName, worktree: Worktree, { unit }: Visit): Promise<void> {
-    if (name === 'work') return this.#clearLeftovers(unit === undefined).then(() => this.workplace.markGates(false));
-    if (name !== 'fresh') return;
-    this.#scratch.delete(name);
-    await this.manager.discard(worktree.path);
+  /** `onBase`: the commands ran on the base, before any session. */
+  async leave(checkout: Checkout, onBase: boolean): Promise<void> {
+    if (checkout === this.work) {
+      await this.#clearLeftovers(checkout, onBase);
+      checkout.gatesRunning = false;
+    } else if (checkout.name === 'fresh') {
+      this.#scratch.delete(checkout.name);
+      await this.manager.discard(checkout.worktree.path);
+    }
   }
 
-  async close(): Promise<void> {
-    for (const { path } of this.#scratch.values()) await this.manager.discard(path);
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const { worktree } of this.#scratch.values()) await this.manager.discard(worktree.path);
   }
 
-  async worktreeNeedsSetup(tree: string): Promise<boolean> {
-    const { workplace } = this;
-    return (
-      workplace.owned &&
-      (await this.#needsSetup(workplace.worktree, tree)) &&
-      dirtyPaths(await workplace.status()).length === 0
-    );
-  }
-
-  /** Undefined when no command had to run. */
-  async setUp(worktree: Worktree, tree: string, onStart: (command: string) => void): Promise<StepResult | undefined> {
-    if (!(await this.#needsSetup(worktree, tree))) return undefined;
-    const { root } = this.manager.repository;
-    const { copy, setupPending } = this.rules;
-    const setup = setupPending ? detectSetup(worktree.path) : this.rules.setup;
-    await copyInto(worktree, root, pathsToCopy(root, copy));
-    if (worktree === this.workplace.worktree) await copyHabits(worktree, root);
-    if (setup !== undefined) onStart(setup);
-    const result = setup === undefined ? undefined : await runSetup(worktree, setup, this.stepOptions);
-    if (result?.passed !== false) replaceFile(stampPath(worktree), tree);
-    return result;
-  }
-
-  async #needsSetup(worktree: Worktree, tree: string): Promise<boolean> {
-    const stamped = readText(stampPath(worktree));
-    if (!stamped) return true;
-    if (stamped === tree || (this.rules.setup === undefined && !this.rules.setupPending)) return false;
-    const changes = await this.workplace.branch.diff(stamped, tree).catch(() => undefined);
-    if (!changes || changes.some(({ path }) => isManifest(path))) return true;
-    replaceFile(stampPath(worktree), tree);
-    return false;
-  }
-
-  /**
-   * The worktree was clean, so whatever is there now came from a gate, and `git add -A` must not sweep it into the next
-   * commit.
-   */
-  async #clearLeftovers(onBase: boolean): Promise<void> {
-    const { workplace } = this;
-    const { worktree } = workplace;
-    const untracked = onBase ? (await workplace.status()).untracked : [];
+  /** The worktree was clean, so whatever is there now came from a gate, and must not be swept into the next commit. */
+  async #clearLeftovers(work: Checkout, onBase: boolean): Promise<void> {
+    const { worktree } = work;
+    const untracked = onBase ? (await work.status()).untracked : [];
     // The base does not commit these, and they will be back whenever the agent runs a gate itself.
     await worktree.exclude(untracked);
-    if (untracked.length > 0) workplace.touched();
-    if (dirtyPaths(await workplace.status()).length === 0) return;
-    await worktree.keepLeftovers(this.journal.history.id);
+    if (untracked.length > 0) work.touched();
+    if ((await work.dirtyPaths()).length === 0) return;
+    await worktree.keepLeftovers(this.owner);
     await worktree.discardChanges();
-    this.forgetWorktree();
+    work.forget();
   }
-}
-
-/** Holds the tree that `setup` last ran for. It lies in the git dir, so it goes when the checkout goes. */
-function stampPath({ gitDir }: Worktree): string {
-  return join(gitDir, 'cplat-setup');
 }

@@ -4,7 +4,6 @@ import picomatch from 'picomatch';
 import { ifPresent, readText } from '../host/files/files.ts';
 import { tryGit } from '../host/git/run.ts';
 import type { Worktree } from '../host/git/worktree.ts';
-import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
 import type { Secrets } from '../host/text/secrets.ts';
 
 /** Settings files are small; anything larger is data. */
@@ -56,11 +55,4 @@ export async function copyHabits(worktree: Worktree, root: string): Promise<void
   if (places.length === 0) return;
   const { stdout } = await tryGit(root, ['ls-files', '-z', '--others', '--', ...places]);
   await copyInto(worktree, root, stdout.split('\0').filter(Boolean).filter(present));
-}
-
-/** Runs `setup` in a clean checkout. What it leaves behind belongs to the checkout and not to the change, so git is kept from seeing it. */
-export async function runSetup(worktree: Worktree, command: string, options: StepOptions): Promise<StepResult> {
-  const result = await runStep(worktree.path, 'setup', command, { ...options, env: worktree.env() });
-  await worktree.exclude((await worktree.status()).untracked);
-  return result;
 }

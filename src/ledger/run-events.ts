@@ -76,6 +76,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** Units that were complete before the run began. */
     derived: texts,
   }),
+  /** Under `--allow-red`, the gates that are red on a commit of the base which was merged in. */
+  event('base.tried', { commit: text, red: texts }),
   event('run.resumed', { command, options }),
   event('run.ended', {
     state: endState,
@@ -110,7 +112,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     name: text,
     command: text,
     tree: text,
-    checkout: z.enum(['work', 'side', 'probe', 'fresh']),
+    checkout: text,
     passed: z.boolean(),
     exitCode: amount.nullable(),
     durationMs: amount,

@@ -1,5 +1,7 @@
 import { dollars } from '../host/text/text.ts';
 import type { Budget } from '../ledger/run-events.ts';
+import type { Plan } from '../units/plan/plan.ts';
+import type { Source } from '../units/source/source.ts';
 
 /** So that a run is not abandoned, with all its tasks paid for, one review short of landing. */
 const VERIFICATION_GRACE = 1.2;
@@ -16,6 +18,16 @@ export function defaultBudget(tasks: number, criteria: number): Budget {
 export function overrideBudget<B extends Partial<Budget>>(budget: B, ...layers: Partial<Budget>[]): B {
   const limits = layers.flatMap((layer) => Object.entries(layer)).filter(([, limit]) => limit !== undefined);
   return { ...budget, ...Object.fromEntries(limits) };
+}
+
+export function budgetFor(
+  config: { budget: Partial<Budget> },
+  asked: Partial<Budget>,
+  plan: Plan | undefined,
+  source: Source,
+): Budget {
+  const open = source.items.filter(({ done }) => !done).length;
+  return overrideBudget(defaultBudget(plan?.tasks.length ?? 0, open), config.budget, asked);
 }
 
 /** What a session on `unit` may still use. */

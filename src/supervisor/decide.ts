@@ -1,6 +1,8 @@
+import { backoffMs } from '../host/backoff.ts';
 import type { Budget, Cause, EndState, EventOf } from '../ledger/run-events.ts';
 import type { Flag, Unmet, Verdict } from '../units/verdict.ts';
 import { exhausted } from './budget.ts';
+import type { Housekeeping } from './housekeeping.ts';
 import type { History } from './state/history.ts';
 
 /** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first), `red` in CI, or `ready` to land. */
@@ -25,6 +27,7 @@ export interface Situation {
 }
 
 export type Decision =
+  | { do: 'housekeeping'; job: Housekeeping }
   | { do: 'checkpoint'; unit: string; verdict: Extract<Verdict, { kind: 'met' }> }
   | { do: 'session'; unit: string; shortfall: Unmet }
   | { do: 'wait'; unit: string; until: number; reason: string }
@@ -40,9 +43,8 @@ export type Decision =
 
 export const STALL_LIMIT = 2;
 const MOST_CI_FIXES = 3;
-const FIRST_BACKOFF_MS = 2000;
-const LONGEST_BACKOFF_MS = 10 * 60_000;
-/** With the two figures above, a little over an hour. */
+const BACKOFF = { firstMs: 2000, longestMs: 10 * 60_000 };
+/** With that back-off, a little over an hour. */
 const MOST_SETBACKS = 14;
 /** Clocks differ, and a request in the very second of the reset may still be refused. */
 const RESET_MARGIN_MS = 1000;
@@ -60,7 +62,8 @@ const REMEDIES: Partial<Record<string, { reason: string; detail: string }>> = {
 };
 
 /** The run's whole policy. Pure: the same situation always gives the same decision. */
-export function decide(situation: Situation): Decision {
+export function decide(situation: Situation | Housekeeping): Decision {
+  if ('do' in situation) return { do: 'housekeeping', job: situation };
   const { history, call, open } = situation;
   const land = history.checkpoints.get('land');
   if (land) return { do: 'end', state: land.landed ? 'landed' : 'built' };
@@ -129,7 +132,7 @@ function decideWait(
   if (inARow > MOST_SETBACKS) {
     return { do: 'escalate', unit, cause: 'environment', reason: `${what}, ${inARow} times in a row`, detail: message };
   }
-  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (inARow - 1), LONGEST_BACKOFF_MS);
+  const backoff = backoffMs(inARow - 1, BACKOFF);
   return { do: 'wait', unit, reason: what, until: Math.max(now + backoff, (retryAt ?? 0) + RESET_MARGIN_MS) };
 }
 

@@ -1,121 +1,69 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import type { Commit } from '../host/git/objects.ts';
 import { git } from '../host/git/run.ts';
 import type { EventOf } from '../ledger/run-events.ts';
-import type { Plan } from '../units/plan/plan.ts';
 import { judge as judgeUnit } from '../units/rules/judge.ts';
-import { unitsOf } from '../units/unit.ts';
 import { writeUnitsFile } from '../units/units-file.ts';
-import { doChore } from './branch/due-commits.ts';
-import { undoAmendOfBase } from './branch/rewritten.ts';
-import { type Call, type Decision, decide, type Finding, flagsOf, type Situation } from './decide.ts';
+import { evidenceFor } from './branch/evidence.ts';
+import { type Call, type Decision, decide, type Finding, flagsOf } from './decide.ts';
+import { keepHouse } from './housekeeping.ts';
 import type { Landing } from './landing/landing.ts';
-import { budgetFor, currentPlan, evidenceFor, type Run } from './run.ts';
-import { runSession } from './session/session.ts';
+import { type Judge, observe, type UnitSituation } from './observe.ts';
+import type { Run } from './run.ts';
+import { workOnUnit } from './session/session.ts';
 import { explainStall } from './session/stall.ts';
-import { redGatesAt } from './start/preflight.ts';
 import { unitRefusal } from './start/single-unit.ts';
 import { unitRows } from './state/unit-rows.ts';
 
 export type Ended = Omit<EventOf<'run.ended'>, 'type'>;
 
-type Observation = Situation & { head: Commit; plan: Plan | undefined };
-
 /** Observe, decide, act, record, until the decision is to end. Resuming is the same as starting. */
 export class Loop {
-  /** The unit that was open at the last look. */
-  unit: string | undefined;
-  #baseTried: string | undefined;
   #lastMet: { unit: string; commit: string; finding: Finding } | undefined;
 
   constructor(
     readonly run: Run,
     readonly landing: Landing,
     readonly call: Call,
+    /** Refuses if no session may start on this machine. */
+    readonly requireAgent: () => Promise<unknown>,
   ) {}
 
   async drive(): Promise<Ended> {
+    const { run } = this;
     for (;;) {
-      this.run.signal.throwIfAborted();
-      const observation = await this.#observe();
-      const decision = decide(observation);
-      this.run.journal.log.info(
-        { head: observation.head.id, open: observation.open?.unit, do: decision.do },
-        'decided',
-      );
-      const ended = await this.#act(decision, observation);
-      if (ended) return ended;
+      run.signal.throwIfAborted();
+      run.journal.absorbSteering();
+      const seen = await observe(run, this.call, this.#judge);
+      const decision = decide(seen);
+      if (decision.do === 'housekeeping') await keepHouse(run, decision.job);
+      else if ('open' in seen) {
+        run.journal.log.info({ head: seen.head.id, open: seen.open?.unit, do: decision.do }, 'decided');
+        const ended = await this.#act(decision, seen);
+        if (ended) return ended;
+      }
     }
   }
 
   writeUnits(alive: boolean): void {
-    const { history, workplace } = this.run;
+    const { history, work } = this.run;
     const state = { command: history.command, spec: history.id, units: unitRows(history, { alive }) };
-    writeUnitsFile(workplace.worktree.gitDir, state);
-  }
-
-  async #observe(): Promise<Observation> {
-    const { run, call } = this;
-    const { journal, history, branch } = run;
-    journal.absorbSteering();
-    await run.workplace.returnToBranch();
-    const head = await branch.head();
-    if (await undoAmendOfBase(run, head)) return this.#observe();
-    await this.#dropLostCheckpoints(head);
-    if (history.options.allowRed) await this.#excuseRedBase(head);
-
-    const plan = await currentPlan(run, head);
-    const listing = {
-      type: 'units',
-      units: unitsOf(plan),
-      budget: budgetFor(run.config, history.options.budget, plan, run.source),
-    } as const;
-    if (!isDeepStrictEqual([listing.units, listing.budget], [history.listing?.units, history.listing?.budget]))
-      journal.record(listing);
-    this.unit = listing.units.find((unit) => !history.checkpoints.has(unit));
-    if (await doChore(run, head, plan, this.unit)) return this.#observe();
-
-    const unit = call.unit !== undefined && history.checkpoints.has(call.unit) ? undefined : this.unit;
-    const open = unit === undefined ? undefined : { unit, finding: await this.#judge(unit, head) };
-    return { history, call, budget: listing.budget, head, plan, open, now: Date.now() };
-  }
-
-  async #dropLostCheckpoints(head: Commit): Promise<void> {
-    const { history, branch, journal, ready } = this.run;
-    if (history.checkpoints.get('land')?.landed) return;
-    const log = await branch.log(ready.origin, head);
-    for (const { unit, commit, tree } of [...history.checkpoints.values()]) {
-      // A merge that takes nothing from the base leaves the tree as it was, and yet changes what would land.
-      const changed = tree !== head.tree || (commit !== head.id && history.sessions.at(-1)?.started.unit === 'land');
-      const outdated = (unit === 'verification' || unit === 'land') && changed;
-      if (log.has(commit) && !outdated) continue;
-      const reason = log.has(commit) ? 'the branch has changed since' : 'its commit is no longer on the branch';
-      journal.record({ type: 'checkpoint.dropped', unit, commit, reason });
-    }
-  }
-
-  /** `--allow-red` also covers a gate that turned red on the base after the pre-flight, and was merged in. */
-  async #excuseRedBase(head: Commit): Promise<void> {
-    const { branch, ready, baseRef, benches, history } = this.run;
-    if (history.checkpoints.has('verification')) return;
-    const fork = await branch.forkPoint(ready.origin, baseRef, head);
-    if (fork === (this.#baseTried ?? ready.origin)) return;
-    this.#baseTried = fork;
-    const failures = await redGatesAt(this.run, fork, 'verification');
-    benches.checkouts.excused = [...ready.excused, ...failures.map(({ name }) => name)];
+    writeUnitsFile(work.worktree.gitDir, state);
   }
 
   /** A hook's `met` on this very commit stands; anything else is worked out afresh. */
-  readonly #judge = async (unit: string, head: Commit): Promise<Finding> => {
+  readonly #judge: Judge = async (unit, head, session) => {
     if (unit === 'land') return this.landing.observe(head);
     if (this.#lastMet?.unit === unit && this.#lastMet.commit === head.id) return this.#lastMet.finding;
-    const finding = await judgeUnit(evidenceFor(this.run, head, unit), unit);
+    const finding = await judgeUnit(evidenceFor(this.run, head, unit, session), unit);
     this.#lastMet = finding.kind === 'met' ? { unit, commit: head.id, finding } : undefined;
     return finding;
   };
 
-  async #act(decision: Decision, { head, plan, budget }: Observation): Promise<Ended | undefined> {
+  async #act(
+    decision: Exclude<Decision, { do: 'housekeeping' }>,
+    { head, plan, budget }: UnitSituation,
+  ): Promise<Ended | undefined> {
     const { run, landing } = this;
     const { journal, history } = run;
     switch (decision.do) {
@@ -123,10 +71,10 @@ export class Loop {
         await this.#checkpoint(decision, head);
         return undefined;
       case 'session':
-        await run.requireAgent();
+        await this.requireAgent();
         if (decision.unit === 'land') await landing.prepareSession(head);
         this.writeUnits(true);
-        await runSession(run, { ...decision, head, plan, budget, judge: this.#judge });
+        await workOnUnit(run, { ...decision, head, plan, budget, judge: this.#judge });
         return undefined;
       case 'wait':
         await this.#wait(decision);

@@ -1,11 +1,10 @@
 import type { Commit } from '../host/git/objects.ts';
 import { git } from '../host/git/run.ts';
-import { dirtyPaths } from '../host/git/worktree.ts';
 import { oneLine } from '../host/text/text.ts';
 import { liveTasks } from '../units/evidence.ts';
 import type { Flag } from '../units/verdict.ts';
 import { flagsOf } from './decide.ts';
-import { currentPlan, type Run } from './run.ts';
+import { currentPlan, forkOf, type RunFacts, type RunWith } from './run.ts';
 import { itemsAddedSince } from './start/spec-drift.ts';
 
 /** What a person needs to see before they approve a change. */
@@ -29,12 +28,8 @@ export interface Summary {
   flags: Flag[];
 }
 
-async function forkOf({ branch, ready, baseRef }: Run, head: Commit): Promise<string> {
-  return branch.forkPoint(ready.origin, baseRef, head);
-}
-
 /** `3 files, +40 -2`. */
-export async function shortDiffstat(run: Run, head: Commit): Promise<string> {
+export async function shortDiffstat(run: RunFacts, head: Commit): Promise<string> {
   const stat = await git(
     run.branch.objects.cwd,
     ['diff-tree', '-r', '--shortstat', '-M', await forkOf(run, head), head.id],
@@ -45,13 +40,13 @@ export async function shortDiffstat(run: Run, head: Commit): Promise<string> {
 }
 
 /** So that "landed" is not taken for all that the spec now asks. */
-export async function leftToShip(run: Run, head: Commit): Promise<string | undefined> {
+export async function leftToShip(run: RunFacts, head: Commit): Promise<string | undefined> {
   const ids = (await itemsAddedSince(run, head)).map(({ id }) => id).join(', ');
   if (!ids) return undefined;
   return `Added to the spec after the run began, and not done: ${oneLine(ids, 300)}\nFor that, type: cplat ship ${run.history.id}`;
 }
 
-export async function summarize(run: Run, head: Commit): Promise<Summary> {
+export async function summarize(run: RunWith<'work'>, head: Commit): Promise<Summary> {
   const { history, ready, branch } = run;
   const { cwd } = branch.objects;
   const fork = await forkOf(run, head);
@@ -69,7 +64,7 @@ export async function summarize(run: Run, head: Commit): Promise<Summary> {
     flaky: [...new Set(history.gates.filter(({ flaky }) => flaky).map(({ command }) => command))],
     elsewhere: plan?.elsewhere.map(titleOf) ?? [],
     late: (await itemsAddedSince(run, head)).map(({ id, title }) => `${id} ${title}`),
-    uncommitted: run.workplace.owned ? dirtyPaths(await run.workplace.status()) : [],
+    uncommitted: run.work.owned ? await run.work.dirtyPaths() : [],
     skipped: [...history.skipped],
     flags: flagsOf(history),
   };

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Checkouts, discardScratchCheckouts } from '../gates/checkouts.ts';
-import { Benches } from '../gates/runner.ts';
+import { Setup } from '../gates/setup.ts';
 import type { Config } from '../host/config/config.ts';
 import { messageOf, Refusal } from '../host/errors.ts';
 import { isDiskFull } from '../host/files/disk.ts';
@@ -11,17 +11,17 @@ import { keepAwake } from '../host/process/awake.ts';
 import { Interrupted } from '../host/process/signals.ts';
 import type { EventOf, RunRules } from '../ledger/run-events.ts';
 import type { Branch } from './branch/branch.ts';
-import { ownsWorktree, removeStaleLocks, Workplace } from './branch/run-worktree.ts';
+import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';
 import type { Call } from './decide.ts';
 import { localLanding } from './landing/local.ts';
 import { connect } from './landing/pull-request/connect.ts';
 import { PullRequestLanding } from './landing/pull-request/pull-request.ts';
 import { remoteBaseRef } from './landing/pull-request/remote.ts';
 import { type Ended, Loop } from './loop.ts';
-import { Escalation, type Run, type RunParts } from './run.ts';
+import { Escalation, type RunFacts, type RunTools } from './run.ts';
 import { endLostSession } from './session/session.ts';
-import type { Outset } from './start/intake.ts';
 import { getReady } from './start/preflight.ts';
+import type { StartingPoint } from './start/starting-point.ts';
 import type { History } from './state/history.ts';
 import type { Journal } from './state/journal.ts';
 import type { Live } from './state/run-store.ts';
@@ -36,9 +36,9 @@ interface Supervision {
   call: Call;
   signal: AbortSignal;
   /** Left out where the machine has been checked already. */
-  requireAgent?: RunParts['requireAgent'];
+  requireAgent?: () => Promise<unknown>;
   /** For a run that has not passed its pre-flight yet. */
-  outset?: Outset;
+  start?: StartingPoint;
   /** What the last supervisor was doing, if it was killed. */
   lastSeen?: Live;
 }
@@ -56,23 +56,26 @@ const DELETION_GRACE_MS = 2000;
 
 /** Takes a run as far as this call can. However it ends, the ledger says so. The caller holds the run's lock. */
 export async function supervise(supervision: Supervision): Promise<Outcome> {
-  const { journal, manager, call, signal } = supervision;
+  const { journal, manager, branch, rules, call, signal, start } = supervision;
   const { history } = journal;
-  const letSleep = keepAwake();
+  await using _ = keepAwake();
+  await using cleanUp = new AsyncDisposableStack();
   manager.deletesInBackground = true;
+  cleanUp.defer(() => manager.trash.close(DELETION_GRACE_MS));
   // The next call clears up again, so a failure to do it now must not hide how this one ended.
   const untidy = (err: unknown): void => journal.log.warn({ err }, 'could not clear up');
-  let parts: RunParts | undefined;
   let loop: Loop | undefined;
   try {
     if (history.checkpoints.get('land')?.landed) return await finish(supervision, { state: 'landed' });
-    const github = history.options.pr ? await connect(supervision, supervision.outset) : undefined;
-    parts = await assemble(supervision);
-    if (supervision.outset) await getReady(parts, supervision.outset);
-    const run = await asRun(parts);
+    const github = history.options.pr ? await connect({ ...supervision, repository: manager.repository }, start) : undefined;
+    const tools = await toolsFor(supervision);
+    cleanUp.defer(() => tools.gates.checkouts[Symbol.asyncDispose]().catch(untidy));
+    if (start) await getReady({ ...tools, branch }, start, rules);
+    const run = { ...tools, ...(await factsOf(history, branch, rules)) };
     void manager.trash.empty();
     await endLostSession(run, supervision.lastSeen);
-    loop = new Loop(run, github ? new PullRequestLanding(run, github) : localLanding(run), call);
+    const landing = github ? new PullRequestLanding(run, github) : localLanding(run);
+    loop = new Loop(run, landing, call, supervision.requireAgent ?? (async () => {}));
     const ended = await loop.drive();
     const head = await run.branch.head();
     const [diffstat, summary] = await Promise.all([
@@ -87,41 +90,43 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     const failure: unknown = signal.aborted ? signal.reason : error;
     if (!history.ready && !history.started.adopted) await manager.discard(history.started.worktree).catch(untidy);
     return endInFailure(journal, failure, loop);
-  } finally {
-    await parts?.benches.checkouts.close().catch(untidy);
-    await manager.trash.close(DELETION_GRACE_MS);
-    await letSleep();
   }
 }
 
-async function assemble(supervision: Supervision): Promise<RunParts> {
-  const { journal, config, rules, manager, branch, signal, outset, requireAgent = async () => {} } = supervision;
+async function toolsFor({ journal, config, rules, manager, branch, signal, start }: Supervision): Promise<RunTools> {
   const { history } = journal;
-  let workplace: Workplace;
-  if (outset && !outset.adopted) {
+  let work: RunWorktree;
+  if (start && !start.adopted) {
     const { worktree: path } = history.started;
     const earlier = manager.open(path);
     removeStaleLocks(manager.repository.commonDir, history, earlier);
     const ref = earlier && (await manager.remove(earlier, history.id)).savedRef;
-    if (ref && ref !== savedRefFor(history.id, outset.origin))
+    if (ref && ref !== savedRefFor(history.id, start.origin))
       journal.record({ type: 'saved', ref, what: "what was left in an earlier run's worktree" });
-    workplace = new Workplace(await manager.createAt(path, { from: outset.origin }), journal, branch);
-    workplace.knownClean(outset.origin, undefined);
+    work = new RunWorktree(await manager.createAt(path, { from: start.origin }), journal, branch);
+    work.knownClean(start.origin, undefined);
   } else {
-    workplace = await Workplace.reopen(manager, journal, branch);
+    work = await RunWorktree.reopen(manager, journal, branch);
   }
-  const benches = new Benches(new Checkouts(manager, workplace, rules, { signal, timeoutMs: config.gateTimeoutMs }));
-  return { config, journal, manager, branch, workplace, benches, signal, requireAgent };
+  const { repository } = manager;
+  const options = { signal, timeoutMs: config.gateTimeoutMs };
+  const gates = {
+    commands: rules.gates,
+    checkouts: new Checkouts(manager, history.id, work),
+    setup: new Setup(repository.root, rules, options, (from, to) => branch.diff(from, to)),
+    options,
+    secrets: journal.secrets,
+  };
+  return { config, repository, journal, work, gates, signal };
 }
 
-async function asRun(parts: RunParts): Promise<Run> {
-  const { history } = parts.journal;
+/** `rules` are the recorded ones, with the secrets that the ledger does not hold. */
+async function factsOf(history: History, branch: Branch, rules: RunRules): Promise<RunFacts> {
   const { ready, started } = history;
-  const source = ready && (await parts.branch.sourceAt(ready.commit, started.spec.path));
+  const source = ready && (await branch.sourceAt(ready.commit, started.spec.path));
   if (!ready || !source) throw new Error(`the commit that the run began at no longer holds ${started.spec.path}`);
-  parts.benches.checkouts.excused = ready.excused;
   const baseRef = history.options.pr ? remoteBaseRef(history.id) : `refs/heads/${started.base}`;
-  return { ...parts, history, ready, source, baseRef };
+  return { history, ready: { ...ready, rules }, source, branch, baseRef };
 }
 
 async function finish({ journal, manager }: Supervision, ended: Ended): Promise<Outcome> {
@@ -145,7 +150,7 @@ function endInFailure(journal: Journal, failure: unknown, loop: Loop | undefined
   const { history } = journal;
   const stopped = failure instanceof Interrupted || failure instanceof Refusal;
   if (!stopped) journal.log.error({ err: failure }, 'the run failed');
-  const escalation = stopped ? undefined : escalationFor(failure, journal.dir, loop?.unit);
+  const escalation = stopped ? undefined : escalationFor(failure, journal.dir, loop && history.openUnit);
   try {
     if (escalation) journal.record(escalation);
     loop?.writeUnits(false);

@@ -1,3 +1,5 @@
+import type { Place } from '../gates/checkouts.ts';
+import type { GateRunner } from '../gates/runner.ts';
 import type { GateName } from '../host/config/gate-names.ts';
 import type { Commit, GitObjects } from '../host/git/objects.ts';
 import type { Change } from '../host/git/trees.ts';
@@ -6,20 +8,6 @@ import type { Plan, PlanReading, Task } from './plan/plan.ts';
 import type { Source } from './source/source.ts';
 import { taskUnit } from './unit.ts';
 import type { Flag, Unmet } from './verdict.ts';
-
-/**
- * Where commands run. `here` is the run's worktree when it is clean and a stand-in when it is not. `probe` only ever
- * holds the freeze's code, so no later build output can make a check pass. `fresh` is made for the one visit.
- */
-export type Place = 'here' | 'probe' | 'fresh';
-
-/** One tree, ready to have the project's commands run on it. */
-export interface Bench {
-  /** The gates that failed, of those named. With `rerun`, a failed test gate gets a second try. */
-  gates(names: readonly GateName[], options?: { rerun?: boolean }): Promise<StepResult[]>;
-  /** The check's result, named `check`; or that of the setup or build which kept it from running. */
-  check(command: string): Promise<StepResult>;
-}
 
 /** Everything that a checkpoint rule may look at. It holds no word of the agent's, only commits and commands. */
 export interface Evidence {
@@ -54,7 +42,8 @@ export interface Evidence {
   sessionsOf(unit: string): { from: string; to: string }[];
   /** The flags that were raised at a unit's checkpoint. */
   flagsAt(unit: string): Flag[];
-  visit<T>(place: Place, tree: string, work: (bench: Bench) => Promise<T>): Promise<T>;
+  /** The place `probe` only ever holds the freeze's code, so no later build output can make a check pass there. */
+  onTree<T>(place: Place, tree: string, work: (runner: GateRunner) => Promise<T>): Promise<T>;
 }
 
 export function red(failures: StepResult[], lead: string): Unmet {

@@ -1,17 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { runAgent } from '../../agent/run-agent.ts';
-import { clearSandboxRemains, isSandboxed, prepareSandbox } from '../../agent/sandbox.ts';
+import { runSession } from '../../agent/session.ts';
 import { Transcript } from '../../agent/transcript.ts';
-import { copyHabits, copyInto, pathsToCopy, runSetup } from '../../gates/provision.ts';
+import { Setup } from '../../gates/setup.ts';
 import type { Config } from '../../host/config/config.ts';
-import { isManifest } from '../../host/config/manifests.ts';
 import { Refusal } from '../../host/errors.ts';
 import type { TaskWorktree } from '../../host/git/task-worktree.ts';
 import { describeFailure } from '../../host/process/step.ts';
 import { dollars } from '../../host/text/text.ts';
 import type { Budget, Ending } from '../../ledger/run-events.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
-import { describeGates } from '../shipping/narrator.ts';
+import { describeGates, describeSaved } from '../shipping/narrator.ts';
 import type { Screen } from '../shipping/screen.ts';
 
 interface SessionSettings {
@@ -52,35 +50,31 @@ export class OneSession {
 
   /** Resolves to the agent's last words. Throws unless it finished by itself. */
   async work(worktree: TaskWorktree, prompt: string): Promise<string> {
-    const { store, config, screen } = this.settings;
-    const { root } = store.repository;
-    await copyInto(worktree, root, pathsToCopy(root, config.copy));
-    await copyHabits(worktree, root);
-    const unready = await this.#setUp(worktree, worktree.origin);
+    const { store, config, screen, signal } = this.settings;
+    const setup = new Setup(store.repository.root, config, { signal, timeoutMs: config.gateTimeoutMs });
+    const unready = await this.#setUp(setup, worktree, worktree.origin);
     if (unready) {
       throw new Refusal(
         `No session was started. ${unready}\nMend it, or correct \`setup\` in cplat.yaml. If it needs an ignored file, list that under \`copy\`.`,
       );
     }
     const reply = await this.#converse(worktree, prompt);
-    if (config.setup !== undefined) {
-      const { commit, changed } = await worktree.commitAll();
-      const broken = changed.some(isManifest) && (await this.#setUp(worktree, commit));
-      if (broken) throw new Error(`The session changed a manifest, and now this fails. ${broken}`);
-    }
+    const broken = await this.#setUp(setup, worktree, (await worktree.commitAll()).commit);
+    if (broken) throw new Error(`The session changed a manifest, and now this fails. ${broken}`);
     screen.live('verify', Object.keys(config.gates).join(', '));
     return reply;
   }
 
   /** Resolves to the failure, if there is one. */
-  async #setUp(worktree: TaskWorktree, commit: string): Promise<string | undefined> {
-    const { config, screen, signal } = this.settings;
-    if (config.setup === undefined) return undefined;
-    screen.live('setup', config.setup);
-    const step = await runSetup(worktree, config.setup, { signal, timeoutMs: config.gateTimeoutMs }).finally(() =>
-      worktree.clearLeftovers(commit),
-    );
-    return step.passed ? undefined : describeFailure({ ...step, output: screen.secrets.redact(step.output) }, 1500);
+  async #setUp(setup: Setup, worktree: TaskWorktree, commit: string): Promise<string | undefined> {
+    const { screen } = this.settings;
+    if (!(await setup.isDue(worktree, commit))) return undefined;
+    const step = await setup
+      .run(worktree, commit, { forSessions: true, onStart: (command) => screen.live('setup', command) })
+      .finally(() => worktree.clearLeftovers(commit));
+    return step?.passed === false
+      ? describeFailure({ ...step, output: screen.secrets.redact(step.output) }, 1500)
+      : undefined;
   }
 
   async #converse(worktree: TaskWorktree, prompt: string): Promise<string> {
@@ -92,20 +86,17 @@ export class OneSession {
       Object.assign(live, progress);
       screen.live('agent', `${dollars(live.usd)}  ${screen.secrets.redact(live.activity)}`);
     };
-    const sandboxed = isSandboxed(config, repository, worktree);
-    const protectedPaths = sandboxed ? await prepareSandbox(repository, worktree, base) : [];
-    signal.throwIfAborted();
     onProgress({});
-    const outcome = await runAgent({
-      ...{ config, worktree, session, prompt, model, protectedPaths, signal, onProgress },
-      root: repository.root,
+    const outcome = await runSession({
+      ...{ config, repository, worktree, base, session, prompt, model, signal, onProgress },
+      owner: worktree.id,
+      onSaved: (ref, what) => screen.line(describeSaved(ref, what), ['yellow', '!']),
       guidance: guidanceFor(config),
       limits: { usd: budget.usd, ms: budget.minutes * 60_000 },
       transcript: new Transcript(store.transcriptPath(worktree.id, session), screen.secrets),
     });
     const { ending, usd, message = '', deniedTools = [] } = outcome;
     this.usd = usd;
-    if (sandboxed) clearSandboxRemains(repository, worktree, base);
     signal.throwIfAborted();
     if (deniedTools.length > 0) screen.line(`The session was denied: ${deniedTools.join(', ')}`, ['yellow', '!']);
     if (ending === 'finished') return message;

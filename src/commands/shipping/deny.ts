@@ -1,5 +1,5 @@
 import { EXIT, Refusal } from '../../host/errors.ts';
-import { holdingRun, isInFlight, launchRun } from '../../supervisor/start/launch.ts';
+import { holdRun, isInFlight, launchRun } from '../../supervisor/start/launch.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
@@ -31,10 +31,9 @@ export async function deny(
     return conduct({ json }, (launch) => launchRun({ ...launch, answer: { ...answer, reason } }, id));
   }
 
-  await holdingRun(store, id, async () => {
-    store.ledger.append({ run: id, ...answer });
-    store.ledger.append({ run: id, type: 'run.ended', state: 'denied', commit: answer.commit });
-  });
+  using _ = await holdRun(store, id);
+  store.ledger.append({ run: id, ...answer });
+  store.ledger.append({ run: id, type: 'run.ended', state: 'denied', commit: answer.commit });
   if (json) printJson(statusFromLedger(store, store.find(id)));
   else
     print(

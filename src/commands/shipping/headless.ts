@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT, Refusal } from '../../host/errors.ts';
 import type { RunCommand } from '../../ledger/run-events.ts';
-import { readRequest } from '../../supervisor/start/intake.ts';
+import { readRequest } from '../../supervisor/start/request.ts';
 import { warn } from '../output.ts';
 import { openStore } from '../store.ts';
 import type { RunFlags } from './flags.ts';

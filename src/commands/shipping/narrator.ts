@@ -15,6 +15,10 @@ export function describeGates(gates: Record<string, string | undefined>): string
   return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
 }
 
+export function describeSaved(ref: string, what: string): string {
+  return `saved ${what}\n  See it: git show ${ref}\n  Get it back: git restore --source ${ref} -- <path>`;
+}
+
 export function table(rows: [label: string, value: string | undefined][]): string {
   const shown = rows.filter(([, value]) => value !== undefined);
   return shown
@@ -121,10 +125,7 @@ export class Narrator implements RunListener {
           ]);
         break;
       case 'saved':
-        screen.line(
-          `saved ${event.what}\n  See it: git show ${event.ref}\n  Get it back: git restore --source ${event.ref} -- <path>`,
-          ['yellow', '!'],
-        );
+        screen.line(describeSaved(event.ref, event.what), ['yellow', '!']);
         break;
       case 'wait':
         screen.line(`${event.reason}: waiting until ${new Date(event.until).toLocaleString()}`, ['yellow', '…']);

@@ -9,15 +9,16 @@ import { ifPresent } from '../../host/files/files.ts';
 import { dirtyPaths, type Worktree } from '../../host/git/worktree.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { REPOSITORY_VARIABLES } from '../../host/process/job.ts';
-import { withLock } from '../../host/process/lock.ts';
+import { lock } from '../../host/process/lock.ts';
 import { markName } from '../../host/process/sweep.ts';
 import { ownId } from '../../host/process/table.ts';
 import { requireOperatorMachine } from '../../host/process/trust.ts';
 import { watchOverJob } from '../../host/process/watchdog.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 import { plural, shellQuote, tildePath } from '../../host/text/text.ts';
-import { Workplace } from '../../supervisor/branch/run-worktree.ts';
-import { holdingRun, isInFlight, readingBranch } from '../../supervisor/start/launch.ts';
+import { Branch } from '../../supervisor/branch/branch.ts';
+import { RunWorktree } from '../../supervisor/branch/run-worktree.ts';
+import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { Journal } from '../../supervisor/state/journal.ts';
 import { OPEN_LOCK, type RunStore } from '../../supervisor/state/run-store.ts';
@@ -60,8 +61,8 @@ function hasConversation(session: string): boolean {
   return folders.some((folder) => existsSync(join(projects, folder, `${session}.jsonl`)));
 }
 
-function whatCounts({ listing, checkpoints, started }: History): string {
-  const task = taskIdOf(listing?.units.find((unit) => !checkpoints.has(unit)) ?? '');
+function whatCounts({ openUnit, started }: History): string {
+  const task = taskIdOf(openUnit ?? '');
   const tick = task && `\nTo finish ${task}, also commit \`done: true\` for it in ${planPath(started.spec.dir)}.`;
   return `Only what is committed on ${started.branch} counts.${tick ?? ''}`;
 }
@@ -88,9 +89,8 @@ async function worktreeOf(store: RunStore, history: History, root: string): Prom
   const wasThere = manager.open(history.started.worktree) !== undefined;
   const unheard = { begin() {}, event() {}, activity() {} };
   const journal = new Journal(store, history, new Secrets(), unheard, store.ledger.end());
-  const { worktree } = await readingBranch(root, history.started.branch, (branch) =>
-    Workplace.reopen(manager, journal, branch),
-  );
+  await using branch = new Branch(root, history.started.branch);
+  const { worktree } = await RunWorktree.reopen(manager, journal, branch);
   if (wasThere) return worktree;
   const { copy = [], setup } = history.ready?.rules ?? {};
   await copyInto(worktree, root, pathsToCopy(root, copy));
@@ -124,17 +124,17 @@ async function stepIn(store: RunStore, history: History, flags: OpenFlags): Prom
   return shell ? EXIT.done : code;
 }
 
-export function open(name: string | undefined, flags: OpenFlags): Promise<number> {
+export async function open(name: string | undefined, flags: OpenFlags): Promise<number> {
   requireOperatorMachine();
   const store = openStore();
   const id = store.resolve(name ?? flags.run);
-  return holdingRun(store, id, async () => {
-    const history = store.load(id);
-    if (!isInFlight(history)) {
-      throw new Refusal(
-        `${id} has no worktree to open: it has landed, or has not passed its pre-flight.\nSee how it stands: cplat status ${id}`,
-      );
-    }
-    return withLock(store.dirOf(id), OPEN_LOCK, () => stepIn(store, history, flags));
-  });
+  using _run = await holdRun(store, id);
+  const history = store.load(id);
+  if (!isInFlight(history)) {
+    throw new Refusal(
+      `${id} has no worktree to open: it has landed, or has not passed its pre-flight.\nSee how it stands: cplat status ${id}`,
+    );
+  }
+  using _open = await lock(store.dirOf(id), OPEN_LOCK);
+  return await stepIn(store, history, flags);
 }

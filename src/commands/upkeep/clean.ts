@@ -69,7 +69,7 @@ async function cleanRun(
     }
     return cleaned.removed.length > 0 || cleaned.kept ? cleaned : undefined;
   } finally {
-    lock.release();
+    lock[Symbol.dispose]();
     if (readdirSync(dir).length === 0) rmdirSync(dir);
   }
 }

@@ -5,7 +5,7 @@ import { resolveCommit } from '../../host/git/run.ts';
 import { requireOperatorMachine } from '../../host/process/trust.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 import { indent, plural, printable, tildePath } from '../../host/text/text.ts';
-import { requireGit } from '../../supervisor/start/preflight.ts';
+import { requireGit } from '../../supervisor/start/machine.ts';
 import { printJson, send } from '../output.ts';
 import { type Paint, paintFor, type Tone, widthOf, wrap } from '../style.ts';
 import {

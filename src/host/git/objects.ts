@@ -20,7 +20,7 @@ interface Request {
 }
 
 /** Reads refs and committed files through one `git cat-file`, at a twentieth of the cost of a process for each. */
-export class GitObjects {
+export class GitObjects implements AsyncDisposable {
   readonly #job: Job;
   readonly #waiting: Request[] = [];
   #chunks: Buffer[] = [];
@@ -69,7 +69,7 @@ export class GitObjects {
     return file && decode(file.bytes);
   }
 
-  async close(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     this.#job.stdin?.end();
     await this.#job.exit;
   }

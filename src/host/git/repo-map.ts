@@ -84,13 +84,9 @@ async function mapFolders(objects: GitObjects, room: number, options: RepoMapOpt
 /** Maps the committed files, breadth first. It reads only the folders that fit, so its cost ignores the repository's size. */
 export async function buildRepoMap(repoRoot: string, options: RepoMapOptions = {}): Promise<RepoMap> {
   const { root } = openRepository(repoRoot);
-  const objects = options.objects ?? new GitObjects(root);
-  try {
-    const room = (options.maxBytes ?? DEFAULT_BYTES) - Buffer.byteLength(root);
-    return { root, folders: await mapFolders(objects, room, options) };
-  } finally {
-    if (!options.objects) await objects.close();
-  }
+  await using own = options.objects ? undefined : new GitObjects(root);
+  const room = (options.maxBytes ?? DEFAULT_BYTES) - Buffer.byteLength(root);
+  return { root, folders: await mapFolders(options.objects ?? (own as GitObjects), room, options) };
 }
 
 function lineFor({ path, names, omitted }: RepoMap['folders'][number]): string {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } 
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { ifPresent, makePrivateDir, readText, stateHome } from '../files/files.ts';
-import { withLock } from '../process/lock.ts';
+import { lock } from '../process/lock.ts';
 import { oneLine, slugify } from '../text/text.ts';
 import { gitDirsAt } from './dirs.ts';
 import { openRepository, type Repository } from './repository.ts';
@@ -94,7 +94,8 @@ export class WorktreeManager {
     const head = branch === undefined ? ['--detach'] : branch === from ? [] : ['--no-track', '-b', branch];
     makePrivateDir(dirname(path));
     // git reads every other worktree's files while it adds one, and fails on one that is half written.
-    await withLock(stateDir, 'worktrees', async () => {
+    {
+      using _ = await lock(stateDir, 'worktrees');
       this.#unregister(path);
       if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git'))
         renameSync(path, `${path}.${Date.now()}`);
@@ -102,7 +103,7 @@ export class WorktreeManager {
       // It would inherit a sparse checkout's patterns, outside which `git add` refuses files and gates see none.
       const env = configEnv({ 'core.sparseCheckout': 'false' });
       await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from], { env });
-    });
+    }
     const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '');
     await worktree.populate();
     await copySubmodules(root, path);
@@ -145,7 +146,8 @@ export class WorktreeManager {
   async discard(path: string): Promise<void> {
     const deletion = this.trash.add(path);
     if (!this.deletesInBackground) await deletion;
-    await withLock(this.repository.stateDir, 'worktrees', async () => this.#unregister(path));
+    using _ = await lock(this.repository.stateDir, 'worktrees');
+    this.#unregister(path);
     const parent = dirname(path);
     if (parent !== this.#home && ifPresent(() => readdirSync(parent))?.length === 0) rmdirSync(parent);
   }
@@ -154,7 +156,8 @@ export class WorktreeManager {
   async #deleteBranch(branch: string): Promise<void> {
     const { root, stateDir } = this.repository;
     // Each deletion takes git's one lock on packed-refs, which gives up after a second.
-    await withLock(stateDir, 'worktrees', () => git(root, ['update-ref', '-d', `refs/heads/${branch}`]));
+    using _ = await lock(stateDir, 'worktrees');
+    await git(root, ['update-ref', '-d', `refs/heads/${branch}`]);
   }
 
   /** Unlike `git worktree prune`, this leaves the operator's own worktrees alone, such as one on an unmounted disk. */

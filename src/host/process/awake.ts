@@ -6,15 +6,17 @@ const INHIBITORS: Partial<Record<NodeJS.Platform, string[]>> = {
 };
 
 /**
- * Keeps the machine from idle sleep until the returned function is called, where the system has a way.
+ * Keeps the machine from idle sleep until this is disposed, where the system has a way.
  * `cat` holds the inhibitor, and exits when its input closes.
  */
-export function keepAwake(): () => Promise<unknown> {
+export function keepAwake(): AsyncDisposable {
   const inhibitor = INHIBITORS[process.platform];
   const job = inhibitor && startJob(inhibitor, { cwd: '/', stdin: 'pipe' });
-  return async () => {
-    job?.stdin?.end();
-    await job?.end();
-    return job?.exit;
+  return {
+    async [Symbol.asyncDispose]() {
+      job?.stdin?.end();
+      await job?.end();
+      await job?.exit;
+    },
   };
 }

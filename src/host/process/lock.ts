@@ -9,7 +9,8 @@ import { isAlive, ownId, type ProcessId, pidOf } from './table.ts';
 // Each contender writes a claim named after its own process, then looks for a rival's. Nobody ever has to delete and
 // retake a shared file, so there is no race over a stale lock, and a claim's content does not matter.
 
-type LockAttempt = { held: true; release(): void } | { held: false; holderPid: number };
+/** Disposing it releases the lock. */
+type LockAttempt = Disposable & ({ held: true } | { held: false; holderPid: number });
 
 /** Two that claim in the same instant both step back; a few tries, at random times, tell that from a real holder. */
 const TIE_BREAKS = 5;
@@ -40,19 +41,19 @@ export async function tryLock(dir: string, name: string): Promise<LockAttempt> {
         await endOrphansOf(stale.owner);
         rmSync(stale.path, { force: true });
       }
-      return { held: true, release };
+      return { held: true, [Symbol.dispose]: release };
     }
     release();
-    if (attempt === TIE_BREAKS) return { held: false, holderPid: pidOf(rival.owner) };
+    if (attempt === TIE_BREAKS) return { held: false, holderPid: pidOf(rival.owner), [Symbol.dispose]: release };
     await sleep(2 + Math.random() * 10 * attempt);
   }
 }
 
 /** Waits its turn. */
-export async function withLock<T>(dir: string, name: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+export async function lock(dir: string, name: string, signal?: AbortSignal): Promise<Disposable> {
   for (;;) {
     signal?.throwIfAborted();
-    const lock = await tryLock(dir, name);
-    if (lock.held) return work().finally(lock.release);
+    const attempt = await tryLock(dir, name);
+    if (attempt.held) return attempt;
   }
 }

@@ -1,5 +1,5 @@
 import { decode } from '../../host/files/files.ts';
-import type { Commit, GitObjects } from '../../host/git/objects.ts';
+import { type Commit, GitObjects } from '../../host/git/objects.ts';
 import { commitsSince } from '../../host/git/query.ts';
 import { tryGit } from '../../host/git/run.ts';
 import { type Change, diffTrees } from '../../host/git/trees.ts';
@@ -19,17 +19,25 @@ function recent<T>(size: number): (key: string, compute: () => T) => T {
 }
 
 /** Reads the feature branch. A unit asks the same questions many times, and each git process costs milliseconds. */
-export class Branch {
+export class Branch implements AsyncDisposable {
   readonly #diffs = recent<Promise<Change[]>>(4);
   readonly #plans = recent<PlanReading>(4);
   readonly #sources = recent<Source>(2);
   readonly #forks = recent<Promise<string>>(1);
   #log: { head: string; trees: Map<string, string> } | undefined;
 
+  readonly objects: GitObjects;
+
   constructor(
-    readonly objects: GitObjects,
+    root: string,
     readonly name: string,
-  ) {}
+  ) {
+    this.objects = new GitObjects(root);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.objects[Symbol.asyncDispose]();
+  }
 
   tip(): Promise<Commit | undefined> {
     return this.objects.commit(`refs/heads/${this.name}`);

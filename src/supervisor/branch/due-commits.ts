@@ -10,46 +10,31 @@ import { appendTask, type Plan } from '../../units/plan/plan.ts';
 import { idKey } from '../../units/source/list.ts';
 import { tickItems } from '../../units/source/source.ts';
 import { kindOf, planPath, reviewPath, taskUnit } from '../../units/unit.ts';
-import { evidenceFor, type Run } from '../run.ts';
-import { commitFiles, type OwnCommit } from './own-commit.ts';
+import type { RunFacts } from '../run.ts';
+import { evidenceFor, type Judging } from './evidence.ts';
+import type { OwnCommit } from './own-commit.ts';
 
-// Commits that cplat makes itself. Each is worked out from the ledger and the branch alone, so one that a crash cut
-// short is found again, and one that is done is not.
+type Draft = Pick<EventOf<'commit'>, 'purpose' | 'unit'> &
+  Omit<OwnCommit, 'skipHooks'> & {
+    /** What the uncommitted edits are, where they must be cleared away first. */
+    setAside?: string;
+  };
+export type DueCommit = Draft & OwnCommit;
 
-type Chore = Pick<EventOf<'commit'>, 'purpose' | 'unit'> & Omit<OwnCommit, 'skipHooks'>;
-
-function redTestsRemain({ history }: Run, plan: Plan | undefined): boolean {
-  return plan?.tasks.some(({ id, check }) => check !== undefined && !history.checkpoints.has(taskUnit(id))) ?? false;
-}
-
-/** Does the next chore that is due, and says whether there was one. */
-export async function doChore(
-  run: Run,
-  head: Commit,
-  plan: Plan | undefined,
-  openUnit: string | undefined,
-): Promise<boolean> {
-  if (run.workplace.isMerging() && openUnit && kindOf(openUnit) === 'task' && run.history.skipped.has(openUnit))
-    await run.workplace.setAside(`a merge that ${openUnit} left unfinished`);
-  if (!plan || run.workplace.isMerging()) return false;
-  const chore =
-    (await tickList(run, head, plan)) ??
-    (await dropSkippedTask(run, head)) ??
-    (await addRework(run, head, plan)) ??
-    (await clearStaleReview(run, head, openUnit));
-  if (!chore) return false;
-  const { purpose, unit, files } = chore;
-  const skipHooks = redTestsRemain(run, plan);
-  if (files.size > 0) await commitFiles(run.workplace, { ...chore, skipHooks }, run.benches.checkouts.stepOptions);
-  const commit = (await run.branch.head()).id;
-  // A hook may undo the change. Only a skip is remembered as done, so any other chore would come round for ever.
-  if (commit === head.id && purpose !== 'skip') return false;
-  run.journal.record({ type: 'commit', purpose, unit, parent: head.id, commit });
-  return true;
+/** The next commit that cplat must make itself, if there is one. */
+export async function dueCommit(run: Judging, head: Commit, plan: Plan): Promise<DueCommit | undefined> {
+  const { checkpoints, undoneCommits } = run.history;
+  for (const find of [tickList, dropSkippedTask, addRework, clearStaleReview]) {
+    const draft = await find(run, head, plan);
+    if (!draft || undoneCommits.has(`${draft.purpose} ${head.id}`)) continue;
+    const redTestsRemain = plan.tasks.some(({ id, check }) => check !== undefined && !checkpoints.has(taskUnit(id)));
+    return { ...draft, skipHooks: redTestsRemain };
+  }
+  return undefined;
 }
 
 /** An item is ticked once every task that covers it has its checkpoint. */
-async function tickList({ source, history, branch }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
+async function tickList({ source, history, branch }: RunFacts, head: Commit, plan: Plan): Promise<Draft | undefined> {
   if (source.format === 'spec') return undefined;
   const { path } = history.started.spec;
   const isDone = (id: string): boolean => {
@@ -73,18 +58,23 @@ async function tickList({ source, history, branch }: Run, head: Commit, plan: Pl
   }
 }
 
-async function dropSkippedTask(run: Run, head: Commit): Promise<Chore | undefined> {
-  const { history, branch, workplace } = run;
+async function dropSkippedTask(run: Judging, head: Commit): Promise<Draft | undefined> {
+  const { history, branch } = run;
   const unit = [...history.skipped].find((id) => kindOf(id) === 'task' && !history.testsDropped.has(id));
   if (!unit) return undefined;
   // Once another unit has had a session, it may have built on the work.
   const wasLastWorkedOn = history.sessions.at(-1)?.started.unit === unit;
-  if (wasLastWorkedOn) await workplace.setAside(`unfinished work on ${unit}`);
   const evidence = await withPlannedTests(evidenceFor(run, head, unit));
   const undone = wasLastWorkedOn ? await withoutWorkOf(evidence, unit) : new Map();
   const tests = await withoutSkippedTests(evidence, await editTree(branch.objects.cwd, head.tree, undone));
   const files = new Map([...undone, ...tests]);
-  return { purpose: 'skip', unit, message: `chore: drop skipped ${oneLine(unit, 40)}`, files };
+  return {
+    purpose: 'skip',
+    unit,
+    message: `chore: drop skipped ${oneLine(unit, 40)}`,
+    files,
+    setAside: wasLastWorkedOn ? `unfinished work on ${unit}` : undefined,
+  };
 }
 
 /** The edits that undo the unit's sessions, whose code nothing has proved. A file that someone else has changed stays. */
@@ -102,7 +92,7 @@ async function withoutWorkOf(evidence: Evidence, unit: string): Promise<Map<stri
   return edits;
 }
 
-async function addRework({ history, branch, ready }: Run, head: Commit, plan: Plan): Promise<Chore | undefined> {
+async function addRework({ history, branch, ready }: RunFacts, head: Commit, plan: Plan): Promise<Draft | undefined> {
   if (history.reworks.length === 0) return undefined;
   const path = planPath(history.started.spec.dir);
   // The plan may come from an earlier run of the spec, with rework of its own.
@@ -124,15 +114,11 @@ async function addRework({ history, branch, ready }: Run, head: Commit, plan: Pl
 }
 
 /** A review counts only if it was written after the last task, so any earlier one is taken away first. */
-async function clearStaleReview(
-  { history, branch, ready }: Run,
-  head: Commit,
-  openUnit: string | undefined,
-): Promise<Chore | undefined> {
+async function clearStaleReview({ history, branch, ready }: RunFacts, head: Commit): Promise<Draft | undefined> {
   const path = reviewPath(history.started.spec.dir);
   // Without a review, a `fail` only says that a gate could not be mended. After `resume`, the gates speak again.
   const current = history.reviewBegun && (ready.rules.review || !history.retried.has('verification'));
-  if (openUnit !== 'verification' || current || !(await branch.objects.file(head.id, path))) return undefined;
+  if (history.openUnit !== 'verification' || current || !(await branch.objects.file(head.id, path))) return undefined;
   return history.reviewInherited
     ? undefined
     : { purpose: 'review', message: 'docs: remove the outdated review', files: new Map([[path, undefined]]) };

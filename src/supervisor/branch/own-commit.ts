@@ -4,7 +4,7 @@ import { failureOf } from '../../host/git/run.ts';
 import type { TreeEntry } from '../../host/git/trees.ts';
 import type { StepOptions } from '../../host/process/step.ts';
 import { Escalation } from '../run.ts';
-import type { Workplace } from './run-worktree.ts';
+import type { RunWorktree } from './run-worktree.ts';
 
 export interface OwnCommit {
   message: string;
@@ -16,16 +16,15 @@ export interface OwnCommit {
 
 /** Commits some files, as the operator and with their hooks and signing. Any other uncommitted edit stays as it is. */
 export async function commitFiles(
-  workplace: Workplace,
+  work: RunWorktree,
   { message, files, skipHooks }: OwnCommit,
   options: StepOptions,
 ): Promise<void> {
-  const { worktree } = workplace;
+  const { worktree } = work;
   const paths = [...files.keys()];
   const literal = paths.map((path) => `:(literal)${path}`);
-  workplace.touched();
-  if (await worktree.git(['status', '--porcelain', '--', ...paths]))
-    await workplace.save(`edits to ${paths.join(', ')}`);
+  work.touched();
+  if (await worktree.git(['status', '--porcelain', '--', ...paths])) await work.save(`edits to ${paths.join(', ')}`);
 
   for (const [path, content] of files) {
     if (typeof content !== 'object' || Buffer.isBuffer(content)) writeOrRemove(join(worktree.path, path), content);
@@ -35,7 +34,7 @@ export async function commitFiles(
     }
   }
   await worktree.git(['update-index', '--add', '--remove', '--', ...paths]);
-  workplace.touched();
+  work.touched();
   if ((await worktree.tryGit(['diff', '--cached', '--quiet', '--', ...paths])).passed) return;
   const args = ['commit', '--quiet', '--only', ...(skipHooks ? ['--no-verify'] : []), '-m', message, '--', ...literal];
   const result = await worktree.tryGit(args, options);

@@ -5,22 +5,25 @@ import { keepCommit } from '../../host/git/worktree.ts';
 import { oneLine, shellQuote, shortSha } from '../../host/text/text.ts';
 import { isPaperwork } from '../../units/evidence.ts';
 import type { Finding } from '../decide.ts';
-import type { Run } from '../run.ts';
+import type { RunFacts, RunWith } from '../run.ts';
 
 // The commit at which a run began belongs to the base and to the branch, and either side may rewrite it.
 
-/**
- * A first session's `git commit --amend` rewrites a commit of the base. Merging the two versions would conflict with
- * nobody, so the branch's commits are put back on top of the original, with the same trees. Says whether they were.
- */
-export async function undoAmendOfBase(run: Run, head: Commit): Promise<boolean> {
-  const { branch, ready, history, journal, workplace } = run;
+/** A first session's `git commit --amend` rewrites a commit of the base. */
+export async function hasAmendedBase(run: RunFacts, head: Commit): Promise<boolean> {
+  const { branch, ready } = run;
+  const log = await branch.log(ready.origin, head);
+  const [first] = log.keys();
+  if (!first || log.has(ready.origin) || !(await isAmendOfOrigin(run, first))) return false;
+  return isAncestor(branch.objects.cwd, ready.origin, run.baseRef);
+}
+
+/** Merging the two versions would conflict with nobody, so the branch's commits are put back on top of the original. */
+export async function undoAmendOfBase(run: RunWith<'journal' | 'work'>, head: Commit): Promise<void> {
+  const { branch, ready, history, journal, work } = run;
   const { objects } = branch;
   const commits = [...(await branch.log(ready.origin, head)).keys()];
   const [first] = commits;
-  if (!first || commits.includes(ready.origin) || !(await isAmendOfOrigin(run, first))) return false;
-  if (!(await isAncestor(objects.cwd, ready.origin, run.baseRef))) return false;
-
   const signs = await signsCommits(objects.cwd);
   const copies = new Map<string, string>();
   for (const id of commits) {
@@ -33,16 +36,15 @@ export async function undoAmendOfBase(run: Run, head: Commit): Promise<boolean> 
   const what = `the branch as it was: it had amended a commit of ${history.started.base}, and now builds on it`;
   journal.record({ type: 'saved', ref: await keepCommit(objects.cwd, history.id, head.id), what });
   await git(objects.cwd, ['update-ref', `refs/heads/${branch.name}`, copies.get(head.id) ?? head.id, head.id]);
-  workplace.touched();
-  return true;
+  work.touched();
 }
 
-async function rawCommit({ branch }: Run, id: string): Promise<string> {
+async function rawCommit({ branch }: RunFacts, id: string): Promise<string> {
   return (await branch.objects.read(id))?.bytes.toString() ?? '';
 }
 
 /** An amend keeps the parents, the author with the date, and the changes. A reset loses those, and needs a real merge. */
-async function isAmendOfOrigin(run: Run, id: string): Promise<boolean> {
+async function isAmendOfOrigin(run: RunFacts, id: string): Promise<boolean> {
   const { branch, ready } = run;
   const lineage = async (commit: string): Promise<string | undefined> =>
     /^(?:parent .*\n)*author .*/m.exec(await rawCommit(run, commit))?.[0];
@@ -56,7 +58,7 @@ async function isAmendOfOrigin(run: Run, id: string): Promise<boolean> {
 }
 
 /** The branch still holds what a reset or an amend took off the base, and landing would put it back. */
-export async function droppedFromBase(run: Run, head: Commit, base: string): Promise<Finding | undefined> {
+export async function droppedFromBase(run: RunFacts, head: Commit, base: string): Promise<Finding | undefined> {
   const { branch, ready, history } = run;
   const { cwd } = branch.objects;
   const { spec, worktree, base: name } = history.started;

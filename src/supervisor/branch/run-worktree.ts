@@ -1,16 +1,12 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Checkout } from '../../gates/checkout.ts';
+import { WORK } from '../../gates/checkouts.ts';
 import { Refusal } from '../../host/errors.ts';
-import { ifPresent, writeOrRemove } from '../../host/files/files.ts';
+import { ifPresent } from '../../host/files/files.ts';
 import { listCheckouts } from '../../host/git/query.ts';
 import { git, isAncestor, tryGit } from '../../host/git/run.ts';
-import {
-  dirtyPaths,
-  keepCommit,
-  removeLocksUnder,
-  type Worktree,
-  type WorktreeStatus,
-} from '../../host/git/worktree.ts';
+import { dirtyPaths, keepCommit, removeLocksUnder, type Worktree } from '../../host/git/worktree.ts';
 import type { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { refuseNewerUnitsFile } from '../../units/units-file.ts';
 import type { History } from '../state/history.ts';
@@ -23,7 +19,7 @@ export function ownsWorktree({ id, started }: History): boolean {
 }
 
 export function worktreePathFor(manager: WorktreeManager, id: string): string {
-  return manager.pathFor(join(id, 'work'));
+  return manager.pathFor(join(id, WORK));
 }
 
 /** Once the run's processes are ended, git's locks on what is the run's alone are stale. */
@@ -35,21 +31,18 @@ export function removeStaleLocks(commonDir: string, history: History, worktree: 
   if (existsSync(branchLock)) rmSync(branchLock);
 }
 
-/** The worktree in which sessions work. */
-export class Workplace {
-  readonly owned: boolean;
-  #status: Promise<WorktreeStatus> | undefined;
-
+/** The worktree in which sessions work. Nothing is cleared out of it before it is saved. */
+export class RunWorktree extends Checkout {
   constructor(
-    readonly worktree: Worktree,
+    worktree: Worktree,
     readonly journal: Journal,
     readonly branch: Branch,
   ) {
-    this.owned = ownsWorktree(journal.history);
+    super(WORK, worktree, ownsWorktree(journal.history));
   }
 
   /** Finds the worktree of a run that has begun, and makes it again if it is gone. */
-  static async reopen(manager: WorktreeManager, journal: Journal, branch: Branch): Promise<Workplace> {
+  static async reopen(manager: WorktreeManager, journal: Journal, branch: Branch): Promise<RunWorktree> {
     const { history } = journal;
     const { worktree: path } = history.started;
     const { root, commonDir } = manager.repository;
@@ -60,7 +53,7 @@ export class Workplace {
     if (found) refuseNewerUnitsFile(found.gitDir);
     removeStaleLocks(commonDir, history, found);
     await restoreBranch(root, branch, history);
-    if (found) return new Workplace(found, journal, branch).#afterCrash();
+    if (found) return new RunWorktree(found, journal, branch).#afterCrash();
 
     const real = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), 'work');
     const holder = (await listCheckouts(root)).find(
@@ -71,41 +64,13 @@ export class Workplace {
         `${branch.name} is checked out in ${holder.path}, so the run's worktree cannot have it.\nSwitch that checkout to another branch, then type: cplat resume ${history.id}`,
       );
     }
-    return new Workplace(await manager.createAt(path, { from: branch.name, branch: branch.name }), journal, branch);
+    return new RunWorktree(await manager.createAt(path, { from: branch.name, branch: branch.name }), journal, branch);
   }
 
   async #afterCrash(): Promise<this> {
-    if (existsSync(this.#gateMark)) await this.setAside('what an interrupted gate left in the worktree');
-    this.markGates(false);
+    if (this.gatesRunning) await this.setAside('what an interrupted gate left in the worktree');
+    this.gatesRunning = false;
     return this;
-  }
-
-  get #gateMark(): string {
-    return join(this.worktree.gitDir, 'cplat-gates');
-  }
-
-  /** Gates run here only when it is clean. The mark tells the next supervisor that what it finds is not the agent's. */
-  markGates(running: boolean): void {
-    writeOrRemove(this.#gateMark, running ? '' : undefined);
-  }
-
-  /** Remembered until `touched`: on a large repository this is the costliest question that a unit asks. */
-  status(): Promise<WorktreeStatus> {
-    this.#status ??= this.worktree.status();
-    return this.#status;
-  }
-
-  /** For when cplat has just made it so, and need not ask. */
-  knownClean(head: string, branch: string | undefined): void {
-    this.#status = Promise.resolve({ head, branch, modified: [], untracked: [] });
-  }
-
-  touched(): void {
-    this.#status = undefined;
-  }
-
-  isMerging(): boolean {
-    return existsSync(join(this.worktree.gitDir, 'MERGE_HEAD'));
   }
 
   async save(what: string): Promise<void> {
@@ -115,7 +80,7 @@ export class Workplace {
 
   /** Clears uncommitted edits out of the way, once they are saved. */
   async setAside(what: string): Promise<void> {
-    if (!this.owned || dirtyPaths(await this.status()).length === 0) return;
+    if (!this.owned || (await this.dirtyPaths()).length === 0) return;
     await this.save(what);
     await this.worktree.discardChanges();
     this.touched();

@@ -8,14 +8,14 @@ import type { Change } from '../../host/git/trees.ts';
 import { dirtyPaths, Worktree } from '../../host/git/worktree.ts';
 import type { CommandResult } from '../../host/process/run.ts';
 import { oneLine } from '../../host/text/text.ts';
-import type { Run } from '../run.ts';
+import type { RunFacts, RunWith } from '../run.ts';
 import type { LandAttempt } from './landing.ts';
 
 /** After Ctrl-C, how long git may go on: stopping it halfway would leave the operator's checkout half updated. */
 const FINISH_MS = 2000;
 
 /** Moves the base from `base` to `head`, with the checkout that has it, if one does. The operator's edits are never touched. */
-export async function fastForward(run: Run, base: string, head: string): Promise<LandAttempt> {
+export async function fastForward(run: RunWith<'config' | 'signal'>, base: string, head: string): Promise<LandAttempt> {
   const { branch, history, config, signal } = run;
   const { cwd } = branch.objects;
   const late = new AbortController();
@@ -40,7 +40,7 @@ export async function fastForward(run: Run, base: string, head: string): Promise
 }
 
 async function updateCheckout(
-  run: Run,
+  run: RunFacts,
   checkout: Worktree,
   base: string,
   head: string,

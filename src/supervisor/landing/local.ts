@@ -1,5 +1,5 @@
 import { isAncestor } from '../../host/git/run.ts';
-import { withLock } from '../../host/process/lock.ts';
+import { lock } from '../../host/process/lock.ts';
 import { droppedFromBase } from '../branch/rewritten.ts';
 import { Escalation, type Run } from '../run.ts';
 import { fastForward } from './fast-forward.ts';
@@ -8,7 +8,7 @@ import { compareWithBase, mergeBase, openConflicts } from './merge-base.ts';
 
 /** Lands by fast-forwarding the base in this repository. Nothing is pushed. */
 export function localLanding(run: Run): Landing {
-  const { history, branch, ready, manager } = run;
+  const { history, branch, ready, repository } = run;
   const { cwd } = branch.objects;
 
   async function baseCommit(): Promise<string> {
@@ -35,15 +35,10 @@ export function localLanding(run: Run): Landing {
 
     prepareSession: async (head) => openConflicts(run, head, await baseCommit()),
 
-    land: (head) =>
-      withLock(
-        manager.repository.stateDir,
-        'landing',
-        async () => {
-          const base = await baseCommit();
-          return (await isAncestor(cwd, base, head.id)) ? fastForward(run, base, head.id) : { kind: 'moved' };
-        },
-        run.signal,
-      ),
+    async land(head) {
+      using _ = await lock(repository.stateDir, 'landing', run.signal);
+      const base = await baseCommit();
+      return (await isAncestor(cwd, base, head.id)) ? await fastForward(run, base, head.id) : { kind: 'moved' };
+    },
   };
 }

@@ -3,9 +3,11 @@ import { failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
 import { trialMerge } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { Finding } from '../decide.ts';
-import { Escalation, type Run } from '../run.ts';
+import { Escalation, type RunFacts, type RunWith } from '../run.ts';
 
 // The base only ever fast-forwards to a verified tree. So when it has moved, it is merged into the branch first.
+
+export type Merging = RunWith<'journal' | 'work' | 'gates'>;
 
 /** What is merged, where it is not the base: the remote's copy of the feature branch. */
 export interface Incoming {
@@ -15,12 +17,17 @@ export interface Incoming {
   superseded?: boolean;
 }
 
-function theBase({ history }: Run): Incoming {
+function theBase({ history }: RunFacts): Incoming {
   return { name: history.started.base, purpose: 'merge' };
 }
 
 /** `ready` if the branch holds all of `base`, `behind` if cplat can merge it, and `unmet` if that takes a session. */
-export async function compareWithBase(run: Run, head: Commit, base: string, { name } = theBase(run)): Promise<Finding> {
+export async function compareWithBase(
+  run: RunFacts,
+  head: Commit,
+  base: string,
+  { name } = theBase(run),
+): Promise<Finding> {
   const { cwd } = run.branch.objects;
   const { origin } = run.ready;
   if (base === origin ? (await run.branch.log(origin, head)).has(origin) : await isAncestor(cwd, base, head.id)) {
@@ -39,7 +46,7 @@ export async function compareWithBase(run: Run, head: Commit, base: string, { na
 }
 
 /** Files of the spec that were copied in, and that the operator has since committed as they were. The branch's are newer. */
-async function committedCopies({ branch, ready, history }: Run, base: string): Promise<string[]> {
+async function committedCopies({ branch, ready, history }: RunFacts, base: string): Promise<string[]> {
   const copies: string[] = [];
   for (const { path, after } of history.started.adopted ? [] : await branch.diff(ready.origin, ready.commit)) {
     if (after && (await branch.objects.file(base, path))?.id === after.id) copies.push(path);
@@ -48,10 +55,10 @@ async function committedCopies({ branch, ready, history }: Run, base: string): P
 }
 
 /** Settles the conflicts in such files, and says whether they were the only ones. */
-async function keepOurCopies(run: Run, base: string): Promise<boolean> {
-  const { workplace } = run;
-  const { worktree } = workplace;
-  if (!workplace.isMerging()) return false;
+async function keepOurCopies(run: Merging, base: string): Promise<boolean> {
+  const { work } = run;
+  const { worktree } = work;
+  if (!work.isMerging()) return false;
   const unmerged = (await worktree.git(['diff', '--name-only', '-z', '--diff-filter=U'])).split('\0').filter(Boolean);
   const ours = (await committedCopies(run, base)).filter((path) => unmerged.includes(path));
   if (ours.length === 0) return false;
@@ -73,42 +80,41 @@ async function filesWithConflictMarkers(cwd: string, base: string, head: string)
 }
 
 async function startMerge(
-  run: Run,
+  run: Merging,
   base: string,
   name: string,
   extra: string[],
   message = `Merge branch '${name}' into ${run.branch.name}`,
 ): ReturnType<typeof tryGit> {
-  const { workplace, benches } = run;
-  await workplace.setAside(`uncommitted edits, before merging ${name}`);
+  const { work, gates } = run;
+  await work.setAside(`uncommitted edits, before merging ${name}`);
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
-  const { stepOptions } = benches.checkouts;
   try {
-    const result = await workplace.worktree.tryGit(args, stepOptions);
+    const result = await work.worktree.tryGit(args, gates.options);
     if (result.passed || !(await keepOurCopies(run, base)) || !extra.includes('--commit')) return result;
-    return await workplace.worktree.tryGit(['commit', '--quiet', '-m', message], stepOptions);
+    return await work.worktree.tryGit(['commit', '--quiet', '-m', message], gates.options);
   } finally {
-    benches.checkouts.forgetWorktree();
+    work.forget();
   }
 }
 
 /** cplat's own clean merge, which keeps an approval if it is of the base. */
-export async function mergeBase(run: Run, head: Commit, base: string, incoming = theBase(run)): Promise<void> {
-  const { workplace, journal, branch } = run;
+export async function mergeBase(run: Merging, head: Commit, base: string, incoming = theBase(run)): Promise<void> {
+  const { work, journal, branch } = run;
   const { name, purpose, superseded } = incoming;
-  if (workplace.isMerging()) {
-    await workplace.save('an unfinished merge');
-    await workplace.worktree.git(['reset', '--quiet', workplace.owned ? '--hard' : '--merge']);
-    workplace.touched();
+  if (work.isMerging()) {
+    await work.save('an unfinished merge');
+    await work.worktree.git(['reset', '--quiet', work.owned ? '--hard' : '--merge']);
+    work.touched();
   }
   // Commits on top of the pull request need no merge commit, which would only set CI off again.
   const how = superseded ? ['--strategy=ours'] : purpose === 'pull' ? ['--ff'] : [];
   let result = await startMerge(run, base, name, ['--commit', ...how]);
   // Where people rebase, a commit-msg hook that demands Conventional Commits has never had to let git's own wording pass.
-  if (!result.passed && !result.timedOut && (await workplace.worktree.tryGit(['merge', '--abort'])).passed)
+  if (!result.passed && !result.timedOut && (await work.worktree.tryGit(['merge', '--abort'])).passed)
     result = await startMerge(run, base, name, ['--commit', ...how], `chore: merge ${name}`);
   if (!result.passed) {
-    await workplace.worktree.tryGit(['merge', '--abort']);
+    await work.worktree.tryGit(['merge', '--abort']);
     throw new Escalation(
       'environment',
       `git refused to merge ${name} into ${branch.name}`,
@@ -120,7 +126,7 @@ export async function mergeBase(run: Run, head: Commit, base: string, incoming =
 }
 
 /** Leaves the conflicts in the worktree, for a session to resolve. */
-export async function openConflicts(run: Run, head: Commit, base: string, { name } = theBase(run)): Promise<void> {
-  if (run.workplace.isMerging() || (await isAncestor(run.branch.objects.cwd, base, head.id))) return;
+export async function openConflicts(run: Merging, head: Commit, base: string, { name } = theBase(run)): Promise<void> {
+  if (run.work.isMerging() || (await isAncestor(run.branch.objects.cwd, base, head.id))) return;
   await startMerge(run, base, name, ['--no-commit']);
 }

@@ -1,13 +1,10 @@
 import type { AgentHooks } from '../../agent/agent.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import { dirtyPaths } from '../../host/git/worktree.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { Plan } from '../../units/plan/plan.ts';
 import { taskIdOf } from '../../units/unit.ts';
 import type { Finding } from '../decide.ts';
-import type { Run } from '../run.ts';
-
-export type Judge = (unit: string, head: Commit) => Promise<Finding>;
+import type { RunWith } from '../run.ts';
 
 interface Watch {
   unit: string;
@@ -16,7 +13,7 @@ interface Watch {
   plan: Plan | undefined;
   /** The trees that the branch has had. */
   seenTrees: ReadonlySet<string>;
-  judge: Judge;
+  judge(head: Commit): Promise<Finding>;
 }
 
 interface SessionHooks extends AgentHooks {
@@ -25,8 +22,11 @@ interface SessionHooks extends AgentHooks {
 }
 
 /** The hooks only save sessions and requests. They decide nothing: the supervisor judges again when the session is over. */
-export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, judge }: Watch): SessionHooks {
-  const { branch, benches, journal } = run;
+export function sessionHooks(
+  run: RunWith<'journal' | 'work'>,
+  { unit, head: start, plan, seenTrees, judge }: Watch,
+): SessionHooks {
+  const { branch, work, journal } = run;
   // A plan or a set of tests can be valid before the agent has finished with it. A tick or a review is a claim to have.
   // But a tick that was there before the session claims nothing, unless a check stands behind it.
   const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
@@ -42,14 +42,14 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
 
   async function look(head: Commit): Promise<Finding | undefined> {
     lookedAt = head.id;
-    const verdict = await judge(unit, head);
+    const verdict = await judge(head);
     return verdict.kind === 'met' ? { ...verdict, doubt: verdict.doubt ?? (await forgottenFiles()) } : verdict;
   }
 
   /** `git commit -a` leaves new files out, and without a check nothing would miss them. */
   async function forgottenFiles(): Promise<string | undefined> {
-    if (!task || task.files.length === 0 || !run.workplace.owned) return undefined;
-    const forgotten = dirtyPaths(await run.workplace.status()).filter((path) =>
+    if (!task || task.files.length === 0 || !run.work.owned) return undefined;
+    const forgotten = (await run.work.dirtyPaths()).filter((path) =>
       task.files.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path)),
     );
     if (forgotten.length === 0) return undefined;
@@ -72,7 +72,7 @@ export function sessionHooks(run: Run, { unit, head: start, plan, seenTrees, jud
     sawLastOfAgent: () => ended,
 
     afterTools: failingOpen(async (head) => {
-      benches.checkouts.forgetWorktree();
+      work.forget();
       finding = endsOnClaim && head.id !== lookedAt ? await look(head) : undefined;
       ended = (finding?.kind === 'met' && !doubtIn(finding)) || finding?.kind === 'blocked';
       return ended;

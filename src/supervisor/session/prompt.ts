@@ -3,14 +3,14 @@ import Mustache from 'mustache';
 import { replaceFile } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { buildRepoMap, minifiedTree } from '../../host/git/repo-map.ts';
-import { dirtyPaths } from '../../host/git/worktree.ts';
 import { oneLine, printable, shortSha } from '../../host/text/text.ts';
 import { type Evidence, liveTasks, pathsNamedIn } from '../../units/evidence.ts';
 import type { Plan, Task } from '../../units/plan/plan.ts';
 import { gatesOwed } from '../../units/rules/task.ts';
 import { kindOf, planPath, reviewPath, taskIdOf } from '../../units/unit.ts';
 import type { Unmet } from '../../units/verdict.ts';
-import { evidenceFor, type Run } from '../run.ts';
+import { evidenceFor } from '../branch/evidence.ts';
+import type { Run } from '../run.ts';
 import { SETBACKS } from '../state/history.ts';
 import frame from './prompts/frame.md';
 import guidance from './prompts/guidance.md';
@@ -58,13 +58,13 @@ export async function promptFor(
   plan: Plan | undefined,
   shortfall: Unmet,
 ): Promise<string> {
-  const { history, branch, workplace } = run;
+  const { history, branch, work } = run;
   const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
   const near = (task ? [task] : (plan?.tasks ?? [])).flatMap(({ files, check = '' }) => [
     ...files,
     ...pathsNamedIn(check).filter((word) => word.includes('/')),
   ]);
-  const map = await buildRepoMap(workplace.worktree.path, {
+  const map = await buildRepoMap(work.worktree.path, {
     objects: branch.objects,
     commit: head.id,
     near: near.slice(0, 40),
@@ -77,7 +77,7 @@ export async function promptFor(
     notes: history.notes.map((note) => `- ${note}`).join('\n'),
     shortfall: shortfall.untouched ? '' : shortfall.why,
     earlier: describeEarlier(run, unit),
-    uncommitted: unit === 'land' && workplace.isMerging() ? '' : listed(dirtyPaths(await workplace.status())),
+    uncommitted: unit === 'land' && work.isMerging() ? '' : listed(await work.dirtyPaths()),
     map: minifiedTree(map),
   });
 }
@@ -136,7 +136,7 @@ async function jobFor(
       });
     }
     case 'land':
-      return render(land, { base, merging: run.workplace.isMerging() });
+      return render(land, { base, merging: run.work.isMerging() });
   }
 }
 

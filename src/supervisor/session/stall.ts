@@ -1,6 +1,5 @@
 import { NEVER_SPOKE } from '../../agent/claude.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import { dirtyPaths } from '../../host/git/worktree.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { Cause, EventOf } from '../../ledger/run-events.ts';
 import { red } from '../../units/evidence.ts';
@@ -9,12 +8,13 @@ import { failingCommands } from '../../units/rules/task.ts';
 import { proveInFreshCheckout } from '../../units/rules/verification.ts';
 import { taskIdOf } from '../../units/unit.ts';
 import type { Unmet } from '../../units/verdict.ts';
+import { evidenceFor, type Judging } from '../branch/evidence.ts';
 import { STALL_LIMIT } from '../decide.ts';
-import { evidenceFor, type Run } from '../run.ts';
+import type { RunWith } from '../run.ts';
 
 /** Says why a unit has stalled. The cause is the first that fits: environment, then code, then decision. */
 export async function explainStall(
-  run: Run,
+  run: Judging & RunWith<'work'>,
   head: Commit,
   plan: Plan | undefined,
   unit: string,
@@ -26,7 +26,7 @@ export async function explainStall(
     .flatMap(({ ended }) => ended ?? []);
   const last = attempts.at(-1);
   const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
-  const dirty = unit === 'land' && run.workplace.isMerging() ? [] : dirtyPaths(await run.workplace.status());
+  const dirty = unit === 'land' && run.work.isMerging() ? [] : await run.work.dirtyPaths();
   const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
 
   const troubles = [
@@ -57,7 +57,7 @@ export async function explainStall(
 }
 
 /** The rule stops at the first thing missing, such as the tick, so it may not have run anything yet. */
-async function runToSee(run: Run, head: Commit, plan: Plan | undefined, unit: string): Promise<Unmet | undefined> {
+async function runToSee(run: Judging, head: Commit, plan: Plan | undefined, unit: string): Promise<Unmet | undefined> {
   const evidence = evidenceFor(run, head, unit);
   const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
   if (!plan || (!task && unit !== 'verification')) return undefined;

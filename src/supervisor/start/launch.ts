@@ -3,7 +3,6 @@ import { type Config, loadConfig } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
 import { decode } from '../../host/files/files.ts';
 import { gitDirsAt } from '../../host/git/dirs.ts';
-import { GitObjects } from '../../host/git/objects.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { tryLock } from '../../host/process/lock.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
@@ -12,17 +11,18 @@ import { unitsOf } from '../../units/unit.ts';
 import { refuseNewerUnitsFile } from '../../units/units-file.ts';
 import { Branch } from '../branch/branch.ts';
 import { worktreePathFor } from '../branch/run-worktree.ts';
-import { defaultBudget, overrideBudget } from '../budget.ts';
+import { budgetFor, defaultBudget, overrideBudget } from '../budget.ts';
 import type { Call } from '../decide.ts';
-import { budgetFor } from '../run.ts';
 import type { History } from '../state/history.ts';
 import { Journal, type RunListener } from '../state/journal.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import { type Outcome, supervise } from '../supervise.ts';
-import { isFinishedList, type Request, surveyOutset } from './intake.ts';
-import { requireGit, requireMachine, rulesOf } from './preflight.ts';
+import { requireGit, requireMachine } from './machine.ts';
+import { rulesOf } from './preflight.ts';
+import { isFinishedList, type Request } from './request.ts';
 import { isKnownDone } from './single-unit.ts';
 import { isCommittedAs, specHasChanged, startsOver } from './spec-drift.ts';
+import { findStart } from './starting-point.ts';
 
 /** One call of `ship`, `build`, `resume`, `approve` or `deny --reason`. */
 export interface Launch {
@@ -45,9 +45,9 @@ export interface Idle {
   history?: History;
 }
 
-export async function holdingRun<T>(store: RunStore, id: string, work: () => Promise<T>): Promise<T> {
+export async function holdRun(store: RunStore, id: string): Promise<Disposable> {
   const lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
-  if (lock.held) return work().finally(lock.release);
+  if (lock.held) return lock;
   if (store.openedBy(id))
     throw new Refusal(
       `${id} is held by cplat open (pid ${lock.holderPid}).\nLeave that session, then type this again.`,
@@ -55,11 +55,6 @@ export async function holdingRun<T>(store: RunStore, id: string, work: () => Pro
   throw new Refusal(
     `Another supervisor (pid ${lock.holderPid}) is running ${id}.\nWatch it: cplat status ${id} --watch\nEnd it: cplat stop --run ${id}`,
   );
-}
-
-export async function readingBranch<T>(root: string, name: string, work: (branch: Branch) => Promise<T>): Promise<T> {
-  const objects = new GitObjects(root);
-  return work(new Branch(objects, name)).finally(() => objects.close());
 }
 
 export function isInFlight(history: History | undefined): history is History {
@@ -70,10 +65,8 @@ export function isInFlight(history: History | undefined): history is History {
 export async function runToContinue(store: RunStore, history: History | undefined): Promise<History | undefined> {
   if (!isInFlight(history)) return undefined;
   if (history.ended?.state !== 'denied') return history;
-  const { root } = store.repository;
-  return (await readingBranch(root, history.started.branch, (branch) => startsOver(store, history, branch)))
-    ? undefined
-    : history;
+  await using branch = new Branch(store.repository.root, history.started.branch);
+  return (await startsOver(store, history, branch)) ? undefined : history;
 }
 
 /** Whether the operator's spec is the one that this run has already landed. */
@@ -93,36 +86,33 @@ export async function hasLanded(
 }
 
 /** Starts the spec's run, or continues the one in flight. */
-export function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
+export async function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
   const { store } = launch;
   const { id, path } = request.spec;
-  return holdingRun(store, id, async () => {
-    const readTo = store.ledger.end();
-    const history = store.load(id);
-    const inFlight = await runToContinue(store, history);
-    // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
-    if (inFlight) return carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
-    return readingBranch(store.repository.root, request.branch, async (branch) => {
-      if (await hasLanded(history, branch, request))
-        return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
-      if (isFinishedList(request.source)) {
-        const { items, leftOut } = request.source;
-        const why = items.length > 0 ? `every item in ${path} is done` : `no item in ${path} is open`;
-        return { idle: `Nothing to do: ${why}.${leftOut.length > 0 ? `\nLeft out: ${leftOut.join('\n')}` : ''}` };
-      }
-      return startAfresh(launch, request, branch, history);
-    });
-  });
+  using _ = await holdRun(store, id);
+  const readTo = store.ledger.end();
+  const history = store.load(id);
+  const inFlight = await runToContinue(store, history);
+  // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
+  if (inFlight) return await carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
+  await using branch = new Branch(store.repository.root, request.branch);
+  if (await hasLanded(history, branch, request))
+    return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
+  if (isFinishedList(request.source)) {
+    const { items, leftOut } = request.source;
+    const why = items.length > 0 ? `every item in ${path} is done` : `no item in ${path} is open`;
+    return { idle: `Nothing to do: ${why}.${leftOut.length > 0 ? `\nLeft out: ${leftOut.join('\n')}` : ''}` };
+  }
+  return await startAfresh(launch, request, branch, history);
 }
 
 /** Continues a run that is in flight. */
-export function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
+export async function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
   const { store } = launch;
-  return holdingRun(store, id, async () => {
-    const readTo = store.ledger.end();
-    const history = store.load(id);
-    return isInFlight(history) ? carryOn(launch, history, readTo) : { idle: `${id} has already landed.`, history };
-  });
+  using _ = await holdRun(store, id);
+  const readTo = store.ledger.end();
+  const history = store.load(id);
+  return isInFlight(history) ? await carryOn(launch, history, readTo) : { idle: `${id} has already landed.`, history };
 }
 
 function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions {
@@ -139,11 +129,11 @@ async function startAfresh(
   const { spec, config, source, argument, typedIn } = request;
   const { root } = store.repository;
   const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
-  const [outset, account] = await Promise.all([
-    surveyOutset(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
+  const [start, account] = await Promise.all([
+    findStart(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
     requireMachine(config, root),
   ]);
-  const units = outset.plan ? unitsOf(outset.plan) : ['plan'];
+  const units = start.plan ? unitsOf(start.plan) : ['plan'];
   if (call.unit !== undefined && !units.includes(call.unit)) {
     throw new Refusal(
       `${call.unit} cannot run: the units so far are ${units.join(', ')}.\nType: cplat ${command} ${spec.id} --unit plan`,
@@ -159,10 +149,10 @@ async function startAfresh(
     options,
     spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument, typedIn },
     branch: branch.name,
-    base: outset.base,
-    worktree: outset.holder ?? worktreePathFor(manager, spec.id),
+    base: start.base,
+    worktree: start.holder ?? worktreePathFor(manager, spec.id),
     root,
-    adopted: outset.adopted !== undefined,
+    adopted: start.adopted !== undefined,
   });
   const journal = new Journal(store, history, secrets, listener, readTo);
   const rules = rulesOf(config);
@@ -171,9 +161,9 @@ async function startAfresh(
     logDir: journal.dir,
     notify: config.notify,
     rules,
-    budget: budgetFor(config, options.budget, outset.plan, source),
+    budget: budgetFor(config, options.budget, start.plan, source),
   });
-  return supervise({ journal, config, rules, manager, branch, call, signal, outset });
+  return supervise({ journal, config, rules, manager, branch, call, signal, start });
 }
 
 async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome | Idle> {
@@ -187,10 +177,9 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   const gitDir = gitDirsAt(started.worktree)?.gitDir;
   if (gitDir) refuseNewerUnitsFile(gitDir);
   const root = store.operatorsRoot(history);
-  if (call.unit !== undefined && !answer) {
-    const tip = await readingBranch(root, started.branch, (branch) => branch.tip());
-    if (isKnownDone(history, call.unit, tip?.id)) return { idle: `${call.unit} is done.`, history };
-  }
+  await using branch = new Branch(root, started.branch);
+  if (call.unit !== undefined && !answer && isKnownDone(history, call.unit, (await branch.tip())?.id))
+    return { idle: `${call.unit} is done.`, history };
   const config = loadConfig(root);
   // Acting on an answer seldom takes a session, so it does not wait for a login, or for the operator's own machine.
   const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
@@ -199,7 +188,6 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   const recorded = history.ready?.rules ?? rulesOf(config);
   learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
   const rules = withSecretsRestored(recorded, config, secrets);
-  if (history.ready) history.ready = { ...history.ready, rules };
 
   const lastSeen = store.readLive(id);
   const journal = new Journal(store, history, secrets, listener, readTo);
@@ -209,13 +197,11 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
     options: optionsFor(history.options, launch.options),
   });
   const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
-  return readingBranch(root, started.branch, async (branch) => {
-    const specChanged = !answer && (await specHasChanged(store, history, branch));
-    listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget, specChanged });
-    if (answer) journal.record(answer);
-    const manager = new WorktreeManager(root);
-    return supervise({ journal, config, rules, manager, branch, call, signal, lastSeen, requireAgent });
-  });
+  const specChanged = !answer && (await specHasChanged(store, history, branch));
+  listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget, specChanged });
+  if (answer) journal.record(answer);
+  const manager = new WorktreeManager(root);
+  return await supervise({ journal, config, rules, manager, branch, call, signal, lastSeen, requireAgent });
 }
 
 /** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */

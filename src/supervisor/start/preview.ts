@@ -1,12 +1,13 @@
 import type { Budget, RunOptions, RunRules } from '../../ledger/run-events.ts';
 import type { Source } from '../../units/source/source.ts';
 import { planPath, unitsOf } from '../../units/unit.ts';
-import { overrideBudget } from '../budget.ts';
-import { budgetFor } from '../run.ts';
+import { Branch } from '../branch/branch.ts';
+import { budgetFor, overrideBudget } from '../budget.ts';
 import type { RunStore } from '../state/run-store.ts';
-import { isFinishedList, type Request, surveyOutset } from './intake.ts';
-import { hasLanded, readingBranch, runToContinue } from './launch.ts';
+import { hasLanded, runToContinue } from './launch.ts';
 import { rulesOf } from './preflight.ts';
+import { isFinishedList, type Request } from './request.ts';
+import { findStart } from './starting-point.ts';
 
 /** What a call would do. */
 export interface Preview {
@@ -30,40 +31,39 @@ export async function preview(store: RunStore, request: Request, options: Partia
   const { spec, source, config } = request;
   const history = store.load(spec.id);
   const inFlight = await runToContinue(store, history);
-  return readingBranch(store.repository.root, inFlight?.started.branch ?? request.branch, async (branch) => {
-    const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
-    const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});
-    const shared = {
-      run: spec.id,
-      branch: branch.name,
-      pr: options.pr ?? inFlight?.options.pr ?? config.land === 'pr',
-      setup,
-      gates,
-      source: { path: spec.path, format: source.format, items: source.items, leftOut: source.leftOut },
-    };
-    if (inFlight) {
-      const reading = await branch.planAt(`refs/heads/${branch.name}`, planPath(spec.dir));
-      const plan = reading?.ok ? reading.plan : undefined;
-      const done = [...inFlight.checkpoints.keys()];
-      return {
-        ...shared,
-        base: inFlight.started.base,
-        units: unitsOf(plan),
-        done,
-        budget: budgetFor(config, asked, plan, source),
-      };
-    }
-    const { base, plan, derived } = await surveyOutset(store.repository, branch, request, {
-      base: options.base,
-      earlier: history?.started,
-    });
-    const idle = isFinishedList(source) || (await hasLanded(history, branch, request));
+  await using branch = new Branch(store.repository.root, inFlight?.started.branch ?? request.branch);
+  const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
+  const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});
+  const shared = {
+    run: spec.id,
+    branch: branch.name,
+    pr: options.pr ?? inFlight?.options.pr ?? config.land === 'pr',
+    setup,
+    gates,
+    source: { path: spec.path, format: source.format, items: source.items, leftOut: source.leftOut },
+  };
+  if (inFlight) {
+    const reading = await branch.planAt(`refs/heads/${branch.name}`, planPath(spec.dir));
+    const plan = reading?.ok ? reading.plan : undefined;
+    const done = [...inFlight.checkpoints.keys()];
     return {
       ...shared,
-      base,
-      units: idle ? [] : unitsOf(plan),
-      done: idle ? [] : derived,
+      base: inFlight.started.base,
+      units: unitsOf(plan),
+      done,
       budget: budgetFor(config, asked, plan, source),
     };
+  }
+  const { base, plan, derived } = await findStart(store.repository, branch, request, {
+    base: options.base,
+    earlier: history?.started,
   });
+  const idle = isFinishedList(source) || (await hasLanded(history, branch, request));
+  return {
+    ...shared,
+    base,
+    units: idle ? [] : unitsOf(plan),
+    done: idle ? [] : derived,
+    budget: budgetFor(config, asked, plan, source),
+  };
 }

@@ -18,7 +18,7 @@ export function isKnownDone(history: History, asked: string, tip: string | undef
   const { ended, listing, checkpoints, skipped } = history;
   if (!listing || !tip || ended?.commit !== tip || ended.state === 'stopped') return false;
   if (asked !== 'land' && checkpoints.has(asked)) return true;
-  const open = listing.units.find((unit) => !checkpoints.has(unit)) ?? 'land';
+  const open = history.openUnit ?? 'land';
   if (asked !== open && !skipped.has(open)) throw unitRefusal(history, asked, open);
   return false;
 }

@@ -6,7 +6,7 @@ import type { Commit } from '../../host/git/objects.ts';
 import { listCheckouts } from '../../host/git/query.ts';
 import type { Item } from '../../units/source/list.ts';
 import type { Branch } from '../branch/branch.ts';
-import type { Run } from '../run.ts';
+import type { RunFacts } from '../run.ts';
 import type { History } from '../state/history.ts';
 import type { RunStore } from '../state/run-store.ts';
 
@@ -43,7 +43,7 @@ export async function startsOver(store: RunStore, history: History, branch: Bran
 }
 
 /** Open items that reached the spec through the base, and that the plan was never asked to cover. */
-export async function itemsAddedSince({ branch, history, source }: Run, head: Commit): Promise<Item[]> {
+export async function itemsAddedSince({ branch, history, source }: RunFacts, head: Commit): Promise<Item[]> {
   const known = new Set(source.items.map(({ id }) => id));
   const now = await branch.sourceAt(head.id, history.started.spec.path).catch((error: unknown) => {
     if (error instanceof Refusal) return undefined;

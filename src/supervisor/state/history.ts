@@ -38,6 +38,10 @@ export class History {
   /** The last commit that was a checkpoint or cplat's own: what follows it is the open unit's work. */
   lastSettled: string | undefined;
 
+  /** The last commit of the base that the gates ran on, and those that `--allow-red` lets stay red. */
+  baseTried: string | undefined;
+  excused: readonly string[] = [];
+
   readonly checkpoints = new Map<string, EventOf<'checkpoint'>>();
   readonly sessions: Session[] = [];
   readonly stalls = new Map<string, number>();
@@ -48,6 +52,8 @@ export class History {
   readonly skipped = new Set<string>();
   /** Skipped tasks whose tests have been taken out, and cannot have come back through `red-tests` or a reset. */
   readonly testsDropped = new Set<string>();
+  /** `<purpose> <commit>` of cplat's own commits that a hook undid, and that would otherwise come round for ever. */
+  readonly undoneCommits = new Set<string>();
   /** The reasons given with `deny --reason`, in order. */
   readonly reworks: string[] = [];
   /** Tasks whose check has been seen to fail, at this freeze or an earlier one. */
@@ -95,6 +101,11 @@ export class History {
     return !worked && (this.ready?.derived.includes('verification') ?? false);
   }
 
+  /** The first unit without a checkpoint. */
+  get openUnit(): string | undefined {
+    return this.listing?.units.find((unit) => !this.checkpoints.has(unit));
+  }
+
   sessionsOf(unit: string): Session[] {
     return this.sessions.filter(({ started }) => started.unit === unit);
   }
@@ -108,6 +119,10 @@ export class History {
       case 'run.ready':
         this.ready = event;
         this.#settle(event.commit);
+        [this.baseTried, this.excused] = [event.origin, event.excused];
+        break;
+      case 'base.tried':
+        [this.baseTried, this.excused] = [event.commit, [...(this.ready?.excused ?? []), ...event.red]];
         break;
       case 'run.resumed':
         this.#resume(event);
@@ -259,6 +274,7 @@ export class History {
 
   #ownCommit(event: EventOf<'commit'>): void {
     if (event.purpose === 'skip' && event.unit) this.testsDropped.add(event.unit);
+    else if (event.commit === event.parent) return void this.undoneCommits.add(`${event.purpose} ${event.commit}`);
     this.#settle(event.commit);
     if (event.purpose === 'merge' && this.approval?.commit === event.parent) {
       this.approval = { ...this.approval, commit: event.commit };

@@ -41,8 +41,8 @@ async function firstToPass<T extends { check: string }>(
   suspects: T[],
 ): Promise<T | undefined> {
   if (suspects.length === 0) return undefined;
-  return evidence.visit('probe', await withTestsOf(evidence, frozen.tree, frozen.changes), async (bench) => {
-    for (const suspect of suspects) if ((await bench.check(suspect.check)).passed) return suspect;
+  return evidence.onTree('probe', await withTestsOf(evidence, frozen.tree, frozen.changes), async (runner) => {
+    for (const suspect of suspects) if ((await runner.check(suspect.check)).passed) return suspect;
     return undefined;
   });
 }
@@ -54,7 +54,7 @@ export async function passesOnFrozenCode(evidence: Evidence, check: string): Pro
 /** A check that nobody saw fail, or that the base has since satisfied, may pass by itself. Then nothing was bent. */
 async function wasRed(evidence: Evidence, frozen: Frozen, { check, frozenCheck }: Suspect): Promise<boolean> {
   if (evidence.testsFrozen && (await evidence.forkPoint()) === evidence.origin) return true;
-  return evidence.visit('probe', frozen.tree, async (bench) => !(await bench.check(frozenCheck ?? check)).passed);
+  return evidence.onTree('probe', frozen.tree, async (runner) => !(await runner.check(frozenCheck ?? check)).passed);
 }
 
 async function refuse(evidence: Evidence, frozen: Frozen, suspects: Suspect[]): Promise<Unmet | undefined> {

@@ -97,9 +97,9 @@ export async function editedWhilePlanning(evidence: Evidence, start: string, gat
 }
 
 function passes(evidence: Evidence, tree: string, withGate: boolean, checks: string[]): Promise<boolean> {
-  return evidence.visit('fresh', tree, async (bench) => {
-    if (withGate && (await bench.gates(['test'], { rerun: true })).length > 0) return false;
-    for (const check of checks) if (!(await bench.check(check)).passed) return false;
+  return evidence.onTree('fresh', tree, async (runner) => {
+    if (withGate && (await runner.gates(['test'], { rerun: true })).length > 0) return false;
+    for (const check of checks) if (!(await runner.check(check)).passed) return false;
     return true;
   });
 }

@@ -132,9 +132,9 @@ async function isNotShell({ command, exitCode }: StepResult): Promise<boolean> {
 
 async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verdict> {
   const green: CheckedTask[] = [];
-  const broken = await evidence.visit('here', evidence.head.tree, async (bench) => {
+  const broken = await evidence.onTree('here', evidence.head.tree, async (runner) => {
     for (const task of tasks) {
-      const result = await bench.check(task.check);
+      const result = await runner.check(task.check);
       if (result.name !== 'check')
         return red([result], 'The project must still build: add stubs for what the tests call.');
       if (couldNotRun(result) || result.timedOut || (await isNotShell(result)))

@@ -55,9 +55,9 @@ export function skippedNote({ skipped }: Evidence): string {
 
 /** The task's check, and then the gates that it owes. */
 export function failingCommands(evidence: Evidence, plan: Plan, task: Task): Promise<StepResult[]> {
-  return evidence.visit('here', evidence.head.tree, async (bench) => {
-    const check = task.check === undefined ? undefined : await bench.check(task.check);
-    return check?.passed === false ? [check] : bench.gates(gatesOwed(evidence, plan, task));
+  return evidence.onTree('here', evidence.head.tree, async (runner) => {
+    const check = task.check === undefined ? undefined : await runner.check(task.check);
+    return check?.passed === false ? [check] : runner.gates(gatesOwed(evidence, plan, task));
   });
 }
 

@@ -69,18 +69,18 @@ export function proveInFreshCheckout(
   plan: Plan,
 ): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
   const isExcused = (gate: GateName): boolean => evidence.excused.includes(gate);
-  return evidence.visit('fresh', evidence.head.tree, async (bench) => {
-    const failures = await bench.gates(
+  return evidence.onTree('fresh', evidence.head.tree, async (runner) => {
+    const failures = await runner.gates(
       GATE_NAMES.filter((gate) => !isExcused(gate)),
       { rerun: true },
     );
     for (const { check } of liveTasks(evidence, plan).filter(hasCheck)) {
-      const result = failures.length > 0 ? undefined : await bench.check(check);
+      const result = failures.length > 0 ? undefined : await runner.check(check);
       if (result && !result.passed) failures.push(result);
     }
     return {
       failures,
-      excused: failures.length > 0 ? [] : await bench.gates(GATE_NAMES.filter(isExcused), { rerun: true }),
+      excused: failures.length > 0 ? [] : await runner.gates(GATE_NAMES.filter(isExcused), { rerun: true }),
     };
   });
 }

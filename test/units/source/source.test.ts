@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../../src/host/errors.ts';
-import { isFinishedList } from '../../../src/supervisor/start/intake.ts';
+import { isFinishedList } from '../../../src/supervisor/start/request.ts';
 import { readSource, tickItems } from '../../../src/units/source/source.ts';
 import { SAMPLES } from './samples.ts';
 

@@ -1,14 +1,14 @@
 import type { Commit } from '../../../host/git/objects.ts';
 import { isAncestor } from '../../../host/git/run.ts';
 import { shellQuote, shortSha } from '../../../host/text/text.ts';
-import { Escalation, type Run } from '../../run.ts';
-import { compareWithBase, type Incoming, mergeBase, openConflicts } from '../merge-base.ts';
+import { Escalation } from '../../run.ts';
+import { compareWithBase, type Incoming, type Merging, mergeBase, openConflicts } from '../merge-base.ts';
 import type { RemoteBranches } from './remote.ts';
 import { behind, type Step } from './step.ts';
 
 /** The step that merges `commit` into the branch, or undefined if the branch has it. */
 export async function mergeStep(
-  run: Run,
+  run: Merging,
   head: Commit,
   commit: string,
   incoming?: Incoming,
@@ -20,7 +20,12 @@ export async function mergeStep(
 }
 
 /** The step that brings in what the remote's feature branch has at `tip`, so that a push needs no force. */
-export async function pullStep(run: Run, remote: RemoteBranches, head: Commit, tip: string): Promise<Step | undefined> {
+export async function pullStep(
+  run: Merging,
+  remote: RemoteBranches,
+  head: Commit,
+  tip: string,
+): Promise<Step | undefined> {
   const { history, branch, journal } = run;
   const { cwd } = branch.objects;
   const { pushed, pulled } = history.pr;

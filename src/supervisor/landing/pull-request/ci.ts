@@ -1,7 +1,7 @@
 import type { Commit } from '../../../host/git/objects.ts';
 import { duration, shortSha } from '../../../host/text/text.ts';
 import { CI_PATHS } from '../../../units/guard/ci-edits.ts';
-import { Escalation, type Run } from '../../run.ts';
+import { Escalation, type RunWith } from '../../run.ts';
 import { type Check, checksOf, ciState, describeFailures, namesOf } from './checks.ts';
 import type { Pull, Pulls } from './github.ts';
 import { backoffMs, Outage, pause } from './patience.ts';
@@ -20,7 +20,7 @@ export class Ci {
   readonly #deadlines = new Map<string, { until: number; ms: number }>();
 
   constructor(
-    readonly run: Run,
+    readonly run: RunWith<'config' | 'journal' | 'signal'>,
     readonly pulls: Pulls,
   ) {}
 

@@ -2,7 +2,7 @@ import { Refusal } from '../../../host/errors.ts';
 import { git, isAncestor, tryGit } from '../../../host/git/run.ts';
 import { indent, oneLine, plural, shellQuote } from '../../../host/text/text.ts';
 import { Escalation } from '../../run.ts';
-import type { Outset } from '../../start/intake.ts';
+import type { StartingPoint } from '../../start/starting-point.ts';
 import { Declined, Gh } from './gh.ts';
 import { findRepository, Pulls } from './github.ts';
 import { patiently } from './patience.ts';
@@ -16,10 +16,10 @@ export interface Connection {
 /** Someone is still at the terminal, and would rather hear of an outage than wait it out. */
 const RETRIES = 4;
 
-/** The pre-flight of a run that lands by pull request. `outset` is given for a run that has not begun. */
-export async function connect(reach: Reach, outset: Outset | undefined): Promise<Connection> {
+/** The pre-flight of a run that lands by pull request. `start` is given for a run that has not begun. */
+export async function connect(reach: Reach, start: StartingPoint | undefined): Promise<Connection> {
   try {
-    return await patiently(reach.signal, () => survey(reach, outset), RETRIES);
+    return await patiently(reach.signal, () => survey(reach, start), RETRIES);
   } catch (error) {
     if (!(error instanceof Escalation)) throw error;
     const advice =
@@ -31,7 +31,7 @@ export async function connect(reach: Reach, outset: Outset | undefined): Promise
   }
 }
 
-async function survey(reach: Reach, outset: Outset | undefined): Promise<Connection> {
+async function survey(reach: Reach, start: StartingPoint | undefined): Promise<Connection> {
   const { branch, journal, signal } = reach;
   const { cwd } = branch.objects;
   const { started, pr } = journal.history;
@@ -56,7 +56,7 @@ async function survey(reach: Reach, outset: Outset | undefined): Promise<Connect
   const tips = await remote.fetch();
   if (pr.pushed.size > 0) return connection;
   if (!tips.base) throw missingBase(remote);
-  const head = outset ? (outset.adopted ?? outset.origin) : ((await branch.tip())?.id ?? `refs/heads/${started.base}`);
+  const head = start ? (start.adopted ?? start.origin) : ((await branch.tip())?.id ?? `refs/heads/${started.base}`);
   await refuseStrangers(remote, head, { base: tips.base, feature: tips.feature });
   return connection;
 }

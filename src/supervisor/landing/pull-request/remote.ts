@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { failureOf, git, tryGit } from '../../../host/git/run.ts';
 import { shellQuote } from '../../../host/text/text.ts';
-import { Escalation, type RunParts } from '../../run.ts';
+import { Escalation, type Run } from '../../run.ts';
 import { Outage, REQUEST_TIMEOUT_MS } from './patience.ts';
 
-export type Reach = Pick<RunParts, 'journal' | 'branch' | 'manager' | 'config' | 'signal'>;
+export type Reach = Pick<Run, 'journal' | 'branch' | 'repository' | 'config' | 'signal'>;
 
 interface Remote {
   name: string;
@@ -52,13 +52,13 @@ export class RemoteBranches {
 
   /** Their tips, with the commits fetched. Undefined where the branch does not exist. */
   async fetch(): Promise<{ base: string | undefined; feature: string | undefined }> {
-    const { journal, branch, manager } = this.reach;
+    const { journal, branch, repository } = this.reach;
     const { id, started } = journal.history;
     const base = await this.#fetchTip(this.baseRemote, started.base);
     const feature = await this.#fetchTip(this.featureRemote, branch.name);
     const ref = remoteBaseRef(id);
     if (base && (await branch.objects.commit(ref))?.id !== base) {
-      rmSync(join(manager.repository.commonDir, `${ref}.lock`), { force: true });
+      rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
       await git(branch.objects.cwd, ['update-ref', ref, base]);
     }
     return { base, feature };

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type Config, loadConfig, refuseConfigInSubfolder } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
 import { decode, ifPresent } from '../../host/files/files.ts';
 import { listCheckouts } from '../../host/git/query.ts';
@@ -8,28 +7,16 @@ import type { Repository } from '../../host/git/repository.ts';
 import { tryGit } from '../../host/git/run.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { type Plan, readPlan } from '../../units/plan/plan.ts';
-import { deriveUnits, type ShipState, shipStatesInFlight } from '../../units/ship-state.ts';
-import { locateSpec, type SpecLocation } from '../../units/source/locate.ts';
-import { readSource, type Source } from '../../units/source/source.ts';
+import { deriveUnits } from '../../units/ship-state.ts';
+import type { SpecLocation } from '../../units/source/locate.ts';
+import type { Source } from '../../units/source/source.ts';
 import { planPath } from '../../units/unit.ts';
 import type { Branch } from '../branch/branch.ts';
-import { runCalled } from '../state/run-names.ts';
-import { asRunEvent, type RunStore } from '../state/run-store.ts';
 
-/** What the operator typed, read and checked. Nothing has been changed yet. */
-export interface Request {
-  argument: string;
-  /** The folder that a path in `argument` starts from. */
-  typedIn: string;
-  spec: SpecLocation;
-  source: Source;
-  config: Config;
-  shipState: ShipState | undefined;
-  branch: string;
-}
+import type { Request } from './request.ts';
 
 /** Where a new run would begin. */
-export interface Outset {
+export interface StartingPoint {
   base: string;
   origin: string;
   /** The tip of a feature branch that was there before the run. */
@@ -42,62 +29,6 @@ export interface Outset {
   derived: string[];
 }
 
-function tryLocate(argument: string, root: string, cwd = root): SpecLocation | Refusal {
-  try {
-    return locateSpec(argument, { root, cwd });
-  } catch (error) {
-    if (error instanceof Refusal) return error;
-    throw error;
-  }
-}
-
-export async function readRequest(store: RunStore, argument: string, cwd: string): Promise<Request> {
-  const { repository } = store;
-  const { root } = repository;
-  refuseConfigInSubfolder(root, cwd);
-  const states = shipStatesInFlight(repository);
-  let [spec, specRoot] = [tryLocate(argument, root, cwd), root];
-  // A 5.5 run may have its spec only on its own branch.
-  for (const { path, branch } of spec instanceof Refusal && states.length > 0 ? await listCheckouts(root) : []) {
-    const there = states.some((state) => state.branch === branch) ? tryLocate(argument, path) : spec;
-    if (!(there instanceof Refusal)) [spec, specRoot] = [there, path];
-  }
-  if (spec instanceof Refusal) {
-    // The id of a run that began from a goal or a task list names no folder under docs/specs/.
-    const typed = store.load(runCalled(store.ledger, argument) ?? argument)?.started.spec;
-    if (typed && typed.argument !== argument) return readRequest(store, typed.argument, typed.typedIn);
-    throw spec;
-  }
-
-  const { id } = spec;
-  const found = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
-  // The file outlives the run that it describes, and says nothing of what the spec has asked for since.
-  const shipState = found && !hasEverLanded(store, id) ? found : undefined;
-  const source = readSource(spec.path, decode(spec.content));
-  return {
-    argument,
-    typedIn: cwd,
-    spec,
-    source,
-    config: loadConfig(root),
-    shipState,
-    branch: shipState?.branch ?? `feature/${id}`,
-  };
-}
-
-function hasEverLanded({ ledger }: RunStore, id: string): boolean {
-  for (const entry of ledger.readBackward({ run: id })) {
-    const event = asRunEvent(entry);
-    if (event?.type === 'checkpoint' && event.landed) return true;
-  }
-  return false;
-}
-
-export function isFinishedList({ format, items, leftOut }: Source): boolean {
-  // A list whose items were all cancelled is not an empty one, which would be planned from its text.
-  return format !== 'spec' && items.length + leftOut.length > 0 && items.every(({ done }) => done);
-}
-
 async function defaultBranch({ objects }: Branch): Promise<string | undefined> {
   const remote = (await tryGit(objects.cwd, ['symbolic-ref', '--short', 'refs/remotes/origin/HEAD'])).stdout.trim();
   const configured = (await tryGit(objects.cwd, ['config', 'init.defaultBranch'])).stdout.trim();
@@ -107,18 +38,18 @@ async function defaultBranch({ objects }: Branch): Promise<string | undefined> {
   return undefined;
 }
 
-interface OutsetOptions {
+interface StartOptions {
   base: string | undefined;
   /** An earlier run of this spec, which landed or never got past its pre-flight. */
   earlier: EventOf<'run.started'> | undefined;
 }
 
-export async function surveyOutset(
+export async function findStart(
   repository: Repository,
   branch: Branch,
   request: Request,
-  options: OutsetOptions,
-): Promise<Outset> {
+  options: StartOptions,
+): Promise<StartingPoint> {
   const { root } = repository;
   const { objects } = branch;
   const { spec, config, shipState, source } = request;
@@ -152,11 +83,9 @@ export async function surveyOutset(
     tip &&
     (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
   const fork = tip && (await tryGit(root, ['merge-base', baseTip.id, tip])).stdout.trim();
-  const leftByCplat =
-    options.earlier &&
-    (!options.earlier.adopted || fork === tip) &&
-    [undefined, options.earlier.worktree].includes(holder);
-  const adopted = tip && !leftByCplat && (fork !== tip || holder) ? tip : undefined;
+  const hasOwnCommits = fork !== tip;
+  const adopted =
+    tip && (hasOwnCommits || holder) && !isLeftOver(options.earlier, holder, hasOwnCommits) ? tip : undefined;
   const from = adopted ?? baseTip.id;
 
   const specFiles =
@@ -180,6 +109,14 @@ export async function surveyOutset(
     plan,
     derived: deriveUnits(plan, shipState?.phase, tip !== undefined),
   };
+}
+
+/** Whether a branch that exists already is only what an earlier run left, with nothing of the operator's on it. */
+function isLeftOver(earlier: StartOptions['earlier'], holder: string | undefined, hasOwnCommits: boolean): boolean {
+  if (!earlier) return false;
+  const checkedOutByOperator = holder !== undefined && holder !== earlier.worktree;
+  const holdsOperatorsCommits = earlier.adopted && hasOwnCommits;
+  return !checkedOutByOperator && !holdsOperatorsCommits;
 }
 
 /** A plan from an earlier run of a list that has since been given new work. Its ticks would claim that work as done. */

@@ -2,30 +2,14 @@ import { StringDecoder } from 'node:string_decoder';
 import { COPIES_OF_TEXT, countAsGarbage } from '../host/process/garbage.ts';
 import { startJob } from '../host/process/job.ts';
 import { Tail } from '../host/process/tail.ts';
-import { lastChars } from '../host/text/text.ts';
 import type { Ending } from '../ledger/run-events.ts';
-import type { AgentOutcome, AgentRequest } from './agent.ts';
-import { runClaude } from './claude.ts';
+import { type AgentOutcome, type AgentRequest, LAST_WORDS_CHARS } from './agent.ts';
 import { watchDeadlines } from './deadlines.ts';
 
-const LAST_WORDS_CHARS = 1500;
 const LONGEST_LINE = 64 * 1024;
 
-/** One fresh session of the configured agent. */
-export async function runAgent(request: AgentRequest): Promise<AgentOutcome> {
-  const { config, transcript } = request;
-  transcript.add('prompt', request.prompt);
-  const { command } = config.agent;
-  const outcome = await (command === undefined ? runClaude(request) : runCommandAgent(command, request));
-  transcript.add('notice', `The session ended: ${outcome.ending}.`);
-  return {
-    ...outcome,
-    message: outcome.message && lastChars(transcript.secrets.redact(outcome.message), LAST_WORDS_CHARS),
-  };
-}
-
 /** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
-async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
+export async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
   const { worktree, transcript, model } = request;
   const env = { ...worktree.env(), CPLAT_MODEL: model };
   const pipes = { stdin: true, stdout: true };

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { detectSetup } from '../host/config/config.ts';
+import { isManifest } from '../host/config/manifests.ts';
+import { readText, replaceFile } from '../host/files/files.ts';
+import { diffTrees } from '../host/git/trees.ts';
+import type { Worktree } from '../host/git/worktree.ts';
+import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
+import { copyHabits, copyInto, pathsToCopy } from './provision.ts';
+
+export interface SetupSettings {
+  setup?: string;
+  /** There was nothing to install at the start, so `setup` is detected anew. */
+  setupPending?: boolean;
+  copy: string[];
+}
+
+/** Gives checkouts the project's `copy` and `setup`: once, and again when a manifest changes. */
+export class Setup {
+  constructor(
+    /** The operator's checkout. */
+    readonly root: string,
+    readonly settings: SetupSettings,
+    readonly options: StepOptions,
+    /** For a caller that remembers diffs. */
+    readonly diff = (from: string, to: string) => diffTrees(root, from, to),
+  ) {}
+
+  async isDue(worktree: Worktree, tree: string): Promise<boolean> {
+    const { setup, setupPending } = this.settings;
+    const stamped = readText(stampPath(worktree));
+    if (!stamped) return true;
+    if (stamped === tree || (setup === undefined && !setupPending)) return false;
+    const changes = await this.diff(stamped, tree).catch(() => undefined);
+    if (!changes || changes.some(({ path }) => isManifest(path))) return true;
+    replaceFile(stampPath(worktree), tree);
+    return false;
+  }
+
+  /** For a clean checkout of `tree`. Undefined when no command had to run. */
+  async run(
+    worktree: Worktree,
+    tree: string,
+    { forSessions, onStart }: { forSessions: boolean; onStart(command: string): void },
+  ): Promise<StepResult | undefined> {
+    if (!(await this.isDue(worktree, tree))) return undefined;
+    const { root, settings } = this;
+    const command = settings.setupPending ? detectSetup(worktree.path) : settings.setup;
+    await copyInto(worktree, root, pathsToCopy(root, settings.copy));
+    if (forSessions) await copyHabits(worktree, root);
+    let result: StepResult | undefined;
+    if (command !== undefined) {
+      onStart(command);
+      result = await runStep(worktree.path, 'setup', command, { ...this.options, env: worktree.env() });
+      // What it leaves belongs to the checkout, and not to the change.
+      await worktree.exclude((await worktree.status()).untracked);
+    }
+    if (result?.passed !== false) replaceFile(stampPath(worktree), tree);
+    return result;
+  }
+}
+
+/** Holds the tree that `setup` last ran for. It lies in the git dir, so it goes when the checkout goes. */
+function stampPath({ gitDir }: Worktree): string {
+  return join(gitDir, 'cplat-setup');
+}

@@ -1,0 +1,77 @@
+import { type Config, loadConfig, refuseConfigInSubfolder } from '../../host/config/config.ts';
+import { Refusal } from '../../host/errors.ts';
+import { decode } from '../../host/files/files.ts';
+import { listCheckouts } from '../../host/git/query.ts';
+import { type ShipState, shipStatesInFlight } from '../../units/ship-state.ts';
+import { locateSpec, type SpecLocation } from '../../units/source/locate.ts';
+import { readSource, type Source } from '../../units/source/source.ts';
+import { runCalled } from '../state/run-names.ts';
+import { asRunEvent, type RunStore } from '../state/run-store.ts';
+
+/** What the operator typed, read and checked. Nothing has been changed yet. */
+export interface Request {
+  argument: string;
+  /** The folder that a path in `argument` starts from. */
+  typedIn: string;
+  spec: SpecLocation;
+  source: Source;
+  config: Config;
+  shipState: ShipState | undefined;
+  branch: string;
+}
+
+function tryLocate(argument: string, root: string, cwd = root): SpecLocation | Refusal {
+  try {
+    return locateSpec(argument, { root, cwd });
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+export async function readRequest(store: RunStore, argument: string, cwd: string): Promise<Request> {
+  const { repository } = store;
+  const { root } = repository;
+  refuseConfigInSubfolder(root, cwd);
+  const states = shipStatesInFlight(repository);
+  let [spec, specRoot] = [tryLocate(argument, root, cwd), root];
+  // A 5.5 run may have its spec only on its own branch.
+  for (const { path, branch } of spec instanceof Refusal && states.length > 0 ? await listCheckouts(root) : []) {
+    const there = states.some((state) => state.branch === branch) ? tryLocate(argument, path) : spec;
+    if (!(there instanceof Refusal)) [spec, specRoot] = [there, path];
+  }
+  if (spec instanceof Refusal) {
+    // The id of a run that began from a goal or a task list names no folder under docs/specs/.
+    const typed = store.load(runCalled(store.ledger, argument) ?? argument)?.started.spec;
+    if (typed && typed.argument !== argument) return readRequest(store, typed.argument, typed.typedIn);
+    throw spec;
+  }
+
+  const { id } = spec;
+  const found = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
+  // The file outlives the run that it describes, and says nothing of what the spec has asked for since.
+  const shipState = found && !hasEverLanded(store, id) ? found : undefined;
+  const source = readSource(spec.path, decode(spec.content));
+  return {
+    argument,
+    typedIn: cwd,
+    spec,
+    source,
+    config: loadConfig(root),
+    shipState,
+    branch: shipState?.branch ?? `feature/${id}`,
+  };
+}
+
+function hasEverLanded({ ledger }: RunStore, id: string): boolean {
+  for (const entry of ledger.readBackward({ run: id })) {
+    const event = asRunEvent(entry);
+    if (event?.type === 'checkpoint' && event.landed) return true;
+  }
+  return false;
+}
+
+export function isFinishedList({ format, items, leftOut }: Source): boolean {
+  // A list whose items were all cancelled is not an empty one, which would be planned from its text.
+  return format !== 'spec' && items.length + leftOut.length > 0 && items.every(({ done }) => done);
+}
