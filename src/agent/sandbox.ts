@@ -6,7 +6,6 @@ import type { Config } from '../host/config/config.ts';
 import { ifPresent, parseJson, readText } from '../host/files/files.ts';
 import type { Repository } from '../host/git/repository.ts';
 import type { Worktree } from '../host/git/worktree.ts';
-import { unitsFilePath } from '../units/units-file.ts';
 
 /** While a command runs, claude's sandbox mounts a device over each of these, and `git add -A` would fail on them. */
 const PLACEHOLDERS = [
@@ -60,7 +59,7 @@ export async function prepareSandbox(
   }
   const operators = [commonDir, gitDir].filter((dir) => dir !== worktree.gitDir);
   const paths = [
-    ...[stateDir, ownRefs, unitsFilePath(worktree.gitDir), join(commonDir, 'packed-refs')],
+    ...[stateDir, ownRefs, join(worktree.gitDir, 'cplat-units.json'), join(commonDir, 'packed-refs')],
     ...(base ? [baseRef] : []),
     ...operators.flatMap((dir) => [join(dir, 'HEAD'), join(dir, 'index')]),
   ];
