@@ -67,7 +67,9 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   let loop: Loop | undefined;
   try {
     if (history.checkpoints.get('land')?.landed) return await finish(supervision, { state: 'landed' });
-    const github = history.options.pr ? await connect({ ...supervision, repository: manager.repository }, start) : undefined;
+    const github = history.options.pr
+      ? await connect({ ...supervision, repository: manager.repository }, start)
+      : undefined;
     const tools = await toolsFor(supervision);
     cleanUp.defer(() => tools.gates.checkouts[Symbol.asyncDispose]().catch(untidy));
     if (start) await getReady({ ...tools, branch }, start, rules);

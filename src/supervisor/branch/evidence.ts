@@ -1,7 +1,7 @@
 import { GateRunner } from '../../gates/runner.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import type { Evidence } from '../../units/evidence.ts';
 import { testMatcher } from '../../proof/test-files.ts';
+import type { Evidence } from '../../units/evidence.ts';
 import { planPath } from '../../units/unit.ts';
 import { forkOf, type RunWith } from '../run.ts';
 import { gateLog, type WaitingSession } from '../state/gate-log.ts';
