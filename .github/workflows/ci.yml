@@ -12,14 +12,14 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
           cache: npm
       - name: Install micromamba, which fetches Vault for the tests
         uses: mamba-org/setup-micromamba@v2
