@@ -21,8 +21,6 @@ const { metafile } = await build({
   loader: { '.md': 'text', '.wasm': 'file' },
   assetNames: '[name]',
   define: { CPLAT_VERSION: JSON.stringify(version) },
-  // Large, and used by the player alone.
-  external: ['bullmq', 'ioredis', '@anthropic-ai/sdk'],
   // The CommonJS packages in the bundle load Node's own modules with require().
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",

@@ -2,7 +2,7 @@
 // real claude CLI and a scripted model, and play a pipeline. CPLAT_BIN names a binary to check in place of a new build.
 import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, matchesGlob, relative, resolve } from 'node:path';
 import { execaSync } from 'execa';
 import { type Machine, PROJECT, scratchMachine, writeFiles } from '../test/support/machine.ts';
 import { bash } from '../test/support/model.ts';
@@ -12,9 +12,13 @@ import { registrySettings, runCases, succeeds } from './checks.ts';
 import { NOTICES } from './notices.ts';
 
 const { version } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
-const FOR_USERS = new RegExp(
-  `^(package\\.json|README\\.md|LICENSE|dist/([\\w-]+\\.js|${NOTICES}|types/.+\\.d\\.ts)|schema/.+\\.json)$`,
-);
+const FOR_USERS = [
+  '{package.json,README.md,CHANGELOG.md,LICENSE}',
+  `dist/{*.js,*.wasm,${NOTICES},types/**/*.d.ts}`,
+  'schema/*.json',
+  'docs/**/*.{md,svg}',
+  'examples/{player.yaml,blocks/**,pipelines/**}',
+];
 
 // The project needs only a shell, so that it can be shipped where there is no Node.
 const files = {
@@ -79,15 +83,22 @@ async function onNewMachine<T>(use: (root: string, sh: Shell) => Promise<T>) {
 
 function checkPackage(root: string, sh: Shell) {
   const installed = join(root, 'lib/node_modules/cplat');
-  const paths = sh('tar -tzf cplat-*.tgz')
-    .replace(/^package\//gm, '')
-    .split('\n');
-  const stray = paths.filter((path) => !FOR_USERS.test(path));
+  const paths = readdirSync(installed, { recursive: true, withFileTypes: true })
+    .filter((entry) => !entry.isDirectory())
+    .map((entry) => relative(installed, join(entry.parentPath, entry.name)));
+  const stray = paths.filter((path) => !FOR_USERS.some((pattern) => matchesGlob(path, pattern)));
   deepEqual(stray, [], `Users do not need ${stray.join(', ')}.`);
   match(readFileSync(join(installed, 'dist', NOTICES), 'utf8'), /^markdown-it .*\n\nCopyright/m);
 
+  const code = paths.filter((path) => matchesGlob(path, 'dist/*.js'));
+  for (const path of code) {
+    for (const [page] of readFileSync(join(installed, path), 'utf8').matchAll(/(?<=see )docs\/[\w-]+\.md/gi)) {
+      ok(paths.includes(page), `${path} points to ${page}, which the package lacks.`);
+    }
+  }
+
   // Commands load lazily, so only loading every part shows that no dependency is missing.
-  const parts = paths.filter((path) => path.endsWith('.js') && path !== 'dist/cli.js');
+  const parts = code.filter((path) => path !== 'dist/cli.js');
   writeFiles(join(root, 'lib'), {
     'parts.mjs': parts.map((path) => `import './node_modules/cplat/${path}';`).join('\n'),
     'user.mts': "import { FlatLedger, runPipeline } from 'cplat';\nconsole.log(FlatLedger.length, typeof runPipeline);",
@@ -112,7 +123,8 @@ await runCases({
       const paths = stdout.split('\0').filter((path) => path && existsSync(join(PROJECT, path)));
       for (const path of paths) cpSync(join(PROJECT, path), join(source, path));
       sh('cd source; git init -q -b main; git add -A; git commit -q -m Source');
-      sh('npm pack "git+file://$1"; npm install -g ./cplat-*.tgz', source);
+      // The second install is an upgrade, for which npm moves the first aside.
+      sh('npm install -g "git+file://$1"; npm install -g "git+file://$1"', source);
       await shipAndPlay(join(root, 'bin/cplat'));
       return checkPackage(root, sh);
     }),
