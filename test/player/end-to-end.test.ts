@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -106,6 +106,22 @@ describe.skipIf(missing('bwrap'))('the examples', () => {
 
   test('the issue digest runs through the queue', () => playDigest());
 });
+
+test.skipIf(missing('bwrap', 'redis-server'))(
+  'the Node build reaches Redis and the model with no package beside it',
+  async () => {
+    using alone = scratchMachine();
+    for (const name of ['package.json', 'dist']) {
+      cpSync(join(PROJECT, name), join(alone.root, name), {
+        recursive: true,
+        filter: (path) => !path.endsWith('dist/cplat'),
+      });
+    }
+    const redis = await startRedis();
+    onTestFinished(redis.stop);
+    await playDigest(() => [process.execPath, join(alone.root, 'dist/cli.js')], redis.url);
+  },
+);
 
 describe.skipIf(missing('bwrap', 'redis-server', 'openssl'))('the compiled binary', () => {
   const build = scratchMachine();
