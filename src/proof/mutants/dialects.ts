@@ -1,4 +1,13 @@
 import type { Language } from '../syntax/languages.ts';
+import type { Node } from '../syntax/tree.ts';
+
+export interface Rewrite {
+  /** The node to replace, if not the one that was looked at. */
+  at?: Node;
+  to: string;
+  /** What a person is shown, where `to` has more in it to satisfy a compiler. */
+  shown?: string;
+}
 
 /** How a language spells what the mutations write. */
 export interface Dialect {
@@ -24,7 +33,7 @@ const bareIf: Dialect = { ...braces, without: (statement) => `if false { ${state
 const javascript: Dialect = { ...braces, nothing: 'undefined' };
 // TypeScript narrows no types in code that it knows to be unreachable, so it must not see the constants.
 const typescript: Dialect = {
-  always: (condition) => `(${condition}) || (true as never)`,
+  always: (condition) => `(${condition}) || Boolean(1)`,
   never: (condition) => `(${condition}) && Boolean(0)`,
   without: (statement) => `{ if (Boolean(0)) ${statement} }`,
   nothing: '(undefined as any)',
@@ -34,6 +43,7 @@ const RUST_DEFAULTS =
   /^(String|&('\w+ )?str|(Option|Vec|VecDeque|(Hash|BTree)(Map|Set))<.*|\(\)|bool|[iuf](\d+|size))$/s;
 
 function rustZero(type: string): string | undefined {
+  if (type === 'fmt::Result') return 'Ok(())';
   const success = /^(?:\w+::)*Result<(.+?)(?:,[^,]*)?>$/s.exec(type)?.[1];
   if (!RUST_DEFAULTS.test(success ?? type)) return undefined;
   return success ? 'Ok(Default::default())' : 'Default::default()';

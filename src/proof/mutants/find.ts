@@ -1,8 +1,9 @@
+import { uniqueBy } from '../../host/lists.ts';
 import { inlineTestsIn } from '../syntax/inline-tests.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { type Node, parse, walk } from '../syntax/tree.ts';
-import { DIALECTS } from './dialects.ts';
-import { LAST_RESORTS, MUTATIONS, type Rewrite } from './mutations.ts';
+import { DIALECTS, type Rewrite } from './dialects.ts';
+import { LAST_RESORTS, MUTATIONS, type Mutation } from './mutations.ts';
 import { inTurn, spread } from './sample.ts';
 import { isSkipped } from './skipped.ts';
 import { describeChange } from './words.ts';
@@ -43,14 +44,14 @@ export async function mutantsOf({ file, text, lines }: ChangedFile): Promise<Mut
   const isTest = (node: Node) => tests.some(({ start, end }) => start <= node.start && node.end <= end);
   const nodes = walk(root, (node) => !isSkipped(node) && !isTest(node)).filter(({ firstLine }) => lines.has(firstLine));
 
-  const apply = (mutations: typeof MUTATIONS, onLine: Node[]) => {
+  const apply = (mutations: Mutation[], onLine: Node[]) => {
     const mutants = mutations.flatMap((mutate) =>
       onLine.flatMap((node) => {
         const rewrite = mutate(node, DIALECTS[language]);
         return rewrite ? mutantOf(file, node, rewrite) : [];
       }),
     );
-    return [...new Map(mutants.map((mutant) => [`${mutant.edit.start} ${mutant.edit.text}`, mutant])).values()];
+    return uniqueBy(mutants, ({ edit }) => `${edit.start} ${edit.text}`);
   };
   const best: Mutant[][] = [];
   const others: Mutant[] = [];

@@ -1,160 +1,105 @@
-import { ancestors, child, isCall, isFunction, isString, type Node, oneOf, parts, walk } from '../syntax/tree.ts';
-import type { Dialect } from './dialects.ts';
-import { isConstant, wrongResult } from './returns.ts';
-import { calleeOf } from './skipped.ts';
+import { ancestors, isCall, isFunction, isString, type Node, parts } from '../syntax/tree.ts';
+import type { Dialect, Rewrite } from './dialects.ts';
+import { wrongResult } from './returns.ts';
+import * as shapes from './shapes.ts';
 import { ARITHMETIC, BOOLEANS, BOUNDARIES, CONNECTIVES, OPPOSITES, TWINS } from './swaps.ts';
 
-export interface Rewrite {
-  /** The node to replace, if not the one that was looked at. */
-  at?: Node;
-  to: string;
-  /** What a person is shown, where `to` has more in it to satisfy a compiler. */
-  shown?: string;
-}
+export type Mutation = (node: Node, dialect: Dialect) => Rewrite | undefined | false;
 
-type Mutation = (node: Node, dialect: Dialect) => Rewrite | undefined | false;
+const only =
+  (holds: (node: Node) => boolean, mutate: Mutation): Mutation =>
+  (node, dialect) =>
+    holds(node) && mutate(node, dialect);
 
-const isOperation = oneOf(`binary_expression binary_operator binary boolean_operator comparison_operator
-  augmented_assignment_expression augmented_assignment assignment_expression assignment_statement operator_assignment
-  compound_assignment_expr update_expression postfix_unary_expression inc_statement dec_statement`);
-const isUnary = oneOf('unary_expression unary_operator unary not_operator prefix_unary_expression unary_op_expression');
-const isBranch = oneOf(`if_statement if_expression elif_clause else_if_clause if elsif unless if_modifier
-  unless_modifier ternary_expression conditional_expression conditional if_clause`);
-const isLoop = oneOf('for_statement for_clause while_statement while_expression do_statement while until');
-const isBrackets = oneOf('parenthesized_expression condition_clause');
-const isNumber = oneOf(`number integer float int_literal float_literal integer_literal real_literal number_literal
-  decimal_integer_literal decimal_floating_point_literal`);
-const isAssignment = oneOf('assignment assignment_expression assignment_statement');
-const isThrow = oneOf('throw_statement raise_statement throw_expression');
-const isJump = oneOf('continue_statement continue_expression');
-const isIndex = oneOf('subscript subscript_expression index_expression array_access element_reference');
-const isNamedValue = oneOf('variable_declarator assignment assignment_expression pair keyword_argument');
+/** Swaps one token, and shows it within the expression that `around` finds for it. */
+const swap =
+  (table: ReadonlyMap<string, string>, around: (token: Node) => Node | undefined | false): Mutation =>
+  (token) => {
+    const other = token.text.length < 20 && table.get(token.text);
+    const at = other && around(token);
+    return !!at && { at, to: at.text.slice(0, token.start - at.start) + other + at.text.slice(token.end - at.start) };
+  };
 
-function isCondition(node: Node): boolean {
-  const { parent } = node;
-  if (!parent || !node.named || isBrackets(node)) return false;
-  const whole = isBrackets(parent) ? parent : node;
-  if (!isBranch(whole.parent) || (parts(parent).length > 1 && whole === parent)) return false;
-  // Python names no fields in `a if test else b`, nor in a comprehension's `if`.
-  const siblings = whole.parent?.children ?? [];
-  const condition = child(whole.parent, 'condition') ?? siblings[siblings.findIndex(({ type }) => type === 'if') + 1];
-  return condition === whole && !/^let_|^declaration$/.test(node.type);
-}
+const operator = (table: ReadonlyMap<string, string>, unless: (operation: Node) => boolean) =>
+  swap(table, ({ named, parent }) => !named && parent && shapes.isOperation(parent) && !unless(parent) && parent);
 
-/** Whether a wrong value here is likely to make a loop endless, which costs a whole timeout. */
-const steersLoop = (node: Node) => isLoop(node.parent) && node.field !== 'body';
-const hasString = (node: Node) =>
-  walk(node, (part) => part === node || isOperation(part) || isString(part)).some(isString);
-const comparesWithLiteral = (node: Node) => /^===?$/.test(operatorOf(node)?.text ?? '') && parts(node).some(isConstant);
-const operatorOf = (node: Node) => (isOperation(node) ? node.children.find(({ named }) => !named) : undefined);
+const never = only(shapes.isCondition, ({ text }, dialect) => ({ to: dialect.never(text), shown: 'false' }));
+const always = only(shapes.isCondition, ({ text }, dialect) => ({ to: dialect.always(text), shown: 'true' }));
 
-const splice = (node: Node, part: Node, text: string) =>
-  node.text.slice(0, part.start - node.start) + text + node.text.slice(part.end - node.start);
-
-function swapOperator(node: Node, table: ReadonlyMap<string, string>): Rewrite | undefined {
-  const operator = operatorOf(node);
-  const to = operator && table.get(operator.text);
-  return to ? { to: splice(node, operator, to) } : undefined;
-}
-
-/** The text of an error, which tests seldom spell out. */
-const isMessage = (node: Node) =>
-  ancestors(node)
-    .take(4)
-    .some(
-      (above) =>
-        isThrow(above) ||
-        (isCall(above) && /(Error|Errorf|errors\.New|raise|panic!?|expect|bail!|unreachable!)$/.test(calleeOf(above))),
-    );
+const remove =
+  (matters: (action: Node) => boolean): Mutation =>
+  (node, dialect) => {
+    const action = shapes.actionOf(node);
+    return !!action && matters(action) && { to: dialect.without(node.text), shown: 'removed' };
+  };
 
 /** Adds a letter and takes nothing away, so that placeholders still match their arguments. */
-function longerString(node: Node): Rewrite | undefined {
-  const opening = isString(node) && /^[\w$@#]*("""\s*|'''|["'`])/.exec(node.text)?.[0];
-  if (!opening || node.parent?.type === 'expression_statement' || /R"$/.test(opening)) return undefined;
+const longerString: Mutation = (node) => {
+  const opening = (isString(node) || node.type === 'regex') && /^[\w$@#]*("""\s*|'''|["'`/])/.exec(node.text)?.[0];
+  if (!opening || node.parent?.type === 'expression_statement' || opening.endsWith('R"')) return undefined;
   return { to: `${opening}X${node.text.slice(opening.length)}` };
-}
+};
 
-function nextNumber(node: Node): Rewrite | undefined {
-  const digits = isNumber(node) && /^(0|[1-9][\d_]*)(?![\dxXbBoO'])/.exec(node.text)?.[0].replace(/_$/, '');
-  if (!digits || /case/.test(node.parent?.type ?? '') || node.parent?.type === 'field_expression') return undefined;
+const nextNumber: Mutation = (node) => {
+  const digits = shapes.isNumber(node) && /^(0|[1-9](_?\d)*)(?![\dxXbBoO'])/.exec(node.text)?.[0];
+  if (!digits || /case|^field_expression/.test(node.parent?.type ?? '')) return undefined;
   const value = BigInt(digits.replaceAll('_', ''));
   // One more than the largest value of a type would not compile.
   const isLargest = value > 100n && (value & (value + 1n)) === 0n;
   return { to: `${isLargest ? value - 1n : value + 1n}${node.text.slice(digits.length)}` };
-}
+};
 
-/** What a statement does: the call or the assignment, without `await` and the semicolon. */
-function actionOf(node: Node): Node | undefined {
-  if (node.type !== 'expression_statement') {
-    return /^(statement_list|body_statement|then|else)$/.test(node.parent?.type ?? '') ? node : undefined;
-  }
-  const [action] = parts(node);
-  return /^(await|try_expression)/.test(action?.type ?? '') ? parts(action)[0] : action;
-}
+const withoutSign: Mutation = (node) => {
+  const sign = shapes.isUnary(node) && !shapes.isCondition(node) && /^(!|-(?!-)|not\b)\s*/.exec(node.text)?.[0];
+  return !!sign && { to: node.text.slice(sign.length) };
+};
 
-const remove = (node: Node, dialect: Dialect): Rewrite => ({ to: dialect.without(node.text), shown: 'removed' });
-const never: Mutation = (node, dialect) => isCondition(node) && { to: dialect.never(node.text), shown: 'false' };
-const always: Mutation = (node, dialect) => isCondition(node) && { to: dialect.always(node.text), shown: 'true' };
+/** What a loop goes through, or a generator yields, in a language where any value fits. */
+const nothingToGive: Mutation = ({ named, field, parent }, { nothing }) => {
+  if (!nothing || !named || !parent) return undefined;
+  if (/^yield(_expression)?$/.test(parent.type))
+    return { to: /^yield\s*(\*|from\b)/.test(parent.text) ? '[]' : nothing };
+  return field === 'right' && /^for_(in_)?(statement|clause)$/.test(parent.type) && { to: '[]' };
+};
+
+const noValue: Mutation = (node, { nothing }) => {
+  const isValue = shapes.isNamedValue(node.parent) && /^(value|right)$/.test(node.field ?? '');
+  if (!nothing || !isValue || shapes.isConstant(node) || isFunction(node)) return undefined;
+  return /\b(require|import)\(/.test(node.text) ? undefined : { to: nothing, shown: /\w+/.exec(nothing)?.[0] };
+};
+
+const isSpecialCase = (node: Node) => /^===?$/.test(shapes.operatorOf(node)) && parts(node).some(shapes.isConstant);
+const isPlainCall = (node: Node) => isCall(node) && !/^(super|this|panic!?|unreachable!)$/.test(shapes.calleeOf(node));
+const isUpdate = (node: Node) => /=$|<</.test(shapes.operatorOf(node)) && ancestors(node).some(isFunction);
 
 /** These change a value or a decision, and are seldom harmless. A line's mutants are tried in this order. */
 export const MUTATIONS: Mutation[] = [
   // A special case for a test's own input survives one of these two.
-  (node, dialect) => comparesWithLiteral(node) && never(node, dialect),
-  (node, dialect) => comparesWithLiteral(node) && always(node, dialect),
-  (node) => isOperation(node) && !steersLoop(node) && !hasString(node) && swapOperator(node, ARITHMETIC),
+  only(isSpecialCase, never),
+  only(isSpecialCase, always),
+  operator(ARITHMETIC, (operation) => shapes.steersLoop(operation) || shapes.joinsStrings(operation)),
   never,
-  (node) => !isCondition(node) && swapOperator(node, OPPOSITES),
-  (node) => !steersLoop(node) && swapOperator(node, CONNECTIVES),
-  (node) => {
-    const to = node.children.length === 0 && !isString(node.parent) && BOOLEANS.get(node.text);
-    return !!to && !steersLoop(node) && { to };
-  },
-  (node) => {
-    const name = isCall(node) && /[\w?]+$/.exec(calleeOf(node));
-    const twin = name && TWINS.get(name[0]);
-    return !!twin && { to: node.text.slice(0, name.index) + twin + node.text.slice(name.index + name[0].length) };
-  },
+  operator(OPPOSITES, shapes.isCondition),
+  operator(CONNECTIVES, shapes.steersLoop),
+  swap(BOOLEANS, (token) => token.named && !isString(token.parent) && !shapes.steersLoop(token) && token),
+  swap(TWINS, shapes.callNamedBy),
   wrongResult,
-  (node) =>
-    isUnary(node) &&
-    !isCondition(node) &&
-    /^(!|-|not\b)/.test(node.text) && { to: node.text.replace(/^(!|-|not)\s*/, '') },
-  (node) => !isIndex(node.parent) && nextNumber(node),
-  (node) => isString(node) && !isMessage(node) && longerString(node),
-  (node, dialect) => {
-    const action = actionOf(node);
-    return (
-      !!action &&
-      isCall(action) &&
-      !/^(super|this|panic!?|unreachable!)$/.test(calleeOf(action)) &&
-      remove(node, dialect)
-    );
-  },
-  (node) => isJump(node) && { to: node.text.replace('continue', 'break') },
+  withoutSign,
+  only((node) => !shapes.isIndex(node.parent), nextNumber),
+  only((node) => node.type === 'regex' || (isString(node) && !shapes.isMessage(node)), longerString),
+  remove(isPlainCall),
+  nothingToGive,
+  only(shapes.isContinue, ({ text }) => ({ to: text.replace('continue', 'break') })),
   always,
-  (node) => swapOperator(node, BOUNDARIES),
+  operator(BOUNDARIES, () => false),
 ];
 
-/** These often crash or change nothing that matters, so they serve only on a line that has no other. */
+/** These often crash or change nothing that matters, so the first that fits serves on a line that has no other. */
 export const LAST_RESORTS: Mutation[] = [
-  (node, dialect) => {
-    const action = actionOf(node);
-    const assigns =
-      isAssignment(action) || (action && operatorOf(action)?.text.endsWith('=') && action.type !== 'binary');
-    return (
-      !!assigns &&
-      ancestors(node).some(isFunction) &&
-      !child(action, 'left')?.text.match(/^_$/) &&
-      dialect.nothing === undefined &&
-      remove(node, dialect)
-    );
-  },
-  (node, dialect) => {
-    const isValue = isNamedValue(node.parent) && /^(value|right)$/.test(node.field ?? '');
-    const isLogic = !isConstant(node) && !isFunction(node) && !/require\(|import\(/.test(node.text);
-    return isValue && isLogic && !!dialect.nothing && { to: dialect.nothing, shown: dialect.nothing.match(/\w+/)?.[0] };
-  },
-  (node, dialect) => (isThrow(node) || isOperation(actionOf(node))) && !!dialect.nothing && remove(node, dialect),
+  noValue,
+  remove(isUpdate),
+  // Where types are checked, a function that stops throwing lacks a result.
+  (node, dialect) => shapes.isThrow(node) && !!dialect.nothing && { to: dialect.without(node.text), shown: 'removed' },
   nextNumber,
   longerString,
 ];

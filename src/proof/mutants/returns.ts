@@ -1,31 +1,33 @@
-import { ancestors, child, isFunction, isString, type Node, oneOf, parts } from '../syntax/tree.ts';
-import type { Dialect } from './dialects.ts';
-import type { Rewrite } from './mutations.ts';
+import { ancestors, child, isFunction, type Node, oneOf, parts } from '../syntax/tree.ts';
+import type { Dialect, Rewrite } from './dialects.ts';
+import { isConstant, operatorOf } from './shapes.ts';
+import { OPPOSITES } from './swaps.ts';
 
 const isReturn = oneOf('return_statement return_expression return arrow_expression_clause');
 const isList = oneOf('expression_list argument_list');
-const isBody = oneOf('block body_statement statement_block compound_statement');
-const isStatement = ({ type }: Node) =>
-  /(statement|declaration|_item|assignment|^return.*|^if|^unless|^case)$/.test(type);
+const isBody = oneOf(`block body_statement statement_block compound_statement expression_statement match_arm
+  then else else_clause`);
+const isChoice = oneOf('if_expression match_expression match_block if elsif unless');
+const isStatement = ({ type }: Node) => /(statement|declaration|_item|assignment|^case|_modifier)$/.test(type);
 
 const NUMBER =
   /^(u?int\d*(_t)?|(unsigned )?(int|long|long long)|unsigned|size_t|double|float\d*|decimal|number|[iuf](\d+|size))$/;
 const BOOLEAN = /^bool(ean)?$/;
-const CONSTANT = /^(-?[\d.]+|true|false|null|nullptr|nil|none|undefined|this|self|Ok\(\(\)\))$/i;
 
-/** Literals have mutations of their own, and an empty value cannot be emptied. */
-export const isConstant = (node: Node): boolean => CONSTANT.test(node.text) || isString(node);
+/** Whether this is the last thing that a function's body works out, which Rust and Ruby give back. */
+function isLastValue(node: Node): boolean {
+  const { parent } = node;
+  if (!parent || node.text.endsWith(';')) return false;
+  if (/^(function_item|method|singleton_method)$/.test(parent.type)) return node.field === 'body';
+  const isBranch = /^(consequence|alternative|body)$/.test(node.field ?? '') || parent.type === 'match_block';
+  const passesOn = isChoice(parent) ? isBranch : isBody(parent) && parts(parent).at(-1) === node;
+  return passesOn && isLastValue(parent);
+}
 
-/** Whether a function gives this expression back, by `return` or as the last thing in its body. */
 function isResult(node: Node): boolean {
   const { parent } = node;
-  if (!node.named || !parent || isBody(node) || isStatement(node)) return false;
-  if (isReturn(parent) || (node.field === 'body' && isFunction(parent))) return true;
-  return (
-    isBody(parent) &&
-    /^(function_item|method|singleton_method)$/.test(parent.parent?.type ?? '') &&
-    parts(parent).at(-1) === node
-  );
+  if (!node.named || isBody(node) || isChoice(node) || isReturn(node) || isStatement(node)) return false;
+  return isReturn(parent) || (node.field === 'body' && isFunction(parent)) || isLastValue(node);
 }
 
 /** What the function around a node says that it returns: several types in Go, none in a script. */
@@ -46,7 +48,9 @@ function declaredTypes(node: Node): string[] {
 
 /** Makes a function give back another value of the type that it declares, so that only an assertion can tell. */
 export function wrongResult(node: Node, dialect: Dialect): Rewrite | undefined {
-  if (!isResult(node) || (isList(node) ? parts(node) : [node]).every(isConstant)) return undefined;
+  // Literals and comparisons have mutations of their own, and an empty value cannot be emptied.
+  if (!isResult(node) || OPPOSITES.has(operatorOf(node))) return undefined;
+  if ((isList(node) ? parts(node) : [node]).every(isConstant)) return undefined;
   const types = declaredTypes(node);
   const only = types.length === 1 ? (types[0] ?? '') : '';
   if (NUMBER.test(only))

@@ -10,7 +10,7 @@ function swaps(list: string): ReadonlyMap<string, string> {
 }
 
 /** Nothing becomes a division, which could crash on zero. */
-export const ARITHMETIC = swaps(`+ ↔ -, * → +, / → *, // → *, % → *, ** → *, << ↔ >>, >>> → <<, & ↔ |, ^ → &,
+export const ARITHMETIC = swaps(`+ ↔ -, * → +, / → *, // → *, % → *, ** → *, >> → *, >>> → *, & ↔ |, ^ → &,
   += ↔ -=, *= → +=, /= → *=, //= → *=, %= → *=, <<= ↔ >>=, &= ↔ |=, ^= → &=, .= → =, ++ ↔ --`);
 
 export const OPPOSITES = swaps('== ↔ !=, === ↔ !==, < ↔ >=, > ↔ <=, is ↔ is not, in ↔ not in, =~ ↔ !~');

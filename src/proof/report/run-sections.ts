@@ -1,10 +1,7 @@
+import { uniqueBy } from '../../host/lists.ts';
 import { dollars, duration, plural } from '../../host/text/text.ts';
 import { type Section, total } from './entries.ts';
 import type { Report, UnitSpend } from './report.ts';
-
-const uniqueBy = <T>(items: T[], key: (item: T) => string) => [
-  ...new Map(items.map((item) => [key(item), item])).values(),
-];
 
 export function problem({ run }: Report): Section {
   const [text, ...rest] = run?.problem?.split('\n') ?? [];
@@ -20,7 +17,7 @@ export const flags = ({ proof, run }: Report): Section => ({
 
 export const gates = ({ proof, run }: Report): Section => ({
   heading: 'Gates',
-  entries: uniqueBy([...(run?.gates ?? []), ...(proof?.gates ?? [])], ({ name }) => name).map(
+  entries: uniqueBy([...(proof?.gates ?? []), ...(run?.gates ?? [])], ({ name }) => name).map(
     ({ name, command, passed, output }) => ({
       tone: passed ? 'good' : 'bad',
       label: name,

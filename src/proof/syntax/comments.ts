@@ -12,15 +12,14 @@ const isDocstring = (node: Node) =>
 export const isComment = (node: Node): boolean =>
   (node.type.endsWith('comment') && !DIRECTIVE.test(node.text)) || isDocstring(node);
 
-/** The tokens with their depth in the tree, because indentation and line breaks can carry meaning. */
+/** The tokens with their place in the tree, because indentation and line breaks can carry meaning. */
 function codeOf(root: Node): string {
   const depths = new Map<Node | undefined, number>();
   const tokens = walk(root, (node) => !isComment(node) && !isString(node.parent)).map((node) => {
     const depth = (depths.get(node.parent) ?? 0) + 1;
     depths.set(node, depth);
     if (isString(node)) return `${depth} ${node.text.replaceAll('\r\n', '\n')}\0`;
-    const token = node.children.length === 0 && node !== root ? node.text.trim() : '';
-    return token && `${depth} ${token}\0`;
+    return `${depth} ${node.children.length === 0 && node !== root ? node.text.trim() : node.type}\0`;
   });
   return tokens.toArray().join('');
 }

@@ -12,7 +12,7 @@ interface Declaration {
 const isSuite = oneOf('class_definition class_declaration class mod_item');
 const isLabel = oneOf('attribute_item decorator');
 const wrapsDeclaration = oneOf('expression_statement decorated_definition export_statement await_expression');
-const PLACEHOLDER = /%[a-z#]|[$#]\{[^}]*\}|\$[\w.]+/;
+const PLACEHOLDER = /^TEST(?:_[FP])?(?=\()|%[a-z#]|[$#]\{[^}]*\}|\$[\w.]+/;
 
 /** Runners join and spell the parts of a name in their own ways, but keep the words. */
 const wordsOf = (text: string) => ` ${text.match(/[\p{L}\p{N}]+/gu)?.join(' ') ?? ''} `;
