@@ -1,19 +1,29 @@
+import { delimiter, join } from 'node:path';
 import type { Config } from '../host/config/config.ts';
+import type { ModelChoice } from '../host/config/per-unit.ts';
 import type { Worktree } from '../host/git/worktree.ts';
 import type { Ending } from '../ledger/run-events.ts';
+import type { Tokens } from '../ledger/tokens.ts';
+import type { Answer, Claim } from './done-channel.ts';
 import type { Transcript } from './transcript.ts';
 
 export const LAST_WORDS_CHARS = 1500;
 
-/** Lets the supervisor look at the branch while the agent waits. An agent that has no hooks never calls them. */
+/** Lets the supervisor look at the branch while the agent waits. An agent that has no hooks calls only `done`. */
 export interface AgentHooks {
+  /** `cplat done`. */
+  done(claim: Claim): Promise<Answer>;
+  /** Whether the supervisor is judging a claim, so that the agent's silence is not its own. */
+  isBusy(): boolean;
+  /** Settles when a claim has been accepted. */
+  accepted: Promise<void>;
   /** After each round of tool calls. True ends the session there, with no closing model request. */
   afterTools(): Promise<boolean>;
   /** When the agent wants to stop. A text holds it, and is shown to it. */
   beforeStop(): Promise<string | undefined>;
 }
 
-export interface AgentRequest {
+export interface AgentRequest extends ModelChoice {
   config: Config;
   /** The operator's checkout, against which paths in the config are resolved. */
   root: string;
@@ -23,7 +33,8 @@ export interface AgentRequest {
   /** The same for every session of a run, so that the model's service can cache it. */
   guidance: string;
   prompt: string;
-  model: string | undefined;
+  /** A gate may outlast the five minutes for which the service usually caches a prompt. */
+  cacheLong?: boolean;
   limits: { usd?: number; ms?: number };
   /** What a sandboxed session may not write, besides everything outside its worktree. */
   protectedPaths: string[];
@@ -37,9 +48,21 @@ export interface AgentRequest {
 export interface AgentOutcome {
   ending: Ending;
   usd: number;
+  tokens?: Tokens;
   /** The agent's last words, or the error that ended it. */
   message?: string;
   deniedTools?: string[];
   /** Epoch milliseconds. */
   retryAt?: number;
+}
+
+/** Holds a session's own files. It lies in the git dir, so it goes when the worktree goes. */
+export function sessionFolder({ gitDir }: Worktree): string {
+  return join(gitDir, 'cplat-session');
+}
+
+/** The checkout's variables, with this cplat first on the PATH. */
+export function sessionEnv(worktree: Worktree): Record<string, string> {
+  const env = worktree.env();
+  return { ...env, PATH: `${sessionFolder(worktree)}${delimiter}${env.PATH}` };
 }

@@ -21,6 +21,15 @@ const block = z.object({
 });
 const message = z.object({ content: z.array(block).catch([]) });
 
+const tokens = z
+  .object({ inputTokens: number, outputTokens: number, cacheReadInputTokens: number, cacheCreationInputTokens: number })
+  .transform((used) => ({
+    input: used.inputTokens,
+    output: used.outputTokens,
+    cacheRead: used.cacheReadInputTokens,
+    cacheWrite: used.cacheCreationInputTokens,
+  }));
+
 const claudeEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('assistant'), message, error: text }),
   z.object({ type: z.literal('user'), message }),
@@ -44,6 +53,7 @@ const claudeEventSchema = z.discriminatedUnion('type', [
     result: text,
     errors: z.array(z.string()).catch([]),
     total_cost_usd: number,
+    modelUsage: z.record(z.string(), tokens).catch({}),
     permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
   }),
   z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.object({ callback_id: text }) }),

@@ -3,21 +3,28 @@ import { COPIES_OF_TEXT, countAsGarbage } from '../host/process/garbage.ts';
 import { startJob } from '../host/process/job.ts';
 import { Tail } from '../host/process/tail.ts';
 import type { Ending } from '../ledger/run-events.ts';
-import { type AgentOutcome, type AgentRequest, LAST_WORDS_CHARS } from './agent.ts';
+import { type AgentOutcome, type AgentRequest, LAST_WORDS_CHARS, sessionEnv } from './agent.ts';
 import { watchDeadlines } from './deadlines.ts';
 
+/** How long it gets to exit by itself once `cplat done` has passed. */
+const EXIT_GRACE_MS = 2000;
 const LONGEST_LINE = 64 * 1024;
 
 /** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
 export async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
   const { worktree, transcript, model } = request;
-  const env = { ...worktree.env(), CPLAT_MODEL: model };
+  const env = { ...sessionEnv(worktree), CPLAT_MODEL: model, CPLAT_EFFORT: request.effort };
   const pipes = { stdin: true, stdout: true };
   const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe', pipes });
   let cutShort: Ending | undefined;
-  const deadlines = watchDeadlines(request, (ending) => {
+  const cut = (ending: Ending): void => {
     cutShort ??= ending;
     void job.end();
+  };
+  const deadlines = watchDeadlines(request, cut);
+  let lastResort: NodeJS.Timeout | undefined;
+  void request.hooks?.accepted.then(() => {
+    lastResort = setTimeout(cut, EXIT_GRACE_MS, 'finished').unref();
   });
   const tail = new Tail(4 * LAST_WORDS_CHARS);
   // Whole lines only, so that a secret is never split between two chunks and missed.
@@ -41,6 +48,7 @@ export async function runCommandAgent(command: string, request: AgentRequest): P
   job.stdin?.end(`${request.prompt}\n\n${request.guidance}\n`);
   const { exitCode } = await job.exit;
   deadlines.clear();
+  clearTimeout(lastResort);
   return {
     ending: cutShort ?? (exitCode === 0 ? 'finished' : 'failed'),
     usd: 0,

@@ -9,8 +9,14 @@ export interface Deadlines {
 }
 
 /** Calls `cut` when a session falls silent, runs out of minutes or is interrupted. */
-export function watchDeadlines({ config, limits, signal }: AgentRequest, cut: (ending: Ending) => void): Deadlines {
-  const after = (ms: number, ending: Ending): NodeJS.Timeout => setTimeout(cut, Math.min(ms, LONGEST_TIMER_MS), ending);
+export function watchDeadlines(
+  { config, limits, signal, hooks }: AgentRequest,
+  cut: (ending: Ending) => void,
+): Deadlines {
+  const expire = (ending: Ending): unknown =>
+    ending === 'silent' && hooks?.isBusy() ? silence.refresh() : cut(ending);
+  const after = (ms: number, ending: Ending): NodeJS.Timeout =>
+    setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS), ending);
   const interrupt = (): void => cut('interrupted');
   const minutes = after(Math.ceil(limits.ms ?? LONGEST_TIMER_MS) + 1, 'budget');
   let silence = after(config.agent.idleTimeoutMs, 'silent');

@@ -1,4 +1,5 @@
 import type { Ending } from '../ledger/run-events.ts';
+import { sumTokens } from '../ledger/tokens.ts';
 import type { AgentOutcome } from './agent.ts';
 import type { ClaudeEvent, ClaudeEventOf } from './claude-events.ts';
 
@@ -78,6 +79,7 @@ export class SessionReading {
     return {
       ending: resetsAt === undefined ? seen : 'limit',
       usd: this.usd,
+      tokens: this.#result && sumTokens(Object.values(this.#result.modelUsage)),
       message: failure || this.#message,
       deniedTools: this.#deniedTools.size > 0 ? [...this.#deniedTools] : undefined,
       retryAt: seen === 'outage' ? (resetsAt ?? this.#retryAt) : undefined,

@@ -4,9 +4,10 @@ import { makePrivateDir } from '../host/files/files.ts';
 import type { Repository } from '../host/git/repository.ts';
 import { keepCommit } from '../host/git/worktree.ts';
 import { lastChars } from '../host/text/text.ts';
-import { type AgentOutcome, type AgentRequest, LAST_WORDS_CHARS } from './agent.ts';
+import { type AgentOutcome, type AgentRequest, LAST_WORDS_CHARS, sessionFolder } from './agent.ts';
 import { runClaude } from './claude.ts';
 import { runCommandAgent } from './command-agent.ts';
+import { serveDone } from './done-channel.ts';
 import { clearSandboxRemains, isSandboxed, prepareSandbox } from './sandbox.ts';
 import { stashEntries } from './stash.ts';
 
@@ -30,6 +31,7 @@ export async function runSession(request: SessionRequest): Promise<AgentOutcome>
   const sandboxed = isSandboxed(config, repository, worktree);
   const protectedPaths = sandboxed ? await prepareSandbox(repository, worktree, base) : [];
   const stashed = await stashEntries(repository);
+  using _ = request.hooks && (await serveDone(sessionFolder(worktree), request.hooks.done));
   request.signal.throwIfAborted();
 
   request.onStart?.();

@@ -33,7 +33,6 @@ export async function run(task: string, flags: Flags): Promise<number> {
   if (from !== undefined && !(await resolveCommit(root, `refs/heads/${from}`)))
     throw new Refusal(`There is no branch called "${oneLine(from)}" to start from.\nList the branches: git branch`);
   const budget = overrideBudget(defaultBudget(0, 0), config.budget, flags.budget ?? {});
-  const model = flags.model ?? config.agent.models.task ?? config.agent.model;
 
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, false);
   screen.line(oneLine(secrets.redact(task), 68), ['bold', 'cplat run']);
@@ -47,7 +46,15 @@ export async function run(task: string, flags: Flags): Promise<number> {
   screen.line(`${rows}\n`);
 
   return interruptibly(async (signal) => {
-    const session = new OneSession({ store, config, base: from ?? checkedOut, model, budget, screen, signal });
+    const session = new OneSession({
+      store,
+      config,
+      base: from ?? checkedOut,
+      model: flags.model,
+      budget,
+      screen,
+      signal,
+    });
     const { entry, verify, thrown } = await executePipeline({
       ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, secrets, signal },
       from: from && `refs/heads/${from}`,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Stamp } from './entry.ts';
+import { TOKEN_KINDS } from './tokens.ts';
 
 const text = z.string();
 const texts = z.array(text);
@@ -87,8 +88,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   event('units', { units: texts, budget: budget.required() }),
   event('session.started', { unit: text, session: text, commit: text, tree: text, model: text.optional() }),
-  /** The Stop hook did not let the session go. */
-  event('session.held', { unit: text, why: text }),
+  /** The session said that it was done, and was not. `red`: a command failed. */
+  event('session.held', { unit: text, why: text, red: z.boolean().optional() }),
+  /** `cplat done --blocked`. */
+  event('blocked', { unit: text, why: text }),
   event('session.spend', { unit: text, session: text, usd: amount, durationMs: amount }),
   event('session.ended', {
     unit: text,
@@ -97,6 +100,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     commit: text,
     tree: text,
     progress: z.boolean(),
+    tokens: z.record(z.enum(TOKEN_KINDS), amount).optional(),
     usd: amount,
     durationMs: amount,
     /** The agent's last words, or the error that ended it. */

@@ -1,4 +1,5 @@
 import type { LedgerEntry } from './entry.ts';
+import { sumTokens, type Tokens } from './tokens.ts';
 
 interface UnitCost {
   run: string;
@@ -15,6 +16,7 @@ export interface Stats {
   /** Landed or built, of all runs. */
   finishRate: number | null;
   spentUsd: number;
+  tokens: Tokens;
   /** What a landed run cost, on average. */
   usdPerLandedRun: number | null;
   notLandedUsd: number;
@@ -80,6 +82,7 @@ class Recent<T> {
  */
 export function statsOf(entries: Iterable<LedgerEntry>, since?: number): Stats {
   const [states, escalations] = [zeroes(STATES), zeroes(CAUSES)];
+  let tokens = sumTokens([]);
   let costliestUnits: UnitCost[] = [];
   let [serial, runs, spentUsd, landedUsd, approximate] = [0, 0, 0, 0, false];
 
@@ -117,6 +120,7 @@ export function statsOf(entries: Iterable<LedgerEntry>, since?: number): Stats {
     if (type !== 'session.ended') continue;
     tally.usd += usd;
     tally.pendingUsd = 0;
+    if (entry.tokens) tokens = sumTokens([tokens, entry.tokens]);
     if (typeof unit !== 'string') continue;
     const cost = units.update(`${tally.serial} ${unit}`, (known) => known ?? { run, unit, usd: 0, sessions: 0 });
     cost.usd += usd;
@@ -132,6 +136,7 @@ export function statsOf(entries: Iterable<LedgerEntry>, since?: number): Stats {
     states,
     finishRate: ratio(landed + built, runs),
     spentUsd,
+    tokens,
     usdPerLandedRun: ratio(landedUsd, landed),
     notLandedUsd,
     notLandedShare: ratio(notLandedUsd, spentUsd),

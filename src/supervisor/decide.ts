@@ -69,6 +69,8 @@ export function decide(situation: Situation | Housekeeping): Decision {
   if (land) return { do: 'end', state: land.landed ? 'landed' : 'built' };
   if (!open) return { do: 'end', state: 'stopped', detail: `${call.unit} is done` };
   const { unit, finding } = open;
+  if (history.blocked?.unit === unit && !history.skipped.has(unit))
+    return { do: 'escalate', unit, cause: 'decision', reason: `${unit} is blocked: ${history.blocked.why}` };
   if (finding.kind === 'met') return { do: 'checkpoint', unit, verdict: finding };
   if (call.unit !== undefined && call.unit !== unit) return { do: 'refuse', unit };
   if (history.stop === 'due' || (history.stop === 'asked' && (history.setbacks.length > 0 || unit === 'land'))) {

@@ -1,6 +1,5 @@
+import type { UnitKind } from '../host/config/per-unit.ts';
 import type { Plan } from './plan/plan.ts';
-
-type UnitKind = 'plan' | 'red-tests' | 'task' | 'verification' | 'land';
 
 const TASK_PREFIX = 'task:';
 

@@ -2,6 +2,7 @@ import { EXIT, Refusal } from '../../host/errors.ts';
 import { collectGarbage } from '../../host/process/runtime.ts';
 import { dollars, oneLine, plural } from '../../host/text/text.ts';
 import { type Stats, statsOf } from '../../ledger/stats.ts';
+import { describeTokens } from '../../ledger/tokens.ts';
 import { send } from '../output.ts';
 import { bar, type Paint, paintFor } from '../style.ts';
 import { type LedgerFlags, openLedger, readSince } from './ledger-input.ts';
@@ -50,6 +51,7 @@ function statsText(stats: Stats, paint: Paint): string {
       runs,
     ),
     chart('Spend', `${dollars(spentUsd)}${perLanded}`, spend, spentUsd),
+    chart('Tokens', describeTokens(stats.tokens) ?? 'none counted', [], 0),
     chart('Escalations', escalated > 0 ? `${escalated}, by cause` : 'none', counts(escalations), escalated),
     ...(units[0] ? [chart('Costliest units', '', units, units[0][1])] : []),
     ...(stats.approximate ? ['So many runs overlap that some were counted in two parts.'] : []),

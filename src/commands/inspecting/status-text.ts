@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dollars, indent, oneLine, plural, printable, shortSha, tildePath } from '../../host/text/text.ts';
+import { describeTokens } from '../../ledger/tokens.ts';
 import type { RunStatus } from '../../supervisor/state/status.ts';
 import type { UnitRow } from '../../units/units-file.ts';
 import { bar, clip, excerpt, localTime, type Paint, type Tone, wrap } from '../style.ts';
@@ -56,12 +57,14 @@ function around(lines: string[], focus: number, room: number, paint: Paint): str
   return [...more(from, 'before'), ...lines.slice(from, from + count), ...more(lines.length - from - count, 'after')];
 }
 
-function spendLines({ spent, budget }: RunStatus, paint: Paint): string[] {
+function spendLines({ spent, budget, tokens }: RunStatus, paint: Paint): string[] {
+  const counted = describeTokens(tokens);
   if (!budget) return [`spent     ${dollars(spent.usd)}`];
   const share = spent.usd / budget.usd;
   return [
     `spent     ${bar(share, BAR_CELLS, paint, share > 0.8 ? 'yellow' : 'cyan')}  ${dollars(spent.usd)} of ${dollars(budget.usd)}`,
     `          ${Math.round(spent.minutes)} of ${budget.minutes} minutes, ${spent.sessions} of ${budget.sessions} sessions`,
+    ...(counted ? [`tokens    ${counted}`] : []),
   ];
 }
 

@@ -3,6 +3,7 @@ import { runSession } from '../../agent/session.ts';
 import { Transcript } from '../../agent/transcript.ts';
 import { Setup } from '../../gates/setup.ts';
 import type { Config } from '../../host/config/config.ts';
+import { modelChoice } from '../../host/config/per-unit.ts';
 import { Refusal } from '../../host/errors.ts';
 import type { TaskWorktree } from '../../host/git/task-worktree.ts';
 import { describeFailure } from '../../host/process/step.ts';
@@ -88,7 +89,8 @@ export class OneSession {
     };
     onProgress({});
     const outcome = await runSession({
-      ...{ config, repository, worktree, base, session, prompt, model, signal, onProgress },
+      ...{ config, repository, worktree, base, session, prompt, signal, onProgress },
+      ...modelChoice(config.agent, 'task', model),
       owner: worktree.id,
       onSaved: (ref, what) => screen.line(describeSaved(ref, what), ['yellow', '!']),
       guidance: guidanceFor(config),

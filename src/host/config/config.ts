@@ -4,6 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { shellQuote } from '../text/text.ts';
 import { detect } from './detect.ts';
+import type { PerUnit } from './per-unit.ts';
 import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.ts';
 import { type ConfigFile, configFileSchema } from './schema.ts';
 import { parseYaml } from './yaml-file.ts';
@@ -27,8 +28,9 @@ export interface Config {
   ciTimeoutMs: number;
   budget: { usd?: number; minutes?: number; sessions?: number };
   agent: {
-    model?: string;
-    models: Partial<Record<'plan' | 'red-tests' | 'task' | 'verification' | 'land', string>>;
+    model?: PerUnit;
+    effort?: PerUnit;
+    fallbackModel?: PerUnit;
     idleTimeoutMs: number;
     /** In addition to the default ones. */
     tools: string[];
@@ -56,8 +58,6 @@ function withoutEmpty<T extends object>(values: T): { [Key in keyof T]: Exclude<
 }
 
 function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine: number): Config['agent'] {
-  const { default: model, ...models } =
-    typeof agent.model === 'string' ? { default: agent.model } : (agent.model ?? {});
   const mcp = typeof agent.mcp === 'string' ? resolve(root, agent.mcp.replace(/^~(?=\/)/, homedir)) : !!agent.mcp;
   if (typeof mcp === 'string' && !existsSync(mcp)) {
     throw new Refusal(
@@ -65,8 +65,9 @@ function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine:
     );
   }
   return withoutEmpty({
-    model,
-    models,
+    model: agent.model,
+    effort: agent.effort,
+    fallbackModel: agent.fallbackModel,
     idleTimeoutMs: agent.idleTimeout ?? 10 * MINUTE_MS,
     // Commas inside parentheses belong to a rule such as Bash(a,b).
     tools: (agent.tools ?? []).flatMap((tools) => tools.split(/\s*,\s*(?![^(]*\))/)).filter(Boolean),

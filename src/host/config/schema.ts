@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseDuration } from '../text/text.ts';
+import { type PerUnit, UNIT_KINDS } from './per-unit.ts';
 
 const LONGEST_TIMEOUT_MS = 7 * 86_400_000;
 const SWITCH_WORDS = new Map(Object.entries({ yes: true, on: true, true: true, no: false, off: false, false: false }));
@@ -56,12 +57,23 @@ const budget = z.strictObject({
   sessions: optional(z.int().positive(), 'Agent sessions.'),
 });
 
-const modelByUnit = z
-  .strictObject({ default: name, plan: name, 'red-tests': name, task: name, verification: name, land: name })
-  .partial();
+function perUnit(value: z.ZodType<string>): z.ZodType<PerUnit> {
+  const keys = ['default', ...UNIT_KINDS].map((kind) => [kind, value.optional()] as const);
+  return z.union([value, z.strictObject(Object.fromEntries(keys))]);
+}
+
+const effort = z.preprocess(
+  (value) => (typeof value === 'string' ? value.toLowerCase() : value),
+  z.enum(['low', 'medium', 'high', 'xhigh', 'max']),
+);
 
 const agent = z.strictObject({
-  model: optional(z.union([name, modelByUnit]), 'One model, or one for each kind of unit.'),
+  model: optional(perUnit(name), 'One model, or one for each kind of unit.'),
+  effort: optional(perUnit(effort), 'How hard the model thinks: one level, or one for each kind of unit.'),
+  fallbackModel: optional(
+    perUnit(name),
+    'The model to use while the first is busy: one, or one for each kind of unit.',
+  ),
   idleTimeout: optional(timeout, 'A session that is silent for this long is ended. Default: 10m.'),
   tools: optional(oneOrMore(name), 'Tools to add to Bash, Read, Edit and Write.'),
   mcp: optional(

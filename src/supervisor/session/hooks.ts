@@ -70,6 +70,9 @@ export function sessionHooks(
 
   return {
     sawLastOfAgent: () => ended,
+    done: async () => ({ accepted: false, text: 'Commit your work.' }),
+    isBusy: () => false,
+    accepted: new Promise(() => {}),
 
     afterTools: failingOpen(async (head) => {
       work.forget();

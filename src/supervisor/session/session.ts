@@ -4,6 +4,7 @@ import { clearSandboxRemains, isSandboxed } from '../../agent/sandbox.ts';
 import { runSession } from '../../agent/session.ts';
 import { Transcript } from '../../agent/transcript.ts';
 import { GateRunner } from '../../gates/runner.ts';
+import { modelChoice } from '../../host/config/per-unit.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { describeFailure, type StepResult } from '../../host/process/step.ts';
 import type { Budget } from '../../ledger/run-events.ts';
@@ -15,7 +16,7 @@ import { remaining } from '../budget.ts';
 import type { Judge } from '../observe.ts';
 import type { Run, RunWith } from '../run.ts';
 import { gateLog } from '../state/gate-log.ts';
-import type { Session } from '../state/history.ts';
+import type { History, Session } from '../state/history.ts';
 import { sessionHooks } from './hooks.ts';
 import { guidanceFor, promptFor } from './prompt.ts';
 
@@ -30,6 +31,7 @@ interface Assignment {
 
 /** A running session's spend goes to the ledger in steps of this size, for the case that its supervisor is killed. */
 const SPEND_STEP_USD = 0.1;
+const SLOW_GATES_MS = 4 * 60_000;
 
 /** One fresh agent session on one unit, from its prompt to its entry in the ledger. */
 export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget, judge }: Assignment): Promise<void> {
@@ -37,7 +39,7 @@ export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget
   const setupFailure = await setUpWorktree(run, head, unit);
   const why = setupFailure && !shortfall.red ? `${shortfall.why}\n${describeFailure(setupFailure)}` : undefined;
   const prompt = await promptFor(run, head, unit, plan, why ? { kind: 'unmet', why } : shortfall);
-  const model = history.options.model ?? config.agent.models[kindOf(unit)] ?? config.agent.model;
+  const choice = modelChoice(config.agent, kindOf(unit), history.options.model);
   const left = remaining(budget, history.spent, unit);
   const seenTrees = new Set([...history.seenTrees, ...(await run.branch.log(run.ready.origin, head)).values()]);
 
@@ -61,20 +63,28 @@ export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget
   const waiting = { id: session, transcript, show: (activity: string) => onProgress({ activity }) };
   const hooks = sessionHooks(run, { unit, head, plan, seenTrees, judge: (at) => judge(unit, at, waiting) });
   const outcome = await runSession({
-    ...{ config, repository, session, prompt, model, hooks, transcript, signal, onProgress },
+    ...{ config, repository, session, prompt, hooks, transcript, signal, onProgress },
+    ...choice,
+    cacheLong: outlastsCache(history),
     worktree: work.worktree,
     owner: history.id,
     base: history.started.base,
     guidance: guidanceFor(run),
     limits: { usd: left.usd, ms: left.minutes * 60_000 },
     onStart() {
-      journal.record({ type: 'session.started', unit, session, commit: head.id, tree: head.tree, model });
+      journal.record({ type: 'session.started', unit, session, commit: head.id, tree: head.tree, model: choice.model });
       onProgress({});
     },
     onSaved: (ref, what) => journal.record({ type: 'saved', ref, what }),
   });
   if (!hooks.sawLastOfAgent()) work.forget();
   await endSession(run, history.sessions.at(-1) as Session, { ...outcome, durationMs: elapsed() }, seenTrees);
+}
+
+/** The longer cache costs more to write, so it is asked for only where one round of the gates comes near the usual. */
+function outlastsCache({ gates }: History): boolean {
+  const latest = new Map(gates.map(({ name, durationMs }) => [name, durationMs]));
+  return latest.values().reduce((total, ms) => total + ms, 0) > SLOW_GATES_MS;
 }
 
 async function setUpWorktree(

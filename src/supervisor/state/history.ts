@@ -1,4 +1,5 @@
 import type { Ending, EventOf, RunCommand, RunOptions, StampedEvent } from '../../ledger/run-events.ts';
+import { sumTokens, type Tokens } from '../../ledger/tokens.ts';
 import { kindOf } from '../../units/unit.ts';
 import { PullRequestHistory } from './pull-request-history.ts';
 
@@ -9,6 +10,8 @@ export interface Session {
   ended: EventOf<'session.ended'> | undefined;
   usd: number;
   durationMs: number;
+  /** The last time that its claim to be done was turned down. */
+  held?: EventOf<'session.held'>;
   /** Its unit reached a checkpoint with no later session. */
   succeeded?: boolean;
 }
@@ -66,6 +69,9 @@ export class History {
   setbacks: EventOf<'session.ended'>[] = [];
   /** Whether the last of them has been waited out. */
   waited = false;
+  /** A session has given up, and the operator has not answered yet. */
+  blocked: EventOf<'blocked'> | undefined;
+  lastBlocked: EventOf<'blocked'> | undefined;
   deadEnd: EventOf<'session.ended'> | undefined;
   stop: 'no' | 'asked' | 'due' = 'no';
   /** A review session has begun since the last task was worked on. */
@@ -93,6 +99,10 @@ export class History {
       minutes: (this.#gateMs + sum((session) => (counts(session) ? session.durationMs : 0))) / 60_000,
       sessions: sum((session) => Number(counts(session))),
     };
+  }
+
+  get tokens(): Tokens {
+    return sumTokens(this.sessions.map(({ ended }) => ended?.tokens));
   }
 
   /** A 5.5 run had got past its review, and no task has been added or worked on since. */
@@ -196,8 +206,13 @@ export class History {
       case 'pr.merged':
         this.pr.apply(event);
         break;
-      case 'run.started':
       case 'session.held':
+        Object.assign(this.sessions.at(-1) ?? {}, { held: event });
+        break;
+      case 'blocked':
+        this.blocked = this.lastBlocked = event;
+        break;
+      case 'run.started':
         break;
       default:
         event satisfies never;
@@ -212,6 +227,7 @@ export class History {
   #resume({ command, options }: EventOf<'run.resumed'>): void {
     const stalled = this.escalation?.unit;
     if (stalled) {
+      this.blocked = undefined;
       this.stalls.delete(stalled);
       this.retried.add(stalled);
       // Red CI, like any stalled unit, gets two fresh attempts.

@@ -1,6 +1,7 @@
 import { commitsOn } from '../../host/git/quick-query.ts';
 import { recall } from '../../ledger/recall.ts';
 import type { Budget, Cause, EndState, RunCommand } from '../../ledger/run-events.ts';
+import type { Tokens } from '../../ledger/tokens.ts';
 import type { UnitRow } from '../../units/units-file.ts';
 import type { Flag } from '../../units/verdict.ts';
 import { flagsOf } from '../decide.ts';
@@ -21,6 +22,7 @@ export interface RunStatus {
   startedAt: string;
   spentUsd: number;
   spent: Budget;
+  tokens: Tokens;
   budget: Budget | null;
   flags: Flag[];
   escalation: { unit?: string; reason: string; cause: Cause; detail?: string } | null;
@@ -77,6 +79,7 @@ export function standingOf(history: History): Standing {
     startedAt: history.startedAt,
     spentUsd: spent.usd,
     spent,
+    tokens: history.tokens,
     budget: history.listing?.budget ?? null,
     flags: flagsOf(history),
     escalation:

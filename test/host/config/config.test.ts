@@ -20,7 +20,7 @@ test.each(['', '# soon\n', 'gates:\n  # test: x\nagent:\nbudget:\ncopy:\n'])('%j
     gateTimeoutMs: 1_800_000,
     ciTimeoutMs: 7_200_000,
     budget: {},
-    agent: { models: {}, idleTimeoutMs: 600_000, tools: [], mcp: false, sandbox: false },
+    agent: { idleTimeoutMs: 600_000, tools: [], mcp: false, sandbox: false },
   });
 });
 
@@ -41,8 +41,8 @@ test.each([
 });
 
 test.each([
-  ['model: sonnet', { model: 'sonnet', models: {} }],
-  ['model: { default: sonnet, plan: opus }', { model: 'sonnet', models: { plan: 'opus' } }],
+  ['model: sonnet', { model: 'sonnet' }],
+  ['model: { default: sonnet, plan: opus }', { model: { default: 'sonnet', plan: 'opus' } }],
   ['tools: "Grep, Bash(a,b)"', { tools: ['Grep', 'Bash(a,b)'] }],
   ['command: [my agent, --turns, 3, $(x)]', { command: "'my agent' --turns 3 '$(x)'" }],
   ['mcp: true, sandbox: yes, idleTimeout: 500ms', { mcp: true, sandbox: true, idleTimeoutMs: 500 }],
