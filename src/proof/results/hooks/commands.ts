@@ -87,7 +87,7 @@ fi`;
   const hook = shims(['bun'], body, request);
   // A bun that the project installs comes before the shim on a package script's PATH.
   if (existsSync(join(checkout, 'node_modules/.bin/bun'))) {
-    hook.env.BUN_OPTIONS = `${env.BUN_OPTIONS ?? ''} --reporter=junit --reporter-outfile="${join(dir, 'bun.local')}"`;
+    hook.env.BUN_OPTIONS = `${env.BUN_OPTIONS ?? ''} --reporter=junit "--reporter-outfile=${join(dir, 'bun.local')}"`;
   }
   return hook;
 }

@@ -15,7 +15,7 @@ const dir = path.dirname(__dirname);
 function enter(runner) {
   env.${INSIDE} = dir;
   env.PATH = (env.PATH || '').split(':').filter((folder) => folder !== path.join(dir, 'bin')).join(':');
-  for (const [name, ours] of [['NODE_OPTIONS', option], ['BUN_OPTIONS', / --reporter=junit --reporter-outfile=.*bun\.local"$/]]) {
+  for (const [name, ours] of [['NODE_OPTIONS', option], ['BUN_OPTIONS', / --reporter=junit "--reporter-outfile=.*bun\.local"$/]]) {
     env[name] = (env[name] || '').replace(ours, '').trim();
     if (!env[name]) delete env[name];
   }

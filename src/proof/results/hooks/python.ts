@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { shellQuote } from '../../../host/text/text.ts';
 import { type Hook, type HookRequest, INSIDE, shims } from './hook.ts';
 
 /** Python imports it as it starts. It waits for pytest or unittest to be imported, and so costs other programs nothing. */
@@ -176,8 +175,7 @@ export function pythonHook(request: HookRequest): Hook {
       'python/cplat_pytest.py': PYTEST,
       'python/cplat_unittest.py': UNITTEST,
     },
-    env: { ...shim.env, PYTHONPATH: env.PYTHONPATH ? `${folder}:${env.PYTHONPATH}` : folder },
-    rewrite: (command) =>
-      command.replace(/^((?:export )?PYTHONPATH=)(?=\S)/, (start) => `${start}${shellQuote(folder)}:`),
+    env: { ...shim.env, CPLAT_PYTHON: folder, PYTHONPATH: env.PYTHONPATH ? `${folder}:${env.PYTHONPATH}` : folder },
+    rewrite: (command) => command.replace(/\bPYTHONPATH=(?=\S)/g, () => 'PYTHONPATH=${CPLAT_PYTHON}:'),
   };
 }
