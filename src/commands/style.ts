@@ -28,15 +28,20 @@ export function bar(share: number, width: number, paint: Paint, tone: Tone = 'cy
   return paint(tone, '█'.repeat(filled)) + paint('dim', '░'.repeat(width - filled));
 }
 
-type WrapAnsi = typeof import('wrap-ansi').default;
-declare const Bun: { wrapAnsi: WrapAnsi } | undefined;
+/** Latin letters and punctuation, each of which takes one cell. */
+const NARROW = /^[ -~À-ɏ‐-‧→]*$/;
 
-/** Loading wrap-ansi takes longer than all of `status`. bun has it built in, and Node loads it only for a long line. */
-function rowsOf(line: string, width: number, wordWrap: boolean): string[] {
+/** Loading wrap-ansi takes longer than all of `status`, so it is kept for text that has to be measured. */
+function rowsOf(line: string, cells: number, wordWrap: boolean): string[] {
   // No character takes more cells than bytes.
-  if (Buffer.byteLength(line) <= width) return [line];
-  const wrapAnsi: WrapAnsi = typeof Bun === 'undefined' ? require('wrap-ansi').default : Bun.wrapAnsi;
-  return wrapAnsi(line, Math.max(width, 2), { hard: true, wordWrap, trim: wordWrap }).split('\n');
+  if (Buffer.byteLength(line) <= cells) return [line];
+  const width = Math.max(cells, 2);
+  if (NARROW.test(line)) {
+    const row = wordWrap ? `\\S(.{0,${width - 2}}\\S)?(?= |$)|\\S{${width}}` : `.{1,${width}}`;
+    return line.match(new RegExp(row, 'g')) ?? [''];
+  }
+  const { default: wrapAnsi }: typeof import('wrap-ansi') = require('wrap-ansi');
+  return wrapAnsi(line, width, { hard: true, wordWrap, trim: wordWrap }).split('\n');
 }
 
 const fits = (line: string, width: number): boolean => rowsOf(line, width, false).length === 1;

@@ -12,6 +12,7 @@ test.each([
 test.each([
   ['  é é é é é', '  é é é é é'],
   ['one two three four\r\n\nfive', 'one two\n  three four\r\n\nfive'],
+  ['a /one/very/long/path b', 'a\n  /one/very/\n  long/path\n  b'],
   ['    one two three', '    one two\n  three'],
   ['日本語のテキストです', '日本語のテ\n  キストです'],
 ])('%j is wrapped to 12 cells', (text, wrapped) => expect(wrap(text, 12, 2)).toBe(wrapped));
