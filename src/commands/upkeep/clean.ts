@@ -56,22 +56,20 @@ async function cleanRun(
   const dir = store.dirOf(id);
   const logs = (): string[] => (ifPresent(() => readdirSync(dir)) ?? []).filter((name) => !name.endsWith('.lock'));
   if (logs().length === 0 && !existsSync(manager.pathFor(id))) return undefined;
-  const lock = await tryLock(dir, SUPERVISOR_LOCK);
+  using last = new DisposableStack();
+  using lock = await tryLock(dir, SUPERVISOR_LOCK);
   if (!lock.held) return undefined;
-  try {
-    const history = store.load(id);
-    if (!history || !isFinished(history.ended?.state)) return undefined;
-    const cleaned = await cleanWorktree(manager, history, dryRun);
-    if (logs().length > 0) cleaned.removed.push('logs');
-    if (!dryRun) {
-      await discardScratchCheckouts(manager, id);
-      for (const name of logs()) rmSync(join(dir, name), { recursive: true, force: true });
-    }
-    return cleaned.removed.length > 0 || cleaned.kept ? cleaned : undefined;
-  } finally {
-    lock[Symbol.dispose]();
-    if (readdirSync(dir).length === 0) rmdirSync(dir);
+  // After the lock, whose file is in the folder.
+  last.defer(() => readdirSync(dir).length === 0 && rmdirSync(dir));
+  const history = store.load(id);
+  if (!history || !isFinished(history.ended?.state)) return undefined;
+  const cleaned = await cleanWorktree(manager, history, dryRun);
+  if (logs().length > 0) cleaned.removed.push('logs');
+  if (!dryRun) {
+    await discardScratchCheckouts(manager, id);
+    for (const name of logs()) rmSync(join(dir, name), { recursive: true, force: true });
   }
+  return cleaned.removed.length > 0 || cleaned.kept ? cleaned : undefined;
 }
 
 /** Only a run that still has a folder has anything to clean, and a long ledger holds many more than those. */
