@@ -1,10 +1,10 @@
 // Everything that a benchmark runs, gathered in one scratch folder that an unprivileged user can read.
 
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { stripTypeScriptTypes } from 'node:module';
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buildSync } from 'esbuild';
 import { PROJECT } from '../../test/support/machine.ts';
 
 export const PEERS = { 'ralphy-cli': '4.7.2', 'ralph-tui': '0.11.0' };
@@ -32,5 +32,5 @@ export function prepareKit({ build }: { build: boolean }) {
   for (const path of ['dist', 'package.json']) cpSync(join(PROJECT, path), inKit('cplat', path), { recursive: true });
   for (const name of ['claude', 'bun']) copyFileSync(join(PROJECT, 'node_modules/.bin', name), inKit('bin', name));
   // Stripped here, since the time that Node takes to do it would be counted as claude's.
-  writeFileSync(inKit('tap.mjs'), stripTypeScriptTypes(readFileSync(new URL('tap.ts', import.meta.url), 'utf8')));
+  buildSync({ entryPoints: [join(import.meta.dirname, 'tap.ts')], outfile: inKit('tap.mjs') });
 }
