@@ -25,6 +25,31 @@ export function buildProgram(): Command {
     .exitOverride();
 
   registerShipping(program);
+  program
+    .command('prove')
+    .summary("prove any branch's change with its tests and mutants; needs no agent")
+    .argument('[ref]', 'the branch or commit to judge (default: HEAD)')
+    .option('--base <ref>', 'judge the change since it left this (default: the default branch)')
+    .option('--spec <spec>', "ask for a new test for each of this spec's criteria")
+    .option('--revises <glob>', 'older tests here were meant to change (repeatable)', (glob, all: string[] = []) => [
+      ...all,
+      glob,
+    ])
+    .option('--allow-red', 'excuse the tests that fail on the base too')
+    .option('--no-sandbox', "run the project's commands unconfined")
+    .option('--json', 'print the proof as JSON')
+    .option('--markdown', 'print it as Markdown')
+    .option('--html <file>', 'also write it as a page')
+    .addHelpText(
+      'before',
+      examples(
+        'cplat prove',
+        'cplat prove fix-login --base develop',
+        'cplat prove --spec 007 --revises test/count.test.js',
+      ),
+    )
+    .addHelpText('after', '\nExits 0 when proved, 1 when a gate fails, 2 on bad usage, and 3 when flagged.')
+    .action(lazy(async () => (await import('./prove.ts')).prove));
   registerSteering(program);
   registerInspecting(program);
 

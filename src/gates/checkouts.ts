@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, rmSync } from 'node:fs';
+import { join, parse } from 'node:path';
 import { ifPresent } from '../host/files/files.ts';
 import { copySubmodules } from '../host/git/submodules.ts';
 import { scratchCommit } from '../host/git/trees.ts';
@@ -8,9 +8,10 @@ import { Checkout } from './checkout.ts';
 
 /**
  * Which checkout commands run in. `here` is the sessions' worktree when it holds exactly the tree, and a stand-in when
- * it does not. `fresh` is made for one use. Any other word names a scratch checkout that is kept and reused.
+ * it does not. `fresh` is made anew, and `used` is the last such checkout, as it was left. Any other word names a
+ * scratch checkout that is kept and reused.
  */
-export type Place = 'here' | 'fresh' | (string & {});
+export type Place = 'here' | 'fresh' | 'used' | (string & {});
 
 export interface TreeAt {
   place: Place;
@@ -25,6 +26,14 @@ const STAND_IN = 'side';
 
 export function checkoutsFor(place: Place): string[] {
   return place === 'here' ? [WORK, STAND_IN] : [place];
+}
+
+/** Python takes a file for unchanged if its size is, and its time to the second. */
+export function forgetBytecode(file: string): void {
+  const { dir, name, ext } = parse(file);
+  const cache = join(dir, '__pycache__');
+  for (const compiled of (ext === '.py' && ifPresent(() => readdirSync(cache))) || [])
+    if (compiled.startsWith(`${name}.`)) rmSync(join(cache, compiled), { force: true });
 }
 
 /** Those that a killed cplat left. */
@@ -52,11 +61,13 @@ export class Checkouts implements AsyncDisposable {
       work.gatesRunning = clean;
       if (clean) return work;
     }
-    const name = place === 'here' ? STAND_IN : place;
+    const name = place === 'here' ? STAND_IN : place === 'used' ? 'fresh' : place;
     const from = commit ?? (await scratchCommit(manager.repository.root, tree, 'A tree for cplat to test'));
-    const reused = this.#scratch.get(name);
+    const reused = place === 'fresh' ? undefined : this.#scratch.get(name);
     if (reused) {
       await reused.worktree.discardChanges(from);
+      const changed = await reused.worktree.git(['diff-tree', '-r', '-z', '--name-only', 'ORIG_HEAD', 'HEAD']);
+      for (const path of changed.split('\0')) forgetBytecode(join(reused.worktree.path, path));
       await copySubmodules(manager.repository.root, reused.worktree.path);
       reused.forget();
       return reused;
@@ -70,13 +81,9 @@ export class Checkouts implements AsyncDisposable {
 
   /** `onBase`: the commands ran on the base, before any session. */
   async leave(checkout: Checkout, onBase: boolean): Promise<void> {
-    if (checkout === this.work) {
-      await this.#clearLeftovers(checkout, onBase);
-      checkout.gatesRunning = false;
-    } else if (checkout.name === 'fresh') {
-      this.#scratch.delete(checkout.name);
-      await this.manager.discard(checkout.worktree.path);
-    }
+    if (checkout !== this.work) return;
+    await this.#clearLeftovers(checkout, onBase);
+    checkout.gatesRunning = false;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -37,6 +37,16 @@ export interface Target extends TreeAt {
   excuseBuild?: boolean;
   /** It is the base, before any session. */
   onBase?: boolean;
+  /** The code is broken on purpose, so gates and checks get a network of their own. */
+  offline?: boolean;
+}
+
+interface RunSettings {
+  /** It has just failed. */
+  rerun?: boolean;
+  timeoutMs?: number;
+  /** What to run in its place, with more variables. */
+  as?: { command: string; env: Record<string, string> };
 }
 
 /** Runs the project's commands on one tree. No checkout is touched until a command really has to run. */
@@ -55,14 +65,14 @@ export class GateRunner implements AsyncDisposable {
     const { commands } = this.project;
     const { steps } = await runInGateOrder<string>(
       Object.fromEntries(names.map((name) => [name, commands[name]])),
-      (name, command) => this.#step(name, command, rerun && name === 'test'),
+      (name, command) => this.step(name, command, rerun && name === 'test'),
     );
     return [...new Set(steps.filter(({ passed }) => !passed))];
   }
 
   /** The check's result, named `check`; or that of the setup or build which kept it from running. */
   check(command: string): Promise<StepResult> {
-    return this.#step('check', command, false);
+    return this.step('check', command, false);
   }
 
   /** Runs `setup` in the sessions' worktree if that is due, and resolves to its failure. */
@@ -93,30 +103,50 @@ export class GateRunner implements AsyncDisposable {
     if (this.#checkout) await this.project.checkouts.leave(this.#checkout, this.target.onBase ?? false);
   }
 
-  async #step(name: string, command: string, rerun: boolean): Promise<StepResult> {
-    const { build } = this.project.commands;
-    const { place, tree, log, excuseBuild } = this.target;
+  protected async step(name: string, command: string, rerun: boolean): Promise<StepResult> {
+    const { place, tree, log } = this.target;
     if (checkoutsFor(place).some((checkout) => log?.hasPassed?.({ checkout, tree, command }))) {
       return { name, command, passed: true, exitCode: 0, timedOut: false, output: '', durationMs: 0 };
     }
-    const checkout = await this.enter();
-    if (this.#setupFailure) return this.#setupFailure;
-
-    // A remembered pass of the build does not put its output in this checkout.
-    if (build !== undefined && (name === 'build' || checkout.built !== tree)) {
-      this.#build ??= await this.#run(checkout, 'build', build);
-      if (this.#build.passed) checkout.built = tree;
-      if (name === 'build' || (!this.#build.passed && !excuseBuild)) return this.#build;
+    if (name === 'build') {
+      (await this.enter()).built = undefined;
+      return (await this.build()) ?? this.#build ?? this.run(name, command);
     }
-    const first = await this.#run(checkout, name, command);
-    return first.passed || first.timedOut || !rerun ? first : this.#run(checkout, name, command, true);
+    const obstacle = await this.build();
+    if (obstacle) return obstacle;
+    const first = await this.run(name, command);
+    return first.passed || first.timedOut || !rerun ? first : this.run(name, command, { rerun });
   }
 
-  async #run(checkout: Checkout, name: string, command: string, rerun = false): Promise<StepResult> {
+  /** Readies the checkout for a command, and resolves to the failure of `setup` or the build that stands in its way. */
+  protected async build(): Promise<StepResult | undefined> {
+    const { build } = this.project.commands;
+    const { tree, excuseBuild } = this.target;
+    const checkout = await this.enter();
+    // A remembered pass of the build does not put its output in this checkout.
+    if (this.#setupFailure || build === undefined || checkout.built === tree) return this.#setupFailure;
+    this.#build ??= await this.run('build', build);
+    if (this.#build.passed) checkout.built = tree;
+    return this.#build.passed || excuseBuild ? undefined : this.#build;
+  }
+
+  /** A file has changed under the build's output. */
+  protected forgetBuild(): void {
+    this.#build = undefined;
+    this.#checkout?.forget();
+  }
+
+  protected async run(name: string, command: string, { rerun, timeoutMs, as }: RunSettings = {}): Promise<StepResult> {
+    const checkout = await this.enter();
     this.#announce(checkout, name, command);
     const { worktree } = checkout;
-    const result = await runStep(worktree.path, name, command, { ...this.project.options, env: worktree.env() });
-    return this.#record(checkout, result, rerun && result.passed);
+    const { options } = this.project;
+    const result = await runStep(worktree.path, name, as?.command ?? command, {
+      ...options,
+      timeoutMs: timeoutMs ?? options.timeoutMs,
+      env: { ...worktree.env(), ...as?.env },
+    });
+    return this.#record(checkout, { ...result, command }, rerun && result.passed);
   }
 
   #announce(checkout: Checkout, name: string, command: string): void {

@@ -28,6 +28,9 @@ const rules = z.object({
   setupPending: z.boolean().optional(),
   copy: texts,
   tests: texts.optional(),
+  mutants: amount.optional(),
+  unmutated: texts.optional(),
+  report: text.optional(),
   review: z.boolean(),
 });
 

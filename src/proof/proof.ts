@@ -21,6 +21,8 @@ const provedMutant = z.object({
   change: z.string(),
   status: z.enum(['killed', 'survived', 'dismissed']),
   task: z.string().optional(),
+  /** It was killed, but by no test that the change brought. */
+  byOlderTests: z.boolean().optional(),
   /** The review's, for one that it dismissed. */
   reason: z.string().optional(),
 });

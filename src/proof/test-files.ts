@@ -43,7 +43,7 @@ const HELPER_FOLDER =
 const HELPER_NAME =
   /^_|(^|[._-])(helpers?|utils?|setup|teardown|support|common|fixtures?|mocks?|config|harness)\.|^run(ner|[_-].*)?\.|\.d\.ts$/i;
 
-function matcherFor(globs: string[]): (path: string) => boolean {
+export function pathMatcher(globs: string[]): (path: string) => boolean {
   // A folder's name stands for all in it, and a bare pattern for any depth, as in .gitignore.
   const widen = (glob: string): string[] => {
     const trimmed = glob.replace(/^\.\/|\/$/g, '');
@@ -57,7 +57,7 @@ function matcherFor(globs: string[]): (path: string) => boolean {
 /** Whether a path is a test or supports one. `globs` replace the built-in layouts. */
 export function testMatcher(globs: string[] | undefined): (path: string) => boolean {
   const matches = globs
-    ? matcherFor(globs)
+    ? pathMatcher(globs)
     : (path: string): boolean => isNamedAsCases(path) || isSupport(path) || (isInTestFolder(path) && !isDocument(path));
   return (path) => matches(path) && !isSpec(path);
 }

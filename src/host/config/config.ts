@@ -22,6 +22,9 @@ export interface Config {
   /** The gates were detected, not named in cplat.yaml. */
   detected: boolean;
   tests?: string[];
+  mutants?: number;
+  unmutated?: string[];
+  report?: string;
   review: boolean;
   land: 'merge' | 'pr';
   gateTimeoutMs: number;
@@ -113,6 +116,9 @@ export function loadConfig(root: string): Config {
     ...commandsOf(file, project),
     copy: file.copy ?? [],
     tests: file.tests,
+    mutants: file.mutants,
+    unmutated: file.unmutated,
+    report: file.report,
     review: file.review ?? true,
     land: file.land ?? 'merge',
     gateTimeoutMs: file.gateTimeout ?? 30 * MINUTE_MS,

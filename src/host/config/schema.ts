@@ -102,7 +102,22 @@ export const configFileSchema = z
         (globs) => globs.some((glob) => !glob.startsWith('!')),
         'needs a glob that matches tests. To use the built-in ones, remove the key.',
       ),
-      'Globs of the test files that the guard watches, in place of the built-in ones.',
+      'Globs of the test files and their helpers, in place of the built-in ones.',
+    ),
+    mutants: optional(
+      z.preprocess(
+        (value) => (SWITCH_WORDS.get(String(value).toLowerCase()) === false ? 0 : value),
+        z.int().nonnegative(),
+      ),
+      'The most mutants to try for one proof. 0 for none. Default: 30.',
+    ),
+    unmutated: optional(
+      oneOrMore(repositoryPath),
+      'Globs of code that no test is meant to see, which gets no mutants.',
+    ),
+    report: optional(
+      repositoryPath,
+      'A glob of the JUnit XML or TAP that the test gate writes, for a runner that cplat does not know.',
     ),
     review: optional(flag, 'A last session compares the change with the spec. Default: true.'),
     land: optional(

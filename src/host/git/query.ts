@@ -1,5 +1,7 @@
 import { simpleGit } from 'simple-git';
 import { findGitDirs } from './dirs.ts';
+import type { GitObjects } from './objects.ts';
+import { tryGit } from './run.ts';
 
 /**
  * Asks git a question that changes nothing. simple-git waits 50 ms on a command that prints nothing, so a hot path
@@ -16,6 +18,16 @@ async function queryGit(cwd: string, args: string[]): Promise<string> {
       error ?? (exitCode === 0 ? undefined : new Error(`git ${args[0]} exited ${exitCode}`)),
   });
   return client.raw(args);
+}
+
+/** The repository's main line, among the branches under `refs`. */
+export async function defaultBranch(objects: GitObjects, refs = 'refs/heads'): Promise<string | undefined> {
+  const remote = (await tryGit(objects.cwd, ['symbolic-ref', '--short', 'refs/remotes/origin/HEAD'])).stdout.trim();
+  const configured = (await tryGit(objects.cwd, ['config', 'init.defaultBranch'])).stdout.trim();
+  for (const name of [remote.replace(/^origin\//, ''), 'main', 'master', 'trunk', configured, 'develop']) {
+    if (name && (await objects.commit(`${refs}/${name}`))) return name;
+  }
+  return undefined;
 }
 
 interface CheckoutOfBranch {

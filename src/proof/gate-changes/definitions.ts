@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../host/config/project.ts';
-import { holdsTestCases } from '../test-files.ts';
+import type { Finding } from '../findings.ts';
+import type { Project } from '../subject.ts';
+import { holdsTestCases, isCaseFile } from '../test-files.ts';
 import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.ts';
 import { GateWalk } from './walk.ts';
 
@@ -66,4 +68,26 @@ export async function changedGateDefinitions(gates: string[], changed: string[],
     if (watchers.some((matters) => matters({ path, text: before }, { path, text: after }))) altered.push(path);
   }
   return altered;
+}
+
+/** Running the commands cannot show that they now ask for less. `what` names them in the message. */
+export async function changedGates(
+  project: Project,
+  what: string,
+  commands: string[],
+  since: string,
+  head: string,
+): Promise<Finding[]> {
+  const changed = new Set((await project.diff(since, head)).flatMap(({ oldPath, path }) => [oldPath, path]));
+  const paths = await changedGateDefinitions(
+    commands,
+    [...changed].filter((path) => !(project.isTest(path) && isCaseFile(path))),
+    (side, path) => project.objects.text(side === 'before' ? since : head, path),
+  );
+  return paths.map((path) => ({
+    kind: 'changed-gate',
+    message: `changed what ${what} runs: ${path}`,
+    since,
+    paths: [path],
+  }));
 }

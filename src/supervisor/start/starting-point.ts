@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { Refusal } from '../../host/errors.ts';
 import { decode, ifPresent } from '../../host/files/files.ts';
-import { listCheckouts } from '../../host/git/query.ts';
+import { defaultBranch, listCheckouts } from '../../host/git/query.ts';
 import type { Repository } from '../../host/git/repository.ts';
 import { tryGit } from '../../host/git/run.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
@@ -29,15 +29,6 @@ export interface StartingPoint {
   derived: string[];
 }
 
-async function defaultBranch({ objects }: Branch): Promise<string | undefined> {
-  const remote = (await tryGit(objects.cwd, ['symbolic-ref', '--short', 'refs/remotes/origin/HEAD'])).stdout.trim();
-  const configured = (await tryGit(objects.cwd, ['config', 'init.defaultBranch'])).stdout.trim();
-  for (const name of [remote.replace(/^origin\//, ''), 'main', 'master', 'trunk', configured, 'develop']) {
-    if (name && (await objects.commit(`refs/heads/${name}`))) return name;
-  }
-  return undefined;
-}
-
 interface StartOptions {
   base: string | undefined;
   /** An earlier run of this spec, which landed or never got past its pre-flight. */
@@ -58,7 +49,7 @@ export async function findStart(
   if (head.exitCode === 128) throw new Refusal(`git cannot work in ${root}:\n${head.output.trim()}`);
   const current = head.stdout.trim().replace('refs/heads/', '');
   const inherited = shipState !== undefined || current === branch.name;
-  const base = options.base ?? config.base ?? (inherited ? await defaultBranch(branch) : current);
+  const base = options.base ?? config.base ?? (inherited ? await defaultBranch(branch.objects) : current);
   if (!base) throw new Refusal('cplat cannot tell which branch to land on from here.\nName it with --base <branch>.');
   if (base === branch.name)
     throw new Refusal(`${base} is the run's own branch, so it cannot be the base.\nName another with --base <branch>.`);

@@ -1,0 +1,37 @@
+import { patchBetween } from '../host/git/trees.ts';
+import { oneLine } from '../host/text/text.ts';
+import type { Flag } from './proof.ts';
+
+/** A flag, with the diff that goes with it still to be made. */
+export interface Finding {
+  kind: string;
+  message: string;
+  since?: string;
+  paths?: string[];
+}
+
+const DIFF_CHARS = 6000;
+/** Past this many, the messages alone say enough, and the ledger stays readable. */
+const MOST_DIFFS = 20;
+
+export async function flagsFrom(cwd: string, head: string, findings: Finding[]): Promise<Flag[]> {
+  const flags = new Map<string, Flag>();
+  for (const { kind, message, since, paths = [] } of findings) {
+    const wanted = since && paths.length > 0 && flags.size < MOST_DIFFS;
+    const whole = wanted ? await patchBetween(cwd, since, head, paths.slice(0, 200)) : '';
+    const diff = whole.length > DIFF_CHARS ? `${whole.slice(0, whole.lastIndexOf('\n', DIFF_CHARS))}\n…` : whole;
+    flags.set(message, { kind, message, diff });
+  }
+  return [...flags.values()];
+}
+
+/** The first few, for a message. */
+export function some(words: Iterable<string>, most = 5): string {
+  const all = [...new Set(words)];
+  const shown = all.slice(0, most).map((word) => oneLine(word, 120));
+  return shown.join(', ') + (all.length > most ? ` and ${all.length - most} more` : '');
+}
+
+export function namesOf(tests: { name: string }[]): string {
+  return some(tests.map(({ name }) => `"${name}"`));
+}
