@@ -12,24 +12,36 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { codeOf } from '../errors.ts';
 
 export const PRIVATE_FILE = 0o600;
 
 /** Without links, as git reports a worktree's path. A relative XDG_STATE_HOME is void, by the XDG specification. */
 export function stateHome(): string {
-  const { XDG_STATE_HOME: given = '' } = process.env;
-  return withoutLinks(join(isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'cplat'));
+  return ownFolderIn(process.env.XDG_STATE_HOME, '.local/state');
+}
+
+export function cacheHome(): string {
+  return ownFolderIn(process.env.XDG_CACHE_HOME, '.cache');
+}
+
+function ownFolderIn(given: string | undefined, usual: string): string {
+  return withoutLinks(join(given && isAbsolute(given) ? given : join(homedir(), usual), 'cplat'));
 }
 
 function withoutLinks(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
 }
 
-/** A new name for a short-lived file. TMPDIR can be relative, or outlive its folder, as it does in an old tmux session. */
+/** TMPDIR can be relative, or outlive its folder, as it does in an old tmux session. */
+export function temporaryFolder(): string {
+  return realpathSync(existsSync(tmpdir()) ? tmpdir() : '/tmp');
+}
+
+/** A new name for a short-lived file. */
 export function scratchPath(purpose: string): string {
-  return resolve(existsSync(tmpdir()) ? tmpdir() : '/tmp', `cplat-${purpose}-${crypto.randomUUID()}`);
+  return join(temporaryFolder(), `cplat-${purpose}-${crypto.randomUUID()}`);
 }
 
 export function makePrivateDir(path: string): void {
@@ -65,10 +77,10 @@ export function parseJson(text: string | undefined): unknown {
 }
 
 /** Replaces a private file atomically: a reader sees the old content or the new, never a part. */
-export function replaceFile(path: string, content: string, { durable = false } = {}): void {
+export function replaceFile(path: string, content: string, { durable = false, executable = false } = {}): void {
   makePrivateDir(dirname(path));
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, content, { mode: PRIVATE_FILE, flush: durable });
+  writeFileSync(draft, content, { mode: executable ? 0o700 : PRIVATE_FILE, flush: durable });
   renameSync(draft, path);
   if (durable) syncDirectory(dirname(path));
 }

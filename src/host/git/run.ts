@@ -1,6 +1,8 @@
 import { type CommandResult, type RunOptions, runCommand } from '../process/run.ts';
 
-export type GitOptions = Pick<RunOptions, 'env' | 'input' | 'signal' | 'timeoutMs'>;
+export type GitOptions = Pick<RunOptions, 'env' | 'input' | 'signal' | 'timeoutMs' | 'confinement'> & {
+  hookless?: boolean;
+};
 
 /** The commands that can run the repository's hooks or reach a remote, and so start other programs. */
 const STARTS_PROGRAMS = new Set(['commit', 'merge', 'checkout', 'push', 'fetch', 'rebase', 'submodule']);
@@ -22,7 +24,8 @@ export class GitFailure extends Error {
 /** For a command whose failure is an answer. It never prompts, and reads every path as a plain path. */
 export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
   const childless = !STARTS_PROGRAMS.has(args[0] ?? '');
-  return runCommand(['git', ...(childless ? PLAIN_SETTINGS : []), ...args], {
+  const noHooks = options.hookless ? ['-c', 'core.hooksPath=/dev/null'] : [];
+  return runCommand(['git', ...(childless ? PLAIN_SETTINGS : []), ...noHooks, ...args], {
     ...options,
     cwd,
     env: {

@@ -31,8 +31,8 @@ export class TaskWorktree extends Worktree implements TaskPlace {
   readonly origin: string;
 
   /** @internal */
-  constructor(place: TaskPlace, gitDir: string) {
-    super(place.path, gitDir);
+  constructor(place: TaskPlace, { gitDir, sandbox }: Worktree) {
+    super(place.path, gitDir, sandbox);
     this.id = place.id;
     this.name = place.name;
     this.branch = place.branch;

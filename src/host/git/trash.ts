@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, renameSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent } from '../files/files.ts';
 import { runCommand } from '../process/run.ts';
@@ -7,6 +7,15 @@ import { runCommand } from '../process/run.ts';
 const SUFFIX = '.trash';
 /** `rm` is several times faster than Node on a large tree, and needs no memory of ours. */
 const REMOVE = 'rm -rf -- "$@" || { chmod -R u+w "$@"; rm -rf -- "$@"; }';
+
+/** For small folders. One that holds read-only folders, as Go makes them, takes a process. */
+export async function removeFolders(paths: string[]): Promise<void> {
+  try {
+    for (const path of paths) rmSync(path, { recursive: true, force: true });
+  } catch {
+    await runCommand(['/bin/sh', '-c', REMOVE, 'sh', ...paths], { cwd: '/' });
+  }
+}
 
 /** Folders on their way out. What one call does not finish deleting, a later one does. */
 export class Trash {

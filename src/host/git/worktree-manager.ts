@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { ifPresent, makePrivateDir, readText, stateHome } from '../files/files.ts';
 import { lock } from '../process/lock.ts';
+import { recoverSandboxes, type Sandbox } from '../sandbox/sandbox.ts';
 import { oneLine, slugify } from '../text/text.ts';
 import { gitDirsAt } from './dirs.ts';
 import { openRepository, type Repository } from './repository.ts';
@@ -34,6 +35,8 @@ export class WorktreeManager {
   readonly trash: Trash;
   /** @internal Whoever sets this closes the trash. A large checkout takes longer to delete than to make. */
   deletesInBackground = false;
+  /** @internal Confines the worktrees that are made or opened from then on. */
+  sandbox: Sandbox | undefined;
   readonly #home: string;
 
   constructor(repoRoot: string) {
@@ -68,7 +71,7 @@ export class WorktreeManager {
   async createTask(place: TaskPlace): Promise<TaskWorktree> {
     const { path, branch, origin } = place;
     try {
-      return new TaskWorktree(place, (await this.createAt(path, { from: origin, branch })).gitDir);
+      return new TaskWorktree(place, await this.createAt(path, { from: origin, branch }));
     } catch (error) {
       await this.discard(path);
       await this.#deleteBranch(branch);
@@ -85,7 +88,7 @@ export class WorktreeManager {
   open(path: string): Worktree | undefined {
     const dirs = gitDirsAt(path);
     const whole = dirs?.commonDir === this.repository.commonDir && existsSync(join(dirs.gitDir, 'index'));
-    return whole ? new Worktree(path, dirs.gitDir) : undefined;
+    return whole ? new Worktree(path, dirs.gitDir, this.sandbox) : undefined;
   }
 
   /** @internal `path` comes from `pathFor`. Whatever a crash left there is moved aside, not deleted. */
@@ -104,7 +107,7 @@ export class WorktreeManager {
       const env = configEnv({ 'core.sparseCheckout': 'false' });
       await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from], { env });
     }
-    const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '');
+    const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '', this.sandbox);
     await worktree.populate();
     await copySubmodules(root, path);
     return worktree;
@@ -112,6 +115,7 @@ export class WorktreeManager {
 
   /** Saves what no branch holds under `refs/cplat/<owner>/`, then removes the worktree. Its branch stays. */
   async remove(worktree: Worktree, owner = basename(worktree.path)): Promise<Removal> {
+    await recoverSandboxes(this.repository);
     // `ignore = dirty` in .gitmodules would hide edits that are about to be deleted.
     const everything = worktree.status('all', ['--ignore-submodules=none']);
     const [status, nested] = await Promise.all([everything, worktree.nestedRepositories()]);
@@ -129,6 +133,7 @@ export class WorktreeManager {
     const { root } = this.repository;
     const { id, path, branch, origin } = worktree;
     if (existsSync(path)) worktree.requireWhole();
+    await recoverSandboxes(this.repository);
     const tip = await resolveCommit(root, `refs/heads/${branch}`);
     const head = existsSync(path) ? await resolveCommit(path, 'HEAD') : undefined;
     // They differ when the agent has left its branch.

@@ -3,8 +3,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.ts';
 import { ifPresent, readText, replaceFile, stateHome } from '../files/files.ts';
-import { type CommandResult, runCommand } from '../process/run.ts';
-import { configEnv, type GitOptions, git, resolveCommit, tryGit } from './run.ts';
+import { type Command, type CommandResult, runCommand } from '../process/run.ts';
+import { runStep, type StepOptions, type StepResult } from '../process/step.ts';
+import type { Needs, Sandbox } from '../sandbox/sandbox.ts';
+import { configEnv, failureOf, type GitOptions, git, resolveCommit, tryGit } from './run.ts';
 import { scratchCommit, withScratchIndex } from './trees.ts';
 
 export interface WorktreeStatus {
@@ -22,6 +24,8 @@ export function dirtyPaths({ modified, untracked }: WorktreeStatus): string[] {
 
 /** How many space-separated fields precede the path, by kind of `git status --porcelain=v2` record. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
+/** They run hooks, which may run the checkout's code. Any other command of cplat's in a sandboxed checkout runs none. */
+const RUNS_HOOKS = new Set(['commit', 'merge', 'checkout', 'rebase', 'hook']);
 const QUICK_CHECKOUT = configEnv({
   // The cache is kept in the worktree's own index, and spares each later `git status` a walk of every folder.
   'core.untrackedCache': 'true',
@@ -38,6 +42,8 @@ export class Worktree {
   constructor(
     readonly path: string,
     readonly gitDir: string,
+    /** @internal Confines whatever may run the checkout's code. */
+    readonly sandbox?: Sandbox,
   ) {
     this.excludeFile = join(gitDir, 'cplat-exclude');
   }
@@ -47,14 +53,26 @@ export class Worktree {
     return { ...activationEnv(this.path), ...this.#excludeEnv() };
   }
 
+  /** @internal Runs one of the project's commands here, confined if the checkout is. */
+  async runStep(name: string, command: Command, options: StepOptions & Needs = {}): Promise<StepResult> {
+    const { env, signal, timeoutMs, ...needs } = options;
+    await using confinement = await this.sandbox?.enter(this, needs);
+    return await runStep(this.path, name, command, { env: { ...this.env(), ...env }, signal, timeoutMs, confinement });
+  }
+
   /** Runs git here, and resolves to what it printed. */
-  git(args: readonly string[], options: GitOptions = {}): Promise<string> {
-    return git(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
+  async git(args: readonly string[], options: GitOptions = {}): Promise<string> {
+    const result = await this.tryGit(args, options);
+    if (!result.passed) throw failureOf(args, result);
+    return result.stdout.replace(/\n$/, '');
   }
 
   /** @internal */
-  tryGit(args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
-    return tryGit(this.path, args, { ...options, env: { ...this.env(), ...options.env } });
+  async tryGit(args: readonly string[], options: GitOptions = {}): Promise<CommandResult> {
+    const [verb = ''] = args;
+    await using confinement = RUNS_HOOKS.has(verb) ? await this.sandbox?.enter(this, { role: 'git' }) : undefined;
+    const hookless = this.sandbox !== undefined && !confinement && verb !== 'config' && verb !== 'rev-parse';
+    return await tryGit(this.path, args, { ...options, confinement, hookless, env: { ...this.env(), ...options.env } });
   }
 
   /** An untracked folder is listed as one entry, `folder/`, unless `untracked` is `all`. */

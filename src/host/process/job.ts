@@ -8,6 +8,14 @@ import { watchOverJob } from './watchdog.ts';
 
 export type Env = Record<string, string | undefined>;
 
+/** What it takes to start a command in a sandbox. */
+export interface Confinement {
+  /** Goes in front of its argv. */
+  prefix: string[];
+  /** Goes on top of all the rest of its environment. */
+  env: Env;
+}
+
 export interface JobOptions {
   cwd: string;
   /** On top of this process's environment; undefined removes a variable. */
@@ -18,6 +26,7 @@ export interface JobOptions {
   childless?: boolean;
   /** For a user's own programs, which may open /dev/stderr and its like. */
   pipes?: Pipes;
+  confinement?: Confinement;
 }
 
 export interface Exit {
@@ -43,15 +52,22 @@ export const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: un
 /** How long a process that escaped the sweep may keep the output pipes open. */
 const PIPE_GRACE_MS = 500;
 
+/** A sandbox would exit 1 for a program that is missing, where a shell exits 127. */
+function throughShell(argv: readonly string[]): readonly string[] {
+  return argv[0] === '/bin/sh' ? argv : ['/bin/sh', '-c', 'exec "$@"', 'sh', ...argv];
+}
+
 /** @internal */
 export function startJob(argv: readonly string[], options: JobOptions): Job {
-  const [program = '', ...args] = options.pipes ? behindPipes(argv, options.pipes) : argv;
+  const { confinement, pipes } = options;
+  const confined = confinement ? [...confinement.prefix, ...throughShell(argv)] : argv;
+  const [program = '', ...args] = pipes ? behindPipes(confined, pipes) : confined;
   const owner = ownId();
   const name = `${options.kind ?? 'work'}-${randomUUID()}`;
   const watch = watchOverJob();
   const child = execa(program, args, {
     cwd: options.cwd,
-    env: { ...REPOSITORY_VARIABLES, PWD: options.cwd, ...options.env, [markName(owner)]: name },
+    env: { ...REPOSITORY_VARIABLES, PWD: options.cwd, ...options.env, ...confinement?.env, [markName(owner)]: name },
     stdio: [options.stdin ?? 'ignore', 'pipe', 'pipe'],
     // A session of its own: no terminal to read a password from, and Ctrl-C reaches cplat alone.
     detached: true,

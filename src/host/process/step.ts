@@ -22,10 +22,10 @@ export async function runStep(
   cwd: string,
   name: string,
   command: Command,
-  options: StepOptions = {},
+  options: StepOptions & Pick<RunOptions, 'confinement'> = {},
 ): Promise<StepResult> {
-  const { env, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const settings = { cwd, env, signal, timeoutMs, pipes: { stdin: false, stdout: true } };
+  const { env, signal, confinement, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const settings = { cwd, env, signal, timeoutMs, confinement, pipes: { stdin: false, stdout: true } };
   const { passed, exitCode, timedOut, output, durationMs } = await runCommand(command, settings);
   const text = typeof command === 'string' ? command : command.map(shellQuote).join(' ');
   return { name, command: text, passed, exitCode, timedOut, output, durationMs };

@@ -16,7 +16,7 @@ const AT_ONCE: Ladder = [
   ['SIGTERM', 1000],
   ['SIGKILL', 2000],
 ];
-/** On SIGINT claude reports its spend and takes its sandbox down. */
+/** On SIGINT claude reports its spend. */
 const INTERRUPT_FIRST: Ladder = [['SIGINT', 300], ...AT_ONCE];
 /** A git command that is cut short can leave a checkout half updated. */
 const LET_FINISH: Ladder = [[0, 1000], ...AT_ONCE];
@@ -54,7 +54,10 @@ async function sweep(
   let secondLooks = 0;
   for (const [signal, waitMs] of ladder) {
     const signalled = new Set<number>();
-    for (const deadline = performance.now() + waitMs; performance.now() < deadline; await sleep(10)) {
+    // Most are gone within a millisecond, as a sandbox's first process is.
+    let pauseMs = 0;
+    for (const deadline = performance.now() + waitMs; performance.now() < deadline; await sleep(pauseMs)) {
+      pauseMs = Math.min(2 * pauseMs + 1, 10);
       const earlier = targets;
       const rows = table.youngerThan(owner);
       targets = withDescendants(

@@ -16,13 +16,31 @@ function isSwitchOrPath(value: string): boolean {
   return topFolder ? existsSync(topFolder) : /^(?:\d{1,7}|enabled|disabled|default|~\/[\w.@ /-]+)$/.test(value);
 }
 
+const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY');
+
+/** Whether text holds a key of a known shape, or a URL with a password. */
+export function holdsKey(text: string): boolean {
+  return text.search(SECRET_SHAPE) >= 0;
+}
+
+/** Whether a variable or a setting should be kept from code that the operator has not read. */
+export function looksSecret(name: string, value: string): boolean {
+  const harmless = /^(?:true|false|yes|no|on|off|)$/i.test(value) || isSwitchOrPath(value);
+  return holdsKey(value) || (isSecretName(name) && !harmless);
+}
+
+/** For a settings file of any format. It errs towards yes. */
+export function mentionsSecret(text: string): boolean {
+  return /key|token|secret|pass|auth|credential|login|:\/\/[^\s/]+@|__\w+: /i.test(text) || holdsKey(text);
+}
+
 /** Keeps known secret values, and text shaped like a key, out of whatever is stored or shown. */
 export class Secrets {
   #values: string[] = [];
 
   constructor(env: Record<string, string | undefined> = process.env) {
     for (const [name, value = ''] of Object.entries(env)) {
-      this.#learn(value, SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_KEY'));
+      this.#learn(value, isSecretName(name));
     }
   }
 

@@ -1,0 +1,239 @@
+// What confined code may touch. This is the only place that decides it: linux.ts and seatbelt.ts put it into effect.
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { homedir, tmpdir, userInfo } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { ifPresent, readText, stateHome } from '../files/files.ts';
+import type { GitDirs } from '../git/dirs.ts';
+import type { Env } from '../process/job.ts';
+import { looksSecret } from '../text/secrets.ts';
+import { type GitSettings, pathsInGitSettings } from './git-settings.ts';
+import {
+  isPackageManagerVariable,
+  MOVES_A_CACHE,
+  packageSettings,
+  type SettingsFile,
+  variablesInSettings,
+} from './package-managers.ts';
+import { type Access, inOrder, isWithin, lookUp, type Rule } from './rules.ts';
+import { toolchainPaths } from './toolchains.ts';
+
+/** What else confined code may have: absolute paths, and the names of variables. */
+export interface Grants {
+  read?: string[];
+  write?: string[];
+  env?: string[];
+}
+
+export type Role =
+  /** A gate, a check or a mutant. */
+  | 'command'
+  /** Also gets the package managers' settings and tokens. */
+  | 'setup'
+  /** One of cplat's own git commands, with the hooks that it runs. It may move the checkout's branch, as the next two may. */
+  | 'git'
+  /** The commands of one claude session. */
+  | 'session'
+  /** `agent.command`, which needs its own login, and so keeps the home folder and the environment. */
+  | 'agent';
+
+/** The parts that differ from one use to the next. */
+export interface Use extends Grants {
+  role: Role;
+  checkout: { path: string; gitDir?: string };
+  /** A new folder, to stand in for /tmp. */
+  temporary: string;
+  git: Rule[];
+}
+
+/** Whether a private folder can be put in another's place. On macOS a variable has to point to it. */
+export const CAN_MOUNT = process.platform === 'linux';
+const AGENT_SOCKETS = [
+  'SSH_AUTH_SOCK',
+  'SSH_AGENT_PID',
+  'GPG_AGENT_INFO',
+  'DBUS_SESSION_BUS_ADDRESS',
+  'XDG_RUNTIME_DIR',
+];
+const OTHER_WAYS_OUT = ['GIT_CONFIG_GLOBAL', 'GIT_ASKPASS', 'SSH_ASKPASS', 'TMUX', 'XDG_CONFIG_HOME'];
+
+/** Those that exist, without links. */
+function real(paths: (string | undefined)[]): string[] {
+  return paths.flatMap((path) => {
+    try {
+      return path && isAbsolute(path) ? [realpathSync(path)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+const each = (access: Access, paths: string[]): Rule[] => paths.map((path) => ({ path, access }));
+const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
+
+function checkoutsOf({ root, commonDir }: GitDirs): string[] {
+  const linked = namesIn(join(commonDir, 'worktrees')).map((name) =>
+    readText(join(commonDir, 'worktrees', name, 'gitdir'))?.trim(),
+  );
+  const dotGits = [commonDir, ...linked].filter((path) => path && basename(path) === '.git');
+  return real([root, ...dotGits.map((path = '') => dirname(path))]).filter((path) => !isWithin(path, stateHome()));
+}
+
+/** Java and ssh go by the account's home folder, whatever HOME says. */
+function accountHome(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Database servers listen on these: straight in /tmp, or where a variable says. */
+function serviceSockets(env: NodeJS.ProcessEnv): string[] {
+  const inTmp = readdirSync('/tmp', { withFileTypes: true }).filter(
+    (entry) => entry.isSocket() && /sock$|PGSQL/.test(entry.name) && !/agent|ssh|vscode/i.test(entry.name),
+  );
+  const named = Object.entries(env).flatMap(([name, value = '']) => {
+    if (!/^(?:PG|POSTGRES|MYSQL|MARIADB|REDIS|MONGO|MEMCACHE|DB_|DATABASE|DOCKER_HOST)/.test(name)) return [];
+    return real([value.replace(/^[\w+]+:\/\/(?=\/)|\?.*/g, '')]).filter(
+      (path) => name === 'PGHOST' || statSync(path).isSocket(),
+    );
+  });
+  return [...inTmp.map(({ name }) => join('/tmp', name)), ...named].filter((path) => path !== env.SSH_AUTH_SOCK);
+}
+
+export class Policy {
+  readonly home = real([homedir()])[0] ?? homedir();
+  readonly packageSettings: SettingsFile[] = packageSettings(this.home);
+  /** Where confined code finds its private home. */
+  readonly homeInside: string;
+  readonly #homes = real([this.home, accountHome()]).filter((path) => path !== '/');
+  readonly #temporaries = real(['/tmp', '/var/tmp', tmpdir()]);
+  readonly #checkouts: string[];
+  readonly #tokenNames: Set<string>;
+  /** All but the private folders, for every role but `agent`. */
+  readonly #usual: Rule[];
+
+  constructor(
+    readonly repository: GitDirs,
+    readonly privateHome: string,
+    readonly grants: Grants,
+    git: GitSettings,
+  ) {
+    const { env } = process;
+    this.homeInside = CAN_MOUNT && this.#homes.includes(this.home) ? this.home : privateHome;
+    this.#checkouts = checkoutsOf(repository);
+    this.#tokenNames = variablesInSettings(this.packageSettings, repository.root);
+    const ofLogins = [
+      env.XDG_CONFIG_HOME,
+      env.CLAUDE_CONFIG_DIR,
+      env.GNUPGHOME,
+      env.SSH_AUTH_SOCK,
+      env.XDG_RUNTIME_DIR,
+    ];
+    const closed = [...this.#homes, ...this.#temporaries];
+    const isClosed = (path: string): boolean => closed.some((folder) => isWithin(path, folder));
+    const hidden = [
+      ...real([...ofLogins, '/run/user', '/run/secrets']).filter((path) => !isClosed(path)),
+      ...real([stateHome(), repository.commonDir]),
+      // A home folder can be a repository too.
+      ...this.#checkouts.filter((path) => !closed.includes(path)),
+    ];
+    this.#usual = inOrder(each('none', [...closed, ...hidden]));
+    const wanted = [...toolchainPaths(this.home, env), ...pathsInGitSettings(git, this.home), ...serviceSockets(env)];
+    for (const path of [...new Set(wanted)].sort((a, b) => a.length - b.length))
+      this.#usual = this.#showing(this.#usual, path);
+  }
+
+  /** What is shown of the real home folder. */
+  shownInHome(): string[] {
+    return this.#usual
+      .filter(({ path, access }) => access === 'read' && isWithin(path, this.home))
+      .map(({ path }) => path);
+  }
+
+  rules(use: Use): Rule[] {
+    const { role, checkout, git } = use;
+    const grant = (key: keyof Grants): string[] => [...(this.grants[key] ?? []), ...(use[key] ?? [])];
+    const namedByVariables = grant('env').map((name) => process.env[name]);
+    const writable = real(grant('write'));
+    const gitDir = checkout.gitDir;
+    const pointers =
+      gitDir &&
+      namesIn(gitDir).filter((name) => /^(?:cplat-.*(?<!\.tmp)|commondir|gitdir|config\.worktree)$/.test(name));
+    const usual = role === 'agent' ? this.#forAgent() : this.#forOthers(use);
+    return inOrder([
+      ...usual.filter(
+        ({ path, access }) =>
+          access !== 'read' || role === 'agent' || !writable.some((folder) => isWithin(path, folder)),
+      ),
+      ...each('read', real([...grant('read'), ...namedByVariables])),
+      ...each('write', [...writable, checkout.path]),
+      ...git,
+      ...(gitDir ? [...each('read', [join(checkout.path, '.git')]), ...each('write', [gitDir])] : []),
+      ...each(
+        'read',
+        (pointers || []).map((name) => join(gitDir ?? '', name)),
+      ),
+    ]);
+  }
+
+  /** On top of the inherited environment, to which `inherited` may add. Undefined removes a variable. */
+  environment(use: Use, rules: Rule[], inherited: Env = process.env): Env {
+    if (use.role === 'agent') return {};
+    const granted = new Set([...(this.grants.env ?? []), ...(use.env ?? [])]);
+    const env: Env = {};
+    for (const [name, value = ''] of Object.entries(inherited)) {
+      const forPackages = this.#tokenNames.has(name) || isPackageManagerVariable(name);
+      if (granted.has(name) || (use.role === 'setup' && forPackages && looksSecret(name, value))) continue;
+      const unwritable = MOVES_A_CACHE.test(name) && isAbsolute(value) && lookUp(rules, value).access !== 'write';
+      // Yarn and git refuse to run when their settings name a variable that is not there.
+      if (looksSecret(name, value))
+        env[name] = this.#tokenNames.has(name) || name.startsWith('GIT_CONFIG_') ? '' : undefined;
+      else if (unwritable || AGENT_SOCKETS.includes(name) || OTHER_WAYS_OUT.includes(name)) env[name] = undefined;
+    }
+    const TMPDIR = CAN_MOUNT ? '/tmp' : use.temporary;
+    // As root, tar would fail to give files to owners whom the sandbox does not know.
+    return {
+      ...env,
+      HOME: this.homeInside,
+      TMPDIR,
+      ...(process.getuid?.() === 0 && { TAR_OPTIONS: '--no-same-owner' }),
+    };
+  }
+
+  #forOthers({ role, temporary }: Use): Rule[] {
+    const inPlaceOf = (paths: string[], from: string): Rule[] =>
+      CAN_MOUNT ? paths.map((path) => ({ path, from, access: 'write' })) : [];
+    const settings = role === 'setup' ? this.packageSettings.map(({ name }) => join(this.home, name)) : [];
+    return [
+      ...this.#usual,
+      ...inPlaceOf(this.#temporaries, temporary),
+      ...inPlaceOf(this.#homes, this.privateHome),
+      ...each('write', CAN_MOUNT && this.homeInside === this.home ? [temporary] : [temporary, this.privateHome]),
+      ...each('read', settings),
+    ];
+  }
+
+  #forAgent(): Rule[] {
+    const gitSettings = real(['.gitconfig', '.config/git'].map((name) => join(this.home, name)));
+    return [
+      ...each('write', [...this.#homes, ...this.#temporaries]),
+      ...each('none', real([stateHome()])),
+      ...each('read', [
+        ...this.#checkouts.filter((path) => path !== this.home),
+        this.repository.commonDir,
+        ...gitSettings,
+      ]),
+    ];
+  }
+
+  /** A path is shown only if it is out of sight, and never when that would uncover something that a rule hides. */
+  #showing(rules: Rule[], path: string): Rule[] {
+    const [target] = existsSync(path) ? real([path]) : [];
+    if (!target || rules.some((rule) => rule.access === 'none' && isWithin(rule.path, target))) return rules;
+    const named = path.replace(homedir(), () => this.home);
+    const wanted: Rule[] = [{ path: target, access: 'read' }];
+    if (CAN_MOUNT && named !== target) wanted.push({ path: named, from: target, access: 'read' });
+    return inOrder([...rules, ...wanted.filter((rule) => lookUp(rules, rule.path).access === 'none')]);
+  }
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { cacheHome, makePrivateDir, readText, replaceFile } from '../files/files.ts';
+import { slugify } from '../text/text.ts';
+import { CAN_MOUNT, type Policy } from './policy.ts';
+
+/** One for each repository. It outlives a run, so that package caches stay warm. */
+export function privateHomeOf(commonDir: string): string {
+  const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
+  return join(cacheHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
+}
+
+export function makePrivateHome(commonDir: string): string {
+  makePrivateDir(privateHomeOf(commonDir));
+  return realpathSync(privateHomeOf(commonDir));
+}
+
+function link(target: string, path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  rmSync(path, { force: true, recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
+}
+
+/** Puts the operator's settings in the private home, over whatever an earlier command made of them. */
+export function furnish(policy: Policy, files: Record<string, string>, { logins }: { logins: boolean }): void {
+  const { home, privateHome, packageSettings } = policy;
+  const settings = packageSettings.map(({ name, withoutLogins }) => [name, withoutLogins] as const);
+  for (const [name, text] of [...settings, ...Object.entries(files)]) {
+    const path = join(privateHome, name);
+    const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    if (isLink || readText(path) !== text) replaceFile(path, text, { executable: text.startsWith('#!') });
+  }
+  if (policy.homeInside === home && CAN_MOUNT) return;
+  const linked = [...policy.shownInHome(), ...(logins ? packageSettings.map(({ name }) => join(home, name)) : [])];
+  for (const path of linked) link(path, join(privateHome, relative(home, path)));
+}
