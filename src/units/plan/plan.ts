@@ -7,7 +7,7 @@ import { inOrder } from './order.ts';
 import { parseInPieces } from './recall.ts';
 import { type Plan, planSchema } from './schema.ts';
 
-export { appendTask } from './append.ts';
+export { appendTask, tickTask } from './edit.ts';
 export type { Plan, Task } from './schema.ts';
 
 /** `problem` names the file, the line and the fix, for operators and models alike. */
@@ -39,7 +39,12 @@ function validPlan(path: string, text: string): Plan {
   checkCount(plan.tasks.length);
   const tasks = inOrder(plan.tasks);
   if (!Array.isArray(tasks)) throw new Refusal(`${path}:${whole().lineOf(tasks.at)}: ${tasks.message}`);
-  return { tasks, elsewhere: plan.elsewhere };
+  return { ...plan, tasks };
+}
+
+/** What must be covered: the spec's own criteria or items, or where it has none, the criteria that the plan states. */
+export function requirementsOf({ items }: { items: Item[] }, plan: Plan | undefined): Item[] {
+  return items.length > 0 || !plan ? items : plan.criteria.map(({ id, text }) => ({ id, title: text, done: false }));
 }
 
 /** The open items that no task covers and `elsewhere` does not list. */

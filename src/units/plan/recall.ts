@@ -32,7 +32,7 @@ export function parseInPieces(typed: string, checkCount: (tasks: number) => void
     if (!task || another) return undefined;
     tasks.push(task);
   }
-  return { tasks, elsewhere: frame.elsewhere };
+  return { ...frame, tasks };
 }
 
 function recall(yaml: string): Plan | undefined {

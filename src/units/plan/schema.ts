@@ -6,6 +6,8 @@ export interface Task {
   dependsOn: string[];
   covers: string[];
   files: string[];
+  /** Older tests whose expectations the task changes, as paths or globs. */
+  revises: string[];
   /** Undefined for `none`, and when the task does not say. */
   check: string | undefined;
   saysNone: boolean;
@@ -19,10 +21,14 @@ export interface Plan {
   tasks: Task[];
   /** Items of an imported list that no task needs to cover. */
   elsewhere: string[];
+  /** What the change must do, where the spec names no criteria of its own. */
+  criteria: { id: string; text: string }[];
+  /** Files that every session should have seen. */
+  read: string[];
 }
 
 const MAX_ID = 200;
-const KEYS = ['id', 'title', 'depends_on', 'covers', 'files', 'check', 'done', 'blocked', 'unchanged'];
+const KEYS = ['id', 'title', 'depends_on', 'covers', 'files', 'revises', 'check', 'done', 'blocked', 'unchanged'];
 const NOTHING = /^(?:false|no|none|)$/i;
 
 const text = z.string().trim();
@@ -53,6 +59,7 @@ const task = z
     'depends-on': texts,
     covers: texts,
     files: texts,
+    revises: texts,
     check: text.nullish(),
     done: flag.nullish(),
     blocked: reason,
@@ -76,6 +83,7 @@ const task = z
       dependsOn: [...new Set([...fields.depends_on, ...fields.dependsOn, ...fields['depends-on']])],
       covers: fields.covers,
       files: fields.files,
+      revises: fields.revises,
       check: (!saysNone && fields.check) || undefined,
       saysNone,
       done: fields.done === true,
@@ -89,4 +97,18 @@ const task = z
 /** An id, or `{ id, why }`. */
 const excused = z.union([text, z.looseObject({ id: text }).transform((entry) => entry.id)]);
 
-export const planSchema: z.ZodType<Plan> = z.object({ tasks: z.array(task), elsewhere: listOf(excused) });
+const criteria = z
+  .array(z.object({ id, text: text.min(1) }))
+  .nullish()
+  .transform((list) => list ?? [])
+  .refine(
+    (list) => new Set(list.map((each) => each.id.toLowerCase())).size === list.length,
+    'give each criterion an id of its own.',
+  );
+
+export const planSchema: z.ZodType<Plan> = z.object({
+  tasks: z.array(task),
+  elsewhere: listOf(excused),
+  criteria,
+  read: texts,
+});

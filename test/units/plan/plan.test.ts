@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseYaml } from '../../../src/host/config/yaml-file.ts';
-import { appendTask, readPlan, uncovered } from '../../../src/units/plan/plan.ts';
+import { appendTask, readPlan, tickTask, uncovered } from '../../../src/units/plan/plan.ts';
 import { parseInPieces } from '../../../src/units/plan/recall.ts';
 import { planSchema } from '../../../src/units/plan/schema.ts';
 
@@ -39,7 +39,7 @@ tasks:
 elsewhere: [T9, { id: T10, why: a person opens the PR }]`;
 
 test('reads every field, with ids as they were typed', () => {
-  const absent = { dependsOn: [], covers: [], files: [] };
+  const absent = { dependsOn: [], covers: [], files: [], revises: [] };
   expect(planOf(file(YAML))).toEqual({
     tasks: [
       { ...absent, id: '007', title: 'Store it', saysNone: true, done: true, unchanged: 'it was there already' },
@@ -49,6 +49,7 @@ test('reads every field, with ids as they were typed', () => {
         dependsOn: ['007'],
         covers: ['AC-1', '2.10'],
         files: ['src/report.js'],
+        revises: [],
         check: 'true',
         saysNone: false,
         done: false,
@@ -56,6 +57,8 @@ test('reads every field, with ids as they were typed', () => {
       },
     ],
     elsewhere: ['T9', 'T10'],
+    criteria: [],
+    read: [],
   });
 });
 
@@ -126,7 +129,7 @@ test('uncovered leaves out what is done, covered or elsewhere', () => {
   expect(uncovered(planOf(file(YAML)), items).map(({ id }) => id)).toEqual(['AC-10', '2.1']);
 });
 
-describe('appendTask', () => {
+describe('an edit', () => {
   const layouts = [
     YAML,
     'tasks:\n- id: a\n  title: T\n  depends_on: [b]\n- id: b\n  title: T\n  notes: |+\n    kept\n\n# end',
@@ -137,6 +140,18 @@ describe('appendTask', () => {
     '{ "tasks": [{ "id": "a", "title": "T" }] }',
   ];
 
+  test('ticks a task in any layout, and changes nothing else', () => {
+    for (const yaml of [...layouts, 'tasks:\n- title: T\n  id: 007 # x\n  done:\n- { id: b, title: T, done: no }']) {
+      for (const text of [file(yaml), file(yaml).replaceAll('\n', '\r\n')]) {
+        const { tasks } = planOf(text);
+        for (const { id } of tasks)
+          expect(planOf(tickTask(text, id)).tasks).toEqual(
+            tasks.map((task) => ({ ...task, done: task.done || task.id === id })),
+          );
+      }
+    }
+  });
+
   test('adds the last task to any layout, and changes nothing else', async () => {
     const words = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('a\n---\nb', '"a": [b] # c'));
     const saved = fc.constantFrom(...Object.values(SAVED_AS));
@@ -144,7 +159,7 @@ describe('appendTask', () => {
       const text = save(file(yaml));
       const task = { id: 'rework-1', title: `<${typed}>`, notes: `(${typed})` };
       const longer = appendTask(text, task);
-      const added = { ...task, dependsOn: [], covers: [], files: [], saysNone: true, done: false };
+      const added = { ...task, dependsOn: [], covers: [], files: [], revises: [], saysNone: true, done: false };
       expect(planOf(longer)).toEqual({ ...planOf(text), tasks: [...planOf(text).tasks, added] });
       const at = text.split('').findIndex((character, index) => longer[index] !== character);
       expect(longer.endsWith(text.slice(at))).toBe(true);
