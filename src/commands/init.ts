@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { refuseMisnamedConfig } from '../host/config/config.ts';
-import { detect } from '../host/config/detect.ts';
+import { detect } from '../host/config/detect/detect.ts';
 import { CONFIG_FILE, openProject } from '../host/config/project.ts';
 import { ignoredEnvFiles, starterConfig } from '../host/config/starter.ts';
 import { EXIT, Refusal } from '../host/errors.ts';
@@ -27,11 +27,11 @@ export function init(options: { force?: boolean; json?: boolean }): number {
   rmSync(path, { force: true });
   writeFileSync(path, starterConfig(found, copy));
 
-  const { toolchains, setup } = found;
+  const { toolchains, setup, gaps } = found;
   const gates = found.gates.test ? found.gates : {};
   const next = gates.test ? SHIP : `fill in gates.test in ${shown}, then ${SHIP}`;
   if (options.json) {
-    printJson({ path, toolchains, setup: setup ?? null, copy, gates, next });
+    printJson({ path, toolchains, setup: setup ?? null, copy, gates, gaps, next });
     return EXIT.done;
   }
   print(`Wrote ${shown}${toolchains.length > 0 ? ` for ${toolchains.join(' and ')}` : ''}.`);
@@ -39,6 +39,7 @@ export function init(options: { force?: boolean; json?: boolean }): number {
     if (value) print(`  ${key.padEnd(6)} ${value}`);
   }
   if (!gates.test) print('Found no test command.');
+  for (const gap of gaps) print(gap);
   print(`Next: ${next}`);
   return EXIT.done;
 }

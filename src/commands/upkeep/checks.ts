@@ -1,15 +1,10 @@
-import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { isOnPath, requireAgent, requireSandbox } from '../../agent/account.ts';
+import { requireAgent, requireSandbox } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { activationEnv } from '../../host/config/manifests.ts';
 import { Refusal } from '../../host/errors.ts';
-import { ifPresent } from '../../host/files/files.ts';
 import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
 import { Secrets } from '../../host/text/secrets.ts';
-import { simpleCommands } from '../../host/text/shell-commands.ts';
-import { shellQuote } from '../../host/text/text.ts';
 
 export interface Finding {
   /** `optional` is missing, but nothing that is configured needs it. */
@@ -21,8 +16,6 @@ export interface Finding {
 /** From this version on, a prompt reaches the model as it was written. */
 const OLDEST_CLAUDE = '2.1.248';
 const PROBE = { cwd: '/', timeoutMs: 30_000, captureStdout: true };
-/** Shell grammar that the reader of commands leaves in the place of a program. */
-const KEYWORDS = /^(?:for|in|done|fi|case|esac)$/;
 
 /** A pre-flight's refusal says what is wrong on its first line, and how to mend it on the rest. */
 export async function attempt(check: () => string | Promise<string>): Promise<Finding> {
@@ -77,29 +70,6 @@ export async function checkGh(needed: boolean): Promise<Finding> {
 export async function checkSandbox(needed: boolean): Promise<Finding> {
   const finding = await attempt(() => requireSandbox().then(() => (needed ? 'works' : 'works; agent.sandbox is off')));
   return needed ? finding : neededOnlyFor('agent.sandbox', finding);
-}
-
-/** Whether the programs that a configured command names are there. Nothing is run. */
-export async function checkPrograms(command: string, root: string, { setup }: Config): Promise<Finding> {
-  for (const { words, dir } of simpleCommands(command, '.')) {
-    const [program = ''] = words;
-    if (!/^[\w./+-]+$/.test(program) || KEYWORDS.test(program)) continue;
-    const script = resolve(root, dir, program);
-    const mode = program.includes('/') ? ifPresent(() => statSync(script).mode) : undefined;
-    if (mode !== undefined && (mode & 0o111) === 0)
-      return {
-        status: 'fail',
-        detail: `${command}: ${program} is not executable.`,
-        fix: `Type: chmod +x ${shellQuote(script)}`,
-      };
-    if (await isOnPath(program, join(root, dir), activationEnv(root))) continue;
-    const detail = `${command}: ${program} was not found.`;
-    // A path in the project, or a virtual environment, may well be of setup's making.
-    return setup !== undefined && (/^[^/].*\//.test(program) || /venv|\buv\b|poetry/.test(setup))
-      ? { status: 'warn', detail, fix: `That is no fault if setup brings it: ${setup}` }
-      : { status: 'fail', detail, fix: `Install ${program}, or correct the command in cplat.yaml.` };
-  }
-  return { status: 'ok', detail: command };
 }
 
 export async function runGate(name: string, command: string, root: string, config: Config): Promise<Finding> {

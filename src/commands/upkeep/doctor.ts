@@ -8,16 +8,8 @@ import { indent, plural, printable, tildePath } from '../../host/text/text.ts';
 import { requireGit } from '../../supervisor/start/machine.ts';
 import { printJson, send } from '../output.ts';
 import { type Paint, paintFor, type Tone, widthOf, wrap } from '../style.ts';
-import {
-  attempt,
-  checkAgent,
-  checkClaude,
-  checkGh,
-  checkPrograms,
-  checkSandbox,
-  type Finding,
-  runGate,
-} from './checks.ts';
+import { attempt, checkAgent, checkClaude, checkGh, checkSandbox, type Finding, runGate } from './checks.ts';
+import { checkPrograms } from './programs.ts';
 
 type Check = Finding & { name: string };
 
@@ -45,9 +37,17 @@ async function commandChecks(config: Config, root: string, runGates: boolean): P
   const checks: Check[] = [];
   for (const [name, command] of Object.entries({ setup, ...gates, notify })) {
     if (!command) continue;
-    const found = await checkPrograms(command, root, config);
+    const found = await checkPrograms(command, root, name === 'setup' ? undefined : setup);
     if (name === 'notify' && found.status === 'fail') found.status = 'warn';
     checks.push({ name, ...(runGates && name in gates ? await runGate(name, command, root, config) : found) });
+  }
+  for (const detail of config.gaps ?? []) {
+    checks.push({
+      name: 'gates',
+      status: 'warn',
+      detail,
+      fix: 'To run those tests too, type cplat init, and add them to gates.test.',
+    });
   }
   if (Object.values(gates).some(Boolean)) return checks;
   const fix = 'Name a command under gates.test in cplat.yaml.';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { shellQuote } from '../text/text.ts';
-import { detect } from './detect.ts';
+import { detect } from './detect/detect.ts';
 import type { PerUnit } from './per-unit.ts';
 import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.ts';
 import { type ConfigFile, configFileSchema } from './schema.ts';
@@ -21,6 +21,8 @@ export interface Config {
   gates: GateCommands;
   /** The gates were detected, not named in cplat.yaml. */
   detected: boolean;
+  /** Tests that the repository seems to have, and the detected gates do not run. */
+  gaps?: string[];
   tests?: string[];
   mutants?: number;
   unmutated?: string[];
@@ -80,14 +82,19 @@ function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine:
   });
 }
 
-function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 'setupPending' | 'gates' | 'detected'> {
+function commandsOf(
+  file: ConfigFile,
+  project: Project,
+): Pick<Config, 'setup' | 'setupPending' | 'gates' | 'detected' | 'gaps'> {
   const ownSetup = file.setup != null;
   if (file.gates && ownSetup) return { setup: file.setup || undefined, gates: file.gates, detected: false };
   const found = detect(project, { ownSetup });
+  const gaps = file.gates ? [] : found.gaps;
   if (!file.gates && !found.gates.test) {
     throw new Refusal(
       [
         `Found no test command in ${project.root}, and without one nothing can be proved.`,
+        ...gaps,
         `Name it under "gates" in ${CONFIG_FILE}${project.has(CONFIG_FILE) ? '' : ' (cplat init writes the file)'}:`,
         '  gates:',
         '    test: <a command that runs the tests once>',
@@ -100,6 +107,7 @@ function commandsOf(file: ConfigFile, project: Project): Pick<Config, 'setup' | 
     setupPending: ownSetup || found.setup ? undefined : true,
     gates: file.gates ?? found.gates,
     detected: !file.gates,
+    gaps: gaps.length > 0 ? gaps : undefined,
   };
 }
 

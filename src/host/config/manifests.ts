@@ -1,18 +1,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import picomatch from 'picomatch';
+import { itemsOf } from './detect/languages.ts';
+import { STACKS } from './detect/stacks.ts';
 
 const matchesManifest = picomatch(
-  [
-    '{package,package-lock,npm-shrinkwrap}.json',
-    '{pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock,bun.lock,bun.lockb,.npmrc,.yarnrc,.yarnrc.yml}',
-    'patches/*.patch',
-    'Cargo.{toml,lock}',
-    'go.{mod,sum,work}',
-    '{pyproject.toml,setup.py,setup.cfg,uv.lock,poetry.lock,Pipfile,Pipfile.lock,.python-version}',
-    '{*requirements*.txt,requirements/*.txt}',
-    '{Gemfile,Gemfile.lock,composer.json,composer.lock,mix.exs,mix.lock,.gitmodules}',
-  ].map((glob) => `**/${glob}`),
+  itemsOf('.gitmodules', ...STACKS.flatMap(({ marks, manifests }) => [marks, manifests])).map((glob) => `**/${glob}`),
   { dot: true, ignore: ['**/{node_modules,fixtures,__fixtures__,testdata}/**', 'docs/specs/**'] },
 );
 

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { Detected } from './detect.ts';
+import type { Detected } from './detect/detect.ts';
 import type { Project } from './project.ts';
 
 /** The ignored .env files that lie in this checkout, and that a fresh one would lack. */
@@ -11,7 +11,7 @@ export function ignoredEnvFiles(project: Project): string[] {
 }
 
 /** The text of a first cplat.yaml. */
-export function starterConfig({ setup, gates }: Detected, copy: string[]): string {
+export function starterConfig({ setup, gates, gaps }: Detected, copy: string[]): string {
   const yaml = (value: object): string => stringify(value, { lineWidth: 0 });
   const commented = (text: string): string => text.replace(/^(?=.)/gm, '# ');
   // With no test, the other gates stay comments too: named alone, they would be the only ones to run.
@@ -22,7 +22,7 @@ export function starterConfig({ setup, gates }: Detected, copy: string[]): strin
     "# cplat's settings. Every key is optional: see docs/configuration.md in cplat.\n",
     setup && `# Prepares each fresh checkout, and runs again when a manifest changes.\n${yaml({ setup })}`,
     copy.length > 0 && `# Ignored files that a fresh checkout needs. Sessions can read them.\n${yaml({ copy })}`,
-    gatesBlock,
+    gatesBlock + commented(gaps.map((gap) => `${gap}\n`).join('')),
     commented('land: pr\nbudget: { usd: 40, minutes: 240 }\nagent: { model: sonnet }\n'),
   ]
     .filter(Boolean)

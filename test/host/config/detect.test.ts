@@ -127,7 +127,7 @@ test.each([
     { build: 'make build', test: 'make check' },
   ],
   ['a Makefile of many references', { Makefile: `${'$(a) '.repeat(60)}\ntest : x\n` }, { test: 'make test' }],
-  ['Python behind Make', { Makefile: 'test:\n', 'test_a.py': PYTEST }, { test: 'make test' }],
+  ['Python behind Make', { Makefile: 'test:\n\tpytest -x\n', 'test_a.py': PYTEST }, { test: 'make test' }],
   ['two toolchains', { ...scripts({ test: 'jest' }), 'test_a.py': PYTEST }, { test: 'npm test && python3 -m pytest' }],
   ['Python for the docs only', { ...scripts({ test: 'jest' }), 'requirements.txt': 'mkdocs' }, { test: 'npm test' }],
 ])('%s', (_, files, expected) => {

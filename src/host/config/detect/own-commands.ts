@@ -1,0 +1,77 @@
+import type { GateCommands } from '../project.ts';
+import { type App, isAside, isTested, isWithin } from './apps.ts';
+import type { Ci } from './ci.ts';
+import { checksWith, type Folder, inCi, REWRITES } from './folder.ts';
+import { recipesOf, TASK_RUNNERS } from './recipes.ts';
+import { type Step, stepsOf } from './steps.ts';
+
+/** Commands that the project wrote for itself: targets of make and its like, or a script. */
+export interface OwnCommands {
+  name: string;
+  dir: string;
+  gates: GateCommands;
+  /** What the test command runs, and the apps whose tests are among that. */
+  steps: Step[];
+  covered: App[];
+}
+
+type Open = (dir: string) => Folder;
+
+const TEST_TARGETS = ['test', 'tests', 'check'];
+const TEST_SCRIPT = /^[\w./-]*test[\w.-]*$|^(make|just|task) (tests?|check)$/;
+const NEEDS_MORE_THAN_A_CHECKOUT = /^(docker|podman|kubectl|curl|wget|\S+ install)\b/;
+
+function coveredBy(steps: Step[], apps: App[]): App[] {
+  const runs = ({ stack, dir }: App, step: Step): boolean =>
+    !!stack.programs?.test(step.line) && (step.dir === dir || (isWithin(dir, step.dir) && step.line.includes(dir)));
+  return apps.filter((app) => steps.some((step) => runs(app, step)));
+}
+
+function fromTaskRunner(runner: (typeof TASK_RUNNERS)[number], apps: App[], open: Open): OwnCommands | undefined {
+  const root = open('.');
+  const recipes = recipesOf(runner, root);
+  const commandsFor = (targets: string[]): string[] =>
+    targets.filter((target) => recipes.has(target)).map((target) => `${runner.program} ${target}`);
+  const asRun = (command: string): RegExp => new RegExp(`^${command.replace(' ', '( \\S+)* ')}( |$)`);
+  const reaches = (command: string, pattern: RegExp): boolean =>
+    stepsOf(command, '.', open).some(({ line }) => pattern.test(line));
+
+  const tested = apps.filter((app) => app.dir === '.' && isTested(app));
+  const tests = commandsFor(TEST_TARGETS).filter(
+    (command) => !apps.some(isTested) || !reaches(command, NEEDS_MORE_THAN_A_CHECKOUT),
+  );
+  // Python has no standard test command, so the project's own knows better than a guess, unless CI shows another way.
+  const leads = tested.every(({ stack }) => stack.language === 'python' && !inCi(root, stack.programs ?? /$^/));
+  // `check` is as often a linter.
+  const inUse = tests.find(
+    (command) => inCi(root, asRun(command)) && (tested.length === 0 || !command.endsWith('check')),
+  );
+  const test = leads ? (tests.find((command) => !command.endsWith('check')) ?? tests[0]) : inUse;
+  if (!test) return undefined;
+  const [build, lint] = ['build', 'lint'].map((target) =>
+    commandsFor(leads ? [target] : []).find(
+      (command) =>
+        checksWith(root, asRun(command), true) && !reaches(command, REWRITES) && !reaches(command, /^docker/),
+    ),
+  );
+  const steps = stepsOf(test, '.', open);
+  return { name: runner.name, dir: '.', gates: { build, lint, test }, steps, covered: coveredBy(steps, apps) };
+}
+
+/** The project's own commands, where they are a better guide than its stacks. */
+export function ownCommands(apps: App[], ci: Ci | undefined, open: Open): OwnCommands | undefined {
+  const found = TASK_RUNNERS.map((runner) => fromTaskRunner(runner, apps, open)).find(Boolean);
+  if (found || apps.some(isTested)) return found;
+  // A Makefile or script that is not in the repository was made by an earlier step.
+  const step = ci?.steps.find(
+    ({ line, dir }) => TEST_SCRIPT.test(line) && !isAside(dir) && stepsOf(line, dir, open).length > 1,
+  );
+  if (!step) return undefined;
+  return {
+    name: 'CI',
+    dir: step.dir,
+    gates: { test: step.typed },
+    steps: stepsOf(step.typed, step.dir, open),
+    covered: [],
+  };
+}
