@@ -35,6 +35,17 @@ test('doctor reports every fault with its fix', async () => {
   });
 });
 
+test.each(['uv', 'poetry'])('doctor fails when %s, which setup needs, is missing', async (manager) => {
+  const pyproject = '[project]\nname = "a"\ndependencies = ["pytest"]\n';
+  const w = await world({ files: { 'pyproject.toml': pyproject, [`${manager}.lock`]: '', 'test_a.py': '' } });
+  w.sh(`ln -sf "$(command -v git)" "$(command -v node)" '${w.bin}'`);
+  w.env.PATH = w.bin;
+  expect(byName(await exits(2, w.cplat('doctor', '--json')))).toMatchObject({
+    setup: { status: 'fail', fix: expect.stringContaining(`Install ${manager}`) },
+    test: { status: 'ok' },
+  });
+});
+
 test('bash completes commands, options, specs, runs and units', async () => {
   const w = await world({ files: shop({ checks: false, config: 'agent: { command: cat }\n' }).files });
   await exits(0, w.cplat('ship', '012', '--unit', 'plan'));
