@@ -1,3 +1,4 @@
+import { readBeads } from './formats/beads.ts';
 import { looksLikeOpenSpec, readChecklist } from './formats/checklist.ts';
 import { looksLikeKiro, readKiro } from './formats/kiro.ts';
 import { readRalphPrd } from './formats/ralph-prd.ts';
@@ -8,14 +9,17 @@ import { readTaskmaster } from './formats/taskmaster.ts';
 import { JsonFile } from './json.ts';
 import { type List, unreadable } from './list.ts';
 import { type Outline, readOutline } from './outline.ts';
+import { boxesAreTheWork, stepsWithoutBoxes } from './prose.ts';
 
 const OWN_SPEC = /^docs\/specs\/.+\/spec\.md$/i;
 const TOOLS_LIST = /(?:^|\/)(?:tasks\.md$|plans\/)/i;
 const LOOKS_LIKE_JSON = /^\s*(?:\{\s*["}]|\[\s*\{\s*")/;
 
 /** Picks the format from the content. The path only settles what the content leaves open. */
-export function readList(path: string, text: string): List {
-  if (/\.json$/i.test(path) ? !/^\s*[#-]/.test(text) : LOOKS_LIKE_JSON.test(text)) return readJsonList(path, text);
+export function readList(path: string, text: string, tag?: string): List {
+  const beads = readBeads(path, text);
+  if (beads) return beads;
+  if (/\.json$/i.test(path) ? !/^\s*[#-]/.test(text) : LOOKS_LIKE_JSON.test(text)) return readJsonList(path, text, tag);
   const outline = readOutline(path, text);
   const list = readMarkdown(outline) ?? { format: 'spec', title: outline.title, entries: [] };
   return { ...list, leftOut: [...(list.leftOut ?? []), ...outline.leftOut] };
@@ -39,14 +43,18 @@ function readMarkdownList(outline: Outline): List | undefined {
   const steps = plan?.steps ?? 0;
   if (specKit && specKit.entries.length * 2 >= steps) return specKit;
   const isKiro = inKiro || (steps * 2 <= outline.checkboxes.length && looksLikeKiro(outline));
-  const list = (isKiro ? readKiro(outline) : undefined) ?? plan ?? readTIdHeadings(outline);
+  const kiro = isKiro && (inKiro || boxesAreTheWork(outline, { numbered: true })) ? readKiro(outline) : undefined;
+  const list = kiro ?? plan ?? readTIdHeadings(outline);
   if (list || (TOOLS_LIST.test(outline.path) && hasTasksWithoutBoxes(outline))) return list;
-  return readChecklist(outline, looksLikeOpenSpec(outline) ? 'openspec' : 'checklist');
+  const numbered = looksLikeOpenSpec(outline);
+  const boxes = readChecklist(outline, numbered ? 'openspec' : 'checklist');
+  if (!boxes || !boxesAreTheWork(outline, { numbered })) return undefined;
+  return { ...boxes, entries: [...boxes.entries, ...stepsWithoutBoxes(outline)] };
 }
 
-function readJsonList(path: string, text: string): List {
+function readJsonList(path: string, text: string, tag: string | undefined): List {
   const file = new JsonFile(path, text);
-  const list = readRalphPrd(file) ?? readTaskmaster(file);
+  const list = readRalphPrd(file) ?? readTaskmaster(file, tag);
   if (list) return list;
   const expected = 'a `tasks` list (Task Master) nor `userStories` (Ralph)';
   throw unreadable(path, 1, `this JSON has neither ${expected}. Name such a file, or a Markdown spec or checklist.`);

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { readText } from '../../host/files/files.ts';
 
 export const SPECS = 'docs/specs';
-export const DOCUMENT = /\.(?:md|markdown|txt|json)$/i;
+export const DOCUMENT = /\.(?:md|markdown|txt|jsonl?)$/i;
 
-const LISTS = ['tasks.md', 'tasks.json', 'prd.json', 'fix_plan.md', '@fix_plan.md'];
+const LISTS = ['tasks.md', 'tasks.json', 'prd.json', 'issues.jsonl', 'fix_plan.md', '@fix_plan.md'];
 const DESCRIPTIONS = ['spec.md', 'requirements.md', 'proposal.md', 'prd.md'];
 
 /** Undefined for anything that cannot be a path, too: a goal may be too long for one. */

@@ -15,6 +15,8 @@ export class JsonFile {
   constructor(
     readonly path: string,
     text: string,
+    /** For a value that is one line of a larger file. */
+    private readonly at: { line: number; offset: number } | undefined = undefined,
   ) {
     // A space for the byte order mark keeps every offset.
     this.text = text.replace(/^\uFEFF/, ' ');
@@ -24,7 +26,7 @@ export class JsonFile {
       this.root();
       throw unreadable(
         path,
-        undefined,
+        at?.line,
         'not valid JSON: a string holds a raw line break or tab. Write it as \\n or \\t.',
       );
     }
@@ -38,7 +40,7 @@ export class JsonFile {
     const [issue] = result.error.issues;
     const at = [...route, ...(issue?.path ?? [])];
     const problem = `${z.core.toDotPath(at)}: ${issue?.message.replace('Invalid input: ', '')}. Correct it and try again.`;
-    throw unreadable(this.path, this.nearest(at).loc.start.line, problem);
+    throw unreadable(this.path, this.at?.line ?? this.nearest(at).loc.start.line, problem);
   }
 
   /** The edit that sets `key` of the object at `route`, adding the key if it is missing. */
@@ -46,10 +48,11 @@ export class JsonFile {
     const object = this.nearest(route);
     const old = childOf(object, key);
     const text = JSON.stringify(value);
-    if (old) return { start: old.loc.start.offset, end: old.loc.end.offset, text };
+    const base = this.at?.offset ?? 0;
+    if (old) return { start: base + old.loc.start.offset, end: base + old.loc.end.offset, text };
     const start = object.loc.start.offset + 1;
     const [indent] = /^\s*/.exec(this.text.slice(start)) ?? [''];
-    return { start, end: start, text: `${indent}"${key}": ${text},` };
+    return { start: base + start, end: base + start, text: `${indent}"${key}": ${text},` };
   }
 
   private nearest(route: Route): ValueNode {
@@ -63,7 +66,11 @@ export class JsonFile {
     } catch (error) {
       const { line, message } = error as Error & { line?: number };
       const cause = line ? message.replace(/\.? \(\d+:\d+\)$/, '').slice(0, 100) : 'nested too deeply';
-      throw unreadable(this.path, line, `not valid JSON (${cause}). Check the commas, quotes and brackets there.`);
+      throw unreadable(
+        this.path,
+        this.at?.line ?? line,
+        `not valid JSON (${cause}). Check the commas, quotes and brackets there.`,
+      );
     }
   }
 }

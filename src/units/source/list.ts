@@ -2,7 +2,16 @@ import { Refusal } from '../../host/errors.ts';
 import { printable } from '../../host/text/text.ts';
 
 export type Format =
-  'spec' | 'spec-kit' | 'kiro' | 'openspec' | 'taskmaster' | 'ralph-prd' | 'ralphex' | 'superpowers' | 'checklist';
+  | 'spec'
+  | 'spec-kit'
+  | 'kiro'
+  | 'openspec'
+  | 'taskmaster'
+  | 'ralph-prd'
+  | 'beads'
+  | 'ralphex'
+  | 'superpowers'
+  | 'checklist';
 
 /** Replaces the characters from `start` up to `end` in the file's text. */
 export interface Edit {

@@ -13,6 +13,7 @@ export interface Heading {
   kind: 'heading';
   level: number;
   text: string;
+  line: number;
   box: Box | undefined;
 }
 
@@ -25,6 +26,14 @@ export interface Bullet {
   box: Box | undefined;
 }
 
+/** A paragraph, plain bullet or code block that belongs to no checkbox. */
+export interface Passage {
+  kind: 'prose';
+  text: string;
+  line: number;
+  isCode: boolean;
+}
+
 export type Checkbox = Bullet & { box: Box };
 
 /** The headings and list items of a Markdown file, in order; nothing from code, comments or front matter. */
@@ -34,6 +43,9 @@ export interface Outline {
   title: string | undefined;
   blocks: (Heading | Bullet)[];
   checkboxes: Checkbox[];
+  prose: Passage[];
+  /** The offset of each line. */
+  starts: number[];
   /** What may be a sample, or may be a list that was typed with an indent. */
   leftOut: string[];
 }
@@ -53,6 +65,7 @@ export function readOutline(path: string, typed: string): Outline {
   const tokens = parseBlocks(path, text);
   const blocks: Outline['blocks'] = [];
   const samples: Bullet[] = [];
+  const prose: Passage[] = [];
   const parents: (Bullet | undefined)[] = [];
 
   const hasPlainBox = PLAIN_BOX.test(text);
@@ -75,10 +88,17 @@ export function readOutline(path: string, typed: string): Outline {
     ...splitBox(content, line),
   });
 
+  const addProse = (line: number, text: string, isCode: boolean): void => {
+    const parent = parents.at(-1);
+    if (!parent || !(parent.box || isBelowCheckbox(parent)))
+      prose.push({ kind: 'prose', text, line: line + 1, isCode });
+  };
+
   tokens.forEach(({ type, content, map }, index) => {
     if (type === 'list_item_open') parents.push(parents.at(-1));
     if (type === 'list_item_close') parents.pop();
     const opening = tokens[index - 1];
+    if (type === 'fence' && map) addProse(map[0], content, true);
     if (type === 'code_block' && map) {
       const bullets = bulletsOf(content, false);
       // A sample is introduced by a sentence. Straight below a heading, it is a list that was typed with an indent.
@@ -89,8 +109,9 @@ export function readOutline(path: string, typed: string): Outline {
     const opensItem = tokens[index - 2]?.type === 'list_item_open';
     const bullets = opening.markup.startsWith('#') ? [] : bulletsOf(content, opensItem);
     if (opening.type === 'heading_open' && bullets.length === 0) {
-      blocks.push({ kind: 'heading', level: Number(opening.tag.slice(1)), ...splitBox(content, map[0]) });
-    }
+      const level = Number(opening.tag.slice(1));
+      blocks.push({ kind: 'heading', level, line: map[0] + 1, ...splitBox(content, map[0]) });
+    } else if (!bullets.some(({ text }) => BOX.test(text))) addProse(map[0], content, false);
     for (const { text, line } of bullets) {
       const bullet = bulletAt(map[0] + line, text);
       blocks.push(bullet);
@@ -100,7 +121,7 @@ export function readOutline(path: string, typed: string): Outline {
 
   const title = blocks.find((block) => block.kind === 'heading' && block.level === 1)?.text;
   const leftOut = uncounted(samples.filter(isCheckbox), 'indented as code');
-  return { path, text, title, blocks, checkboxes: blocks.filter(isCheckbox), leftOut };
+  return { path, text, title, blocks, checkboxes: blocks.filter(isCheckbox), prose, starts, leftOut };
 }
 
 function isCheckbox(block: Heading | Bullet): block is Checkbox {

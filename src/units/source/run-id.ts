@@ -9,6 +9,7 @@ const HOMES: [RegExp, string][] = [
   [/^\.kiro\/specs\/([^/]+)\/tasks\.md$/, 'kiro-$1'],
   [/^openspec\/changes\/([^/]+)\/tasks\.md$/, 'openspec-$1'],
   [/^\.taskmaster\/tasks\/tasks\.json$/, 'taskmaster'],
+  [/^\.beads\/issues\.jsonl$/, 'beads'],
 ];
 const COMMON_NAME = /^(?:tasks|spec|requirements|proposal|plan|prd|todo|fix_plan)$/i;
 

@@ -1,6 +1,7 @@
 import { isStruck, type Labelled, splitLabel } from '../label.ts';
 import type { Edit, Entry, List } from '../list.ts';
-import { type Box, type Outline, uncounted } from '../outline.ts';
+import { type Box, type Heading, type Outline, uncounted } from '../outline.ts';
+import { ownState, sectionsOf, withoutDoneMark } from '../sections.ts';
 import { isPadded, T_ID } from './spec-kit.ts';
 
 const NAME = '(?:Task|Iteration)';
@@ -16,8 +17,9 @@ interface Label extends Labelled {
   sure: boolean;
 }
 
-interface Section extends Label {
+interface Task extends Label {
   level: number;
+  stated: ReturnType<typeof ownState>;
   withdrawn: boolean;
   own: Box[];
   /** With the boxes of the tasks nested in it. */
@@ -47,41 +49,58 @@ export function readTIdHeadings(outline: Outline): Plan | undefined {
 }
 
 function readSections(
-  { title, blocks, checkboxes }: Outline,
+  outline: Outline,
   format: List['format'],
   labelOf: (heading: string) => Label | undefined,
 ): Plan | undefined {
-  const sections: Section[] = [];
-  let open: Section[] = [];
-  for (const block of blocks) {
-    const { text, box } = block;
-    if (block.kind === 'heading') {
-      open = open.filter(({ level }) => level < block.level);
-      const label = labelOf(text);
-      // Within a task, `Task 3 checks` is a part of it.
-      if (!label || (!label.sure && open.some(({ sure }) => sure))) continue;
-      const withdrawn = isStruck(text) || isStruck(label.title);
-      const section = { ...label, level: block.level, withdrawn, own: [], all: [] };
-      sections.push(section);
-      open.push(section);
+  const { title, checkboxes } = outline;
+  const found = new Map<Heading, Task>();
+  for (const { heading, trail, checkboxes, prose } of sectionsOf(outline)) {
+    if (!heading) continue;
+    const open = trail.flatMap((each) => found.get(each) ?? []);
+    const label = labelOf(withoutDoneMark(heading.text));
+    // Within a task, `Task 3 checks` is a part of it.
+    if (label && (label.sure || !open.some(({ sure }) => sure))) {
+      const withdrawn = isStruck(heading.text) || isStruck(label.title);
+      const stated = ownState(outline, heading, prose);
+      const task = { ...label, level: heading.level, stated, withdrawn, own: [], all: [] };
+      found.set(heading, task);
+      open.push(task);
     }
-    if (!box || (!box.done && isStruck(text))) continue;
-    open.at(-1)?.own.push(box);
-    for (const section of open) section.all.push(box);
+    for (const { text, box } of [heading, ...checkboxes]) {
+      if (!box || (!box.done && isStruck(text))) continue;
+      open.at(-1)?.own.push(box);
+      for (const task of open) task.all.push(box);
+    }
   }
-  const levels = new Set(sections.filter(({ sure }) => sure).map(({ level }) => level));
-  const tasks = sections.filter(({ sure, level, own }) => sure || (levels.has(level) && own.length > 0));
+  const candidates = [...found.values()];
+  const levels = new Set(candidates.filter(({ sure }) => sure).map(({ level }) => level));
+  const tasks = candidates.filter(({ sure, level, own }) => sure || (levels.has(level) && own.length > 0));
   const steps = new Set(tasks.flatMap(({ own }) => own));
   // A lone heading that is the title, or has none of the file's checkboxes, must not hide them.
   const isStray = tasks.length === 1 && (tasks[0]?.level === 1 || (steps.size === 0 && checkboxes.length > 0));
   if (tasks.length === 0 || isStray) return undefined;
-  const leftOut = uncounted(checkboxes.filter(({ box }) => !steps.has(box)));
+  const overruled = new Set(tasks.filter(isDone).flatMap(({ own }) => own));
+  const leftOut = [
+    ...uncounted(checkboxes.filter(({ box }) => !steps.has(box))),
+    ...uncounted(
+      checkboxes.filter(({ box }) => overruled.has(box)),
+      'in a task that is marked done',
+    ),
+  ];
   return { format, title, steps: steps.size, entries: tasks.map(toEntry), leftOut };
 }
 
-function toEntry({ id, title, withdrawn, own, all }: Section): Entry {
+/** Once any step is ticked, the steps are how this task is tracked, and an open one counts whatever the heading says. */
+function isDone({ own, all, stated }: Task): boolean {
   const steps = own.length > 0 ? own : all;
-  const done = steps.length > 0 && steps.every((step) => step.done);
-  const ticks = (): Edit[] => own.filter((step) => !step.done).map(({ tick }) => tick);
+  return steps.some(({ done }) => done) ? steps.every(({ done }) => done) : stated.done;
+}
+
+function toEntry(task: Task): Entry {
+  const { id, title, withdrawn, own, all, stated } = task;
+  const done = isDone(task);
+  const ticks = (): Edit[] =>
+    all.length > 0 ? own.filter((step) => !step.done).map(({ tick }) => tick) : stated.ticks();
   return { id, title, done, withdrawn: withdrawn && !done, ticks };
 }

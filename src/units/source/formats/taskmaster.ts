@@ -6,7 +6,7 @@ import { readJsonTasks } from './json-task.ts';
 
 const holder = z.object({ tasks: z.array(z.unknown()) });
 
-export function readTaskmaster(file: JsonFile): List | undefined {
+export function readTaskmaster(file: JsonFile, wanted: string | undefined): List | undefined {
   const untagged = holder.safeParse(file.value).data?.tasks;
   const tags = Object.entries(file.value ?? {}).flatMap(([name, content]) => {
     const { data } = holder.safeParse(content);
@@ -14,7 +14,7 @@ export function readTaskmaster(file: JsonFile): List | undefined {
   });
   if (!untagged && tags.length === 0) return undefined;
   const filled = tags.filter(({ count }) => count > 0).map(({ name }) => name);
-  const tag = untagged?.length ? undefined : chooseTag(file.path, filled);
+  const tag = untagged?.length ? undefined : chooseTag(file.path, filled, wanted);
   const hasTasks = tag !== undefined || untagged !== undefined;
   const entries = hasTasks ? readJsonTasks(file, tag === undefined ? ['tasks'] : [tag, 'tasks'], 'status') : [];
   const others = filled.filter((name) => name !== tag);
@@ -24,7 +24,12 @@ export function readTaskmaster(file: JsonFile): List | undefined {
 }
 
 /** The choice never depends on statuses: ticking the last task must not switch to another tag. */
-function chooseTag(path: string, filled: string[]): string | undefined {
+function chooseTag(path: string, filled: string[], wanted: string | undefined): string | undefined {
+  if (wanted !== undefined && filled.includes(wanted)) return wanted;
+  if (wanted !== undefined && filled.length > 0) {
+    const problem = `Task Master's current tag, ${oneLine(wanted)}, has no tasks. These have: ${oneLine(filled.join(', '))}.`;
+    throw unreadable(path, undefined, `${problem}\nSwitch to one: task-master use-tag ${shellQuote(filled[0] ?? '')}`);
+  }
   if (filled.includes('master')) return 'master';
   if (filled.length < 2) return filled[0];
   const problem = `the tags ${oneLine(filled.join(', '))} all have tasks, and master has none.`;
