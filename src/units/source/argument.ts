@@ -7,6 +7,8 @@ import { DOCUMENT, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
 export interface Where {
   root: string;
   cwd: string;
+  /** Whether the ledger knows a run of this id. Until it lands, its spec is only on its branch. */
+  hasRun?: (id: string) => boolean;
 }
 
 type Meaning = { kind: 'path'; path: string } | { kind: 'goal' };

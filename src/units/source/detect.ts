@@ -9,7 +9,7 @@ import { readTaskmaster } from './formats/taskmaster.ts';
 import { JsonFile } from './json.ts';
 import { type List, unreadable } from './list.ts';
 import { type Outline, readOutline } from './outline.ts';
-import { boxesAreTheWork, stepsWithoutBoxes } from './prose.ts';
+import { boxesAreTheWork } from './prose.ts';
 
 const OWN_SPEC = /^docs\/specs\/.+\/spec\.md$/i;
 const TOOLS_LIST = /(?:^|\/)(?:tasks\.md$|plans\/)/i;
@@ -36,7 +36,7 @@ function readMarkdown(outline: Outline): List | undefined {
 
 function readMarkdownList(outline: Outline): List | undefined {
   // `1.1` above `1.1.1` is an item to OpenSpec and a group to Kiro, so a file in its tool's folder is read as that tool would.
-  if (/(?:^|\/)openspec\/.+\/tasks\.md$/i.test(outline.path)) return readChecklist(outline, 'openspec');
+  if (/(?:^|\/)openspec\/(?:.+\/)?tasks\.md$/i.test(outline.path)) return readChecklist(outline, 'openspec');
   const inKiro = /(?:^|\/)\.kiro\/.+\/tasks\.md$/i.test(outline.path);
   const [specKit, plan] = [readSpecKit(outline), readTaskHeadings(outline)];
   // The steps below task headings may be numbered, or name a T-id, and are still only steps.
@@ -47,9 +47,9 @@ function readMarkdownList(outline: Outline): List | undefined {
   const list = kiro ?? plan ?? readTIdHeadings(outline);
   if (list || (TOOLS_LIST.test(outline.path) && hasTasksWithoutBoxes(outline))) return list;
   const numbered = looksLikeOpenSpec(outline);
-  const boxes = readChecklist(outline, numbered ? 'openspec' : 'checklist');
-  if (!boxes || !boxesAreTheWork(outline, { numbered })) return undefined;
-  return { ...boxes, entries: [...boxes.entries, ...stepsWithoutBoxes(outline)] };
+  return boxesAreTheWork(outline, { numbered })
+    ? readChecklist(outline, numbered ? 'openspec' : 'checklist')
+    : undefined;
 }
 
 function readJsonList(path: string, text: string, tag: string | undefined): List {

@@ -48,3 +48,11 @@ export function sourcesIn(folder: string, { specFirst }: { specFirst: boolean })
   if (statOf(join(folder, 'tasks/tasks.json'))) return ['tasks/tasks.json'];
   return files.filter((name) => DOCUMENT.test(name) && !isRunFile(folder, name));
 }
+
+export function filesBelow(root: string, folder: string, depth: number): string[] {
+  return namesIn(join(root, folder)).flatMap((name) => {
+    const path = `${folder}/${name}`;
+    if (statOf(join(root, path))?.isFile()) return [path];
+    return depth > 0 ? filesBelow(root, path, depth - 1) : [];
+  });
+}

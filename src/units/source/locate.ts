@@ -9,8 +9,10 @@ import { isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
 import { readGoal } from './goal.ts';
 import { checkSize } from './limits.ts';
 import { unreadable } from './list.ts';
+import { currentTag, partsOf } from './parts.ts';
 import { hashedId, homeOf } from './run-id.ts';
 import { siblingsOf } from './siblings.ts';
+import type { Part } from './source.ts';
 
 /** Paths are relative to the repository, with forward slashes. */
 export interface SpecLocation {
@@ -22,6 +24,8 @@ export interface SpecLocation {
   /** The documents that belong with the source. */
   siblings: string[];
   content: Buffer;
+  /** The files that hold its items, starting with `path`. */
+  parts: Part[];
 }
 
 /** Finds what the argument of `cplat ship` names. Writes nothing. */
@@ -29,7 +33,9 @@ export function locateSpec(argument: string, where: Where): SpecLocation {
   try {
     const meaning = interpret(argument, where);
     const root = realpathSync.native(where.root);
-    return meaning.kind === 'goal' ? locateGoal(argument, root) : locateFile(sourceAt(meaning.path, where), root);
+    return meaning.kind === 'goal'
+      ? locateGoal(argument, root, where)
+      : locateFile(sourceAt(meaning.path, where), root);
   } catch (error) {
     if (codeOf(error) !== 'EACCES') throw error;
     throw unreadable(
@@ -40,15 +46,17 @@ export function locateSpec(argument: string, where: Where): SpecLocation {
   }
 }
 
-function locateGoal(argument: string, root: string): SpecLocation {
+function locateGoal(argument: string, root: string, { hasRun }: Where): SpecLocation {
   const goal = readGoal(argument);
-  for (const id of goal.ids) {
+  const specOf = (id: string): string | undefined => readText(join(root, SPECS, id, 'spec.md'));
+  const begun = goal.longIds.filter((id) => hasRun?.(id) || goal.isStatedIn(specOf(id) ?? ''));
+  for (const id of [...begun, ...goal.ids]) {
     const dir = `${SPECS}/${id}`;
     const path = `${dir}/spec.md`;
-    const existing = readText(join(root, path));
+    const existing = specOf(id);
     if (existing !== undefined && goal.isStatedIn(existing)) return locateFile(join(root, path), root);
     const isFree = namesIn(join(root, dir)).length === 0 && !statOf(join(root, `${dir}.md`));
-    if (isFree) return { id, path, dir, siblings: [], content: Buffer.from(goal.spec) };
+    if (isFree) return { id, path, dir, siblings: [], content: Buffer.from(goal.spec), parts: [{ path }] };
   }
   throw new Refusal(`This goal's folders under ${SPECS} hold other specs. Word it differently.`);
 }
@@ -75,11 +83,17 @@ function locateFile(typed: string, root: string): SpecLocation {
   const file = realpathSync.native(typed);
   const path = inside(root, file);
   const content = readDocument(file, path ?? typed);
-  if (path) return { ...homeOf(root, path), path, siblings: siblingsOf(root, path), content };
-  const id = hashedId(file);
+  if (path) {
+    const parts = partsOf(root, path, decode(content));
+    const siblings = [...new Set([...siblingsOf(root, path), ...parts.slice(1).map((part) => part.path)])];
+    return { ...homeOf(root, path, parts[0]?.tag), path, siblings, content, parts };
+  }
+  const tag = currentTag(file, decode(content));
+  const id = hashedId(file, tag);
   const dir = `${SPECS}/${id}`;
   const name = basename(file).replace(/^(?:plan|verification)\.md$/i, 'imported-$&');
-  return { id, path: `${dir}/${name}`, dir, siblings: [], content };
+  const copy = `${dir}/${name}`;
+  return { id, path: copy, dir, siblings: [], content, parts: [{ path: copy, tag }] };
 }
 
 function inside(root: string, file: string): string | undefined {

@@ -7,8 +7,9 @@ import { ownState, type Section, sectionsOf, withoutDoneMark } from './sections.
 // task list, they would hide the work. Headings tell which is which, and where they say nothing, the amount of text does.
 
 const STEP =
-  /^[^\p{L}\p{N}]{0,8}((?:(?:phase|step|stage|part|milestone|sprint|priority|task|fase|etapa|paso|schritt|étape|этап|шаг|阶段|步骤|フェーズ) ?|P)(?:\d{1,3}(?:\.\d{1,3})?[a-z]?|(?<= )[A-Z]))(?![\p{L}\p{N}])/iu;
-const WORK = /\b(?:tasks?|to[ -]?dos?|backlog|steps|phases|work items|action items|priority|fix plan)\b|任务|タスク/i;
+  /^[^\p{L}\p{N}]{0,8}((?:(?:phase|step|stage|part|milestone|sprint|priority|fase|etapa|paso|schritt|étape|этап|шаг|阶段|步骤|フェーズ) ?|P)(?:\d{1,3}(?:\.\d{1,3})?[a-z]?|(?<= )[A-Z]))(?![\p{L}\p{N}])/iu;
+const WORK =
+  /\b(?:tasks?|to[ -]?dos?|backlog|steps|phases|work items|action items|priority|fix plan|(?:execution|implementation) checklist)\b|任务|タスク/i;
 const CHECKS =
   /verif|validat|accept|criteri|\bdone when|definition of done|\bcheck(?:s|ed)?\b|pre-?(?:check|flight|req|cond)|\btest(?:ing| plan)\b|\b(?:test|review|release|merge|final|closing|quality) checklist|\bQA\b|\bgates?\b|sign-?off|open questions|assumptions/i;
 const NAMED_AS_LIST = /(?:^|\/)@?(?:tasks|todos?|backlog|fix_plan|checklist)\.\w+$/i;
@@ -42,20 +43,22 @@ export function boxesAreTheWork(outline: Outline, { numbered }: { numbered: bool
   const { path, prose, blocks } = outline;
   if (prose.some(({ text, isCode }) => !isCode && TASK_TAG.test(text))) return false;
   const sections = sectionsOf(outline);
-  const roles = new Set(sections.filter(({ checkboxes }) => checkboxes.length > 0).map(roleOf));
-  if (roles.has('work')) return true;
+  const count = { work: 0, check: 0, unknown: 0 };
+  for (const section of sections) count[roleOf(section)] += section.checkboxes.length;
+  if (count.work > count.check) return true;
   const apart = sections.filter(({ checkboxes }) => checkboxes.length === 0);
   const boxes = sizeOf(blocks.filter((block) => block.kind === 'bullet' && (block.box ?? block.parent?.box)));
   const hasSteps = apart.some(({ heading }) => heading && isStep(heading));
-  if (!roles.has('unknown'))
+  if (count.work + count.unknown === 0)
     return !hasSteps && sizeOf(apart.flatMap((each) => each.prose)) === 0 && sizeOf(prose) <= 40;
-  if (numbered || NAMED_AS_LIST.test(path)) return true;
+  const hasWorkInSteps = sections.some(({ trail, checkboxes }) => checkboxes.length > 0 && trail.some(isStep));
+  if (numbered || hasWorkInSteps || NAMED_AS_LIST.test(path)) return true;
   const body = apart.filter(({ heading }) => heading && heading.level > 1).flatMap((each) => each.prose);
   return !hasSteps && sizeOf(body) <= boxes && sizeOf(prose) <= Math.max(LONG_INTRODUCTION, 2 * boxes);
 }
 
 /** In a checklist, a `Phase 3` that is only described is an item too, unless a checkbox stands for it. */
-export function stepsWithoutBoxes(outline: Outline): Entry[] {
+export function stepsWithoutBoxes(outline: Outline): (Entry & { line: number })[] {
   const sections = sectionsOf(outline);
   const stepOf = (text: string): string | undefined => STEP.exec(text)?.[1]?.toLowerCase();
   const boxed = sections.filter(({ checkboxes }) => checkboxes.length > 0);
@@ -66,6 +69,6 @@ export function stepsWithoutBoxes(outline: Outline): Entry[] {
     const title = withoutDoneMark(heading.text);
     const { box } = heading;
     const state = box ? { done: box.done, ticks: () => [box.tick] } : ownState(outline, heading, prose);
-    return [{ id: idFromTitle(title), title, ...state, withdrawn: !state.done && isStruck(title) }];
+    return [{ id: idFromTitle(title), title, line: heading.line, ...state, withdrawn: !state.done && isStruck(title) }];
   });
 }

@@ -19,23 +19,23 @@ function isSafe(id: string): boolean {
 }
 
 /** A readable name, and a hash that tells the path from all others. */
-export function hashedId(path: string): string {
+export function hashedId(path: string, tag?: string): string {
   const { dir, name } = posix.parse(path);
   const folder = posix.basename(dir);
   const words = COMMON_NAME.test(name) ? `${shortSlug(folder, 36)} ${name}` : name;
-  return `${shortSlug(words, 48) || 'spec'}-${shortHash(path.normalize())}`;
+  return `${shortSlug(`${words} ${tag ?? ''}`, 48) || 'spec'}-${shortHash(path.normalize() + (tag ?? ''))}`;
 }
 
 /** The run's id, and the folder for its plan.md and verification.md, for a file in the repository. */
-export function homeOf(root: string, path: string): { id: string; dir: string } {
+export function homeOf(root: string, path: string, tag: string | undefined): { id: string; dir: string } {
   const folder = posix.dirname(path);
-  if (ownsFolder(root, path)) {
+  if (tag === undefined && ownsFolder(root, path)) {
     const name = folder.slice(SPECS.length + 1);
     return { id: isSafe(name) ? name : hashedId(folder), dir: folder };
   }
   const [pattern, template] = HOMES.find(([home]) => home.test(path)) ?? [];
-  const short = pattern && template ? path.replace(pattern, template) : '';
-  const id = isSafe(short) && isFree(root, short, path) ? short : hashedId(path);
+  const short = pattern && template ? path.replace(pattern, template) + (tag ? `-${tag}` : '') : '';
+  const id = isSafe(short) && isFree(root, short, path) ? short : hashedId(path, tag);
   return { id, dir: `${SPECS}/${id}` };
 }
 

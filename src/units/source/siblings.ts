@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { filesIn, namesIn, SPECS, statOf } from './folders.ts';
+import { filesBelow, filesIn, SPECS } from './folders.ts';
 
 const COMPANION = /^(?:tasks|spec|plan|design|proposal|requirements|bugfix|research|data-model|quickstart|prd)\.md$/i;
 /** spec-kit's contracts and OpenSpec's changes to its specs. */
@@ -25,12 +25,4 @@ function documentsWith(root: string, path: string): string[] {
     ...beside.map((name) => posix.join(dir, name)),
     ...below.filter((file) => /\.(?:md|ya?ml|json)$/i.test(file)),
   ];
-}
-
-function filesBelow(root: string, folder: string, depth: number): string[] {
-  return namesIn(join(root, folder)).flatMap((name) => {
-    const path = `${folder}/${name}`;
-    if (statOf(join(root, path))?.isFile()) return [path];
-    return depth > 0 ? filesBelow(root, path, depth - 1) : [];
-  });
 }

@@ -13,19 +13,41 @@ export interface Source {
   leftOut: string[];
 }
 
+/** A file that holds items of a run. Most runs have one. */
+export interface Part {
+  /** Relative to the repository. */
+  path: string;
+  /** The Task Master tag to read. */
+  tag?: string | undefined;
+  /** For a list below the main one. Its ids start with this. */
+  folder?: string | undefined;
+}
+
 const TITLE_WIDTH = 500;
 
-/** A spec's active criteria, or the items of an imported task list. `path` is relative to the repository. */
-export function readSource(path: string, text: string): Source {
-  const { format, title, entries, leftOut = [] } = read(path, text);
+/** A spec's active criteria, or the items of an imported task list. */
+export function readSource(part: string | Part, text: string): Source {
+  const { format, title, entries, leftOut = [] } = read(part, text);
   const items = entries.map(({ id, title, done }) => ({ id, title: oneLine(title, TITLE_WIDTH), done }));
   return { format, title: oneLine(title ?? '') || undefined, items, leftOut: leftOut.map(printable) };
 }
 
+/** One source from those of a run's parts, the main one first. */
+export function joinSources(main: Source, below: Source[]): Source {
+  const lists = [main, ...below].filter(({ format }) => format !== 'spec');
+  if (below.length === 0 || !lists[0]) return main;
+  return {
+    format: lists[0].format,
+    title: main.title,
+    items: lists.flatMap(({ items }) => items),
+    leftOut: lists.flatMap(({ leftOut }) => leftOut),
+  };
+}
+
 /** Marks the items done, and changes nothing else. Ids that are unknown, done or criteria are passed over. */
-export function tickItems(path: string, text: string, ids: string[]): string {
+export function tickItems(part: string | Part, text: string, ids: string[]): string {
   const wanted = new Set(ids.map(idKey));
-  const edits = read(path, text)
+  const edits = read(part, text)
     .entries.filter(({ id, done }) => !done && wanted.has(idKey(id)))
     .flatMap(({ ticks }) => ticks())
     .sort((a, b) => a.start - b.start);
@@ -33,13 +55,16 @@ export function tickItems(path: string, text: string, ids: string[]): string {
   return pieces.join('') + text.slice(edits.at(-1)?.end ?? 0);
 }
 
-function read(path: string, text: string): List {
+function read(part: string | Part, text: string): List {
+  const { path, tag, folder }: Part = typeof part === 'string' ? { path: part } : part;
   checkSize(path, text.length);
   if (text.includes('\0')) throw unreadable(path, undefined, 'not UTF-8 text. Save it as UTF-8.');
-  const list = readList(path, text);
+  const list = readList(path, text, tag);
   checkLimit(path, 'items', list.entries.length);
   // Ids are given out first, so that withdrawing an item renames no other.
-  const entries = withUniqueIds(list.entries).filter(({ withdrawn }) => !withdrawn);
+  const entries = withUniqueIds(list.entries)
+    .filter(({ withdrawn }) => !withdrawn)
+    .map((entry) => (folder ? { ...entry, id: `${folder}/${entry.id}` } : entry));
   const count = list.entries.length - entries.length;
   const withdrawn = count > 0 ? [`${plural(count, 'item')} cancelled, deferred or struck through`] : [];
   return { ...list, entries, leftOut: [...withdrawn, ...(list.leftOut ?? [])] };

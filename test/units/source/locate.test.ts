@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Refusal } from '../../../src/host/errors.ts';
 import { locateSpec } from '../../../src/units/source/locate.ts';
@@ -53,6 +53,7 @@ describe('a spec under docs/specs', () => {
       path: 'docs/specs/007-kiln/spec.md',
       siblings: ['docs/specs/007-kiln/notes/cones.md', 'docs/specs/007-kiln/plan.md'],
       content: Buffer.from('- AC-1 a'),
+      parts: [{ path: 'docs/specs/007-kiln/spec.md' }],
     });
     expect(locate(argument, 'kiln')).toEqual(locate(argument));
   });
@@ -161,6 +162,24 @@ describe('a goal', () => {
     expect(locate('Sweep  up ')).toEqual(first);
   });
 
+  const LONG_GOAL = 'Add a total of the cracked pots to the weekly kiln report.';
+  const RELEASED_ID = 'add-a-total-of-the-cracked-pots-to-the-weekly-f28329';
+
+  test('has a short id', () => {
+    expect(project().locate(LONG_GOAL).id).toMatch(/^add-total-cracked-\w{6}$/);
+  });
+
+  test('keeps the long id of a run that version 0.1 began', () => {
+    const { root } = project();
+    expect(locateSpec(LONG_GOAL, { root, cwd: root, hasRun: (id) => id === RELEASED_ID }).id).toBe(RELEASED_ID);
+  });
+
+  test('keeps the long id of a spec that version 0.1 landed', () => {
+    const { root, locate } = project();
+    writeFiles(root, { [`docs/specs/${RELEASED_ID}/spec.md`]: locate(LONG_GOAL).content });
+    expect(locate(LONG_GOAL).id).toBe(RELEASED_ID);
+  });
+
   test('differs in id from goals with the same slug', () => {
     const long = 'Make the report '.repeat(30);
     const goals = ['Use C', 'Use C++', 'use c', 'Добавить итог', 'Удалить итог', `${long}red`, `${long}blue`];
@@ -168,7 +187,7 @@ describe('a goal', () => {
     expect(new Set(goals.map((goal) => locate(goal).id)).size).toBe(goals.length);
   });
 
-  test('of any text stays text, under a safe id', () => {
+  test('of any text stays text, under a safe id', async () => {
     const { locate } = project();
     const scrap = fc.constantFrom(
       '\n- AC-1 x\n',
@@ -190,7 +209,7 @@ describe('a goal', () => {
         expect(readSource(path, content.toString())).toMatchObject({ format: 'spec', items: [] });
       },
     );
-    fc.assert(property, { seed: 7, numRuns: 200 });
+    await fc.assert(property, { seed: 7, numRuns: 200 });
   });
 });
 

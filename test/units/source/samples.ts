@@ -81,6 +81,19 @@ owners:
       glazes: { tasks: [{ id: 9, title: 'Mix', status: 'pending' }] },
     }),
   },
+  beads: {
+    items: ['k-1✓', 'k-3', 'k-3.1'],
+    text: [
+      { id: 'k-1', title: 'Store', status: 'closed' },
+      { id: 'k-2', title: '(deleted)', status: 'tombstone' },
+      { id: 'k-3', title: 'Report 🏺', status: 'in_progress' },
+      { _type: 'memory', key: 'cones', value: 'Use cone 6' },
+      { id: 'k-3.1', title: 'Print' },
+      { id: 'k-4', title: 'Email', status: 'deferred' },
+    ]
+      .map((issue) => `${JSON.stringify(issue)}\n`)
+      .join(''),
+  },
   'ralph-prd': {
     items: ['US-001✓', 'US-002'],
     text: json({

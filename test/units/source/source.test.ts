@@ -1,7 +1,7 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../../src/host/errors.ts';
-import { isFinishedList } from '../../../src/supervisor/start/request.ts';
+import { isFinishedList } from '../../../src/units/source/idle.ts';
 import { readSource, tickItems } from '../../../src/units/source/source.ts';
 import { SAMPLES } from './samples.ts';
 
@@ -218,7 +218,7 @@ describe('size', () => {
   });
 
   test('many short quotes are read in linear time', () => {
-    expect(summary(`${'> # a\nb\n'.repeat(20_000)}- [ ] Last`)).toEqual(['last']);
+    expect(summary(`${'> # a\nb\n'.repeat(20_000)}- [ ] Last`, 'tasks.md')).toEqual(['last']);
   });
 
   test.each([
@@ -265,6 +265,7 @@ describe('damaged files', () => {
     );
   const withoutTicks = (text) =>
     text
+      .replaceAll(' ✅', '')
       .replace(/\[[ \t\u00a0]*[^\s\]]?[ \u00a0]*\]/gu, '[]')
       .replace(/\s*"(?:status|passes)":\s*(?:"[^"]*"|\w+),?/g, '');
 
@@ -278,7 +279,7 @@ describe('damaged files', () => {
     }
   }
 
-  test('give items or a refusal, and ticking changes only the ticks', () => {
+  test('give items or a refusal, and ticking changes only the ticks', async () => {
     const property = fc.property(damaged, fc.nat(255), (text, mask) => {
       const source = readOrRefuse(text);
       if (!source) return;
@@ -294,6 +295,6 @@ describe('damaged files', () => {
       if (['spec', 'ralphex', 'superpowers'].includes(source.format)) return;
       expect(after).toEqual(source.items.map((item) => ({ ...item, done: item.done || chosen.includes(item.id) })));
     });
-    fc.assert(property, { seed: 7, numRuns: 1000 });
+    await fc.assert(property, { seed: 7, numRuns: 1000 });
   });
 });
