@@ -60,7 +60,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('run.started', {
     command,
     options,
-    spec: z.object({ path: text, dir: text, siblings: texts, argument: text, typedIn: text }),
+    spec: z.object({
+      path: text,
+      dir: text,
+      siblings: texts,
+      argument: text,
+      typedIn: text,
+      parts: z.array(z.object({ path: text, tag: text.optional(), folder: text.optional() })).optional(),
+    }),
     branch: text,
     base: text,
     worktree: text,

@@ -5,7 +5,7 @@ import type { Commit, GitObjects } from '../host/git/objects.ts';
 import type { Change } from '../host/git/trees.ts';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.ts';
 import type { Plan, PlanReading, Task } from './plan/plan.ts';
-import type { Source } from './source/source.ts';
+import { partsIn, type Source, type SourcePlace } from './source/source.ts';
 import { taskUnit } from './unit.ts';
 import type { Flag, Unmet } from './verdict.ts';
 
@@ -14,7 +14,7 @@ export interface Evidence {
   objects: GitObjects;
   head: Commit;
   /** `source` is the spec as it stood when the run began. */
-  spec: { path: string; dir: string; source: Source };
+  spec: SourcePlace & { dir: string; source: Source };
   /** The branch before any session. */
   start: string;
   /** Where the branch left the base. */
@@ -57,8 +57,8 @@ export function liveTasks({ skipped }: Pick<Evidence, 'skipped'>, plan: Plan): T
 }
 
 /** The spec, its plan and its review: what says that work was done, as against the work. */
-export function isPaperwork(spec: { path: string; dir: string }, path: string): boolean {
-  return path === spec.path || path.startsWith(`${spec.dir}/`);
+export function isPaperwork(spec: SourcePlace & { dir: string }, path: string): boolean {
+  return partsIn(spec).some((part) => part.path === path) || path.startsWith(`${spec.dir}/`);
 }
 
 /** The task as the plan had it at a commit. */

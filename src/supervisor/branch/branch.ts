@@ -4,7 +4,7 @@ import { commitsSince } from '../../host/git/query.ts';
 import { tryGit } from '../../host/git/run.ts';
 import { type Change, diffTrees } from '../../host/git/trees.ts';
 import { type PlanReading, readPlan } from '../../units/plan/plan.ts';
-import { readSource, type Source } from '../../units/source/source.ts';
+import { joinSources, partsIn, readSource, type Source, type SourcePlace } from '../../units/source/source.ts';
 
 /** The last few results of a function of immutable git objects. */
 function recent<T>(size: number): (key: string, compute: () => T) => T {
@@ -77,9 +77,15 @@ export class Branch implements AsyncDisposable {
     return file && this.#plans(file.id, () => readPlan(path, decode(file.bytes)));
   }
 
-  async sourceAt(commit: string, path: string): Promise<Source | undefined> {
-    const file = await this.objects.file(commit, path);
-    return file && this.#sources(file.id, () => readSource(path, decode(file.bytes)));
+  async sourceAt(commit: string, where: SourcePlace | string): Promise<Source | undefined> {
+    const place = typeof where === 'string' ? { path: where } : where;
+    const sources: Source[] = [];
+    for (const part of partsIn(place)) {
+      const file = await this.objects.file(commit, part.path);
+      if (file) sources.push(this.#sources(file.id + JSON.stringify(part), () => readSource(part, decode(file.bytes))));
+      else if (part.path === place.path) return undefined;
+    }
+    return joinSources(sources);
   }
 
   /** The newest commit of the base that `head` contains. */

@@ -7,8 +7,8 @@ import type { Evidence } from '../../units/evidence.ts';
 import { withPlannedTests } from '../../units/guard/check-files.ts';
 import { withoutSkippedTests } from '../../units/guard/skipped-tests.ts';
 import { appendTask, type Plan } from '../../units/plan/plan.ts';
-import { idKey } from '../../units/source/list.ts';
-import { tickItems } from '../../units/source/source.ts';
+import { idKey, newItems } from '../../units/source/list.ts';
+import { partsIn, tickItems } from '../../units/source/source.ts';
 import { kindOf, planPath, reviewPath, taskUnit } from '../../units/unit.ts';
 import type { RunFacts } from '../run.ts';
 import { evidenceFor, type Judging } from './evidence.ts';
@@ -36,7 +36,7 @@ export async function dueCommit(run: Judging, head: Commit, plan: Plan): Promise
 /** An item is ticked once every task that covers it has its checkpoint. */
 async function tickList({ source, history, branch }: RunFacts, head: Commit, plan: Plan): Promise<Draft | undefined> {
   if (source.format === 'spec') return undefined;
-  const { path } = history.started.spec;
+  const { spec } = history.started;
   const isDone = (id: string): boolean => {
     const checkpoint = history.checkpoints.get(taskUnit(id));
     return checkpoint !== undefined && checkpoint.skipped === undefined;
@@ -44,12 +44,19 @@ async function tickList({ source, history, branch }: RunFacts, head: Commit, pla
   const covered = new Set(plan.tasks.flatMap(({ covers }) => covers.map(idKey)));
   for (const { id, covers } of plan.tasks) if (!isDone(id)) for (const item of covers) covered.delete(idKey(item));
   try {
-    const items = covered.size > 0 ? (await branch.sourceAt(head.id, path))?.items : undefined;
-    const due = items?.filter(({ id, done }) => !done && covered.has(idKey(id))).map(({ id }) => id) ?? [];
-    const file = due.length > 0 ? await branch.objects.file(head.id, path) : undefined;
-    if (!file) return undefined;
-    // latin1 would garble the reader's view, and `decode` would drop a byte order mark.
-    const files = new Map([[path, tickItems(path, file.bytes.toString(), due)]]);
+    const items = (covered.size > 0 && (await branch.sourceAt(head.id, spec))?.items) || [];
+    const added = new Set(newItems(source.items, items));
+    const due = items
+      .filter((item) => !item.done && !added.has(item) && covered.has(idKey(item.id)))
+      .map(({ id }) => id);
+    const files = new Map<string, string>();
+    for (const part of due.length > 0 ? partsIn(spec) : []) {
+      // latin1 would garble the reader's view, and `decode` would drop a byte order mark.
+      const text = (await branch.objects.file(head.id, part.path))?.bytes.toString();
+      const ticked = text && tickItems(part, text, due);
+      if (ticked && ticked !== text) files.set(part.path, ticked);
+    }
+    if (files.size === 0) return undefined;
     return { purpose: 'tick', message: `chore: tick ${oneLine(due.join(', '), 50)}`, files };
   } catch (error) {
     // A session has broken the list. The guard flags that.

@@ -19,7 +19,7 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
   return {
     objects: branch.objects,
     head,
-    spec: { path: spec.path, dir: spec.dir, source: run.source },
+    spec: { path: spec.path, dir: spec.dir, parts: spec.parts, source: run.source },
     start: ready.commit,
     origin: ready.origin,
     freeze: history.freeze,

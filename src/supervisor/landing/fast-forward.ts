@@ -8,6 +8,7 @@ import type { Change } from '../../host/git/trees.ts';
 import { dirtyPaths, Worktree } from '../../host/git/worktree.ts';
 import type { CommandResult } from '../../host/process/run.ts';
 import { oneLine } from '../../host/text/text.ts';
+import { withOurTicks } from '../branch/ticks.ts';
 import type { RunFacts, RunWith } from '../run.ts';
 import type { LandAttempt } from './landing.ts';
 
@@ -59,9 +60,18 @@ async function updateCheckout(
     .filter(({ path, oldPath }) => path !== oldPath && dirty.has(oldPath) && existsSync(join(checkout.path, oldPath)))
     .map(({ oldPath }) => oldPath);
   const copies: Copy[] = [];
+  const editedLists: Copy[] = [];
+  const ticked = (path: string): Promise<string | undefined> =>
+    withOurTicks(
+      run,
+      path,
+      { head, shared: base },
+      ifPresent(() => readFileSync(join(checkout.path, path))),
+    );
   for (const change of contested) {
-    const copy = await harmlessCopy(checkout, change, copiedIn.get(change.path));
-    if (copy) copies.push(copy);
+    const copy = await copyOf(checkout, change, copiedIn.get(change.path));
+    if (copy && !copy.isEdited) copies.push(copy);
+    else if (copy && (await ticked(change.path)) !== undefined) editedLists.push(copy);
     else inTheWay.push(change.path);
   }
   if (inTheWay.length > 0) {
@@ -69,28 +79,38 @@ async function updateCheckout(
     return { kind: 'obstructed', why };
   }
 
-  const paths = copies.map(({ path }) => path);
-  const staged =
-    paths.length > 0
-      ? await checkout.tryGit(['restore', `--source=${head}`, '--staged', '--worktree', '--', ...paths])
+  const restore = async (files: Copy[], ...places: string[]): Promise<CommandResult | undefined> =>
+    files.length > 0
+      ? await checkout.tryGit(['restore', `--source=${head}`, ...places, '--', ...files.map(({ path }) => path)])
       : undefined;
+  // git leaves a file alone whose index entry is already the new one, so an edited list is never off the disk.
+  const steps = [await restore(copies, '--staged', '--worktree'), await restore(editedLists, '--staged')];
   const merge = ['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', head];
-  const result = staged?.passed === false ? staged : await checkout.tryGit(merge, options);
-  if (!result.passed && (await branch.objects.commit(run.baseRef))?.id === base)
+  const result = steps.find((step) => step?.passed === false) ?? (await checkout.tryGit(merge, options));
+  if (!result.passed && (await branch.objects.commit(run.baseRef))?.id === base) {
+    for (const list of editedLists) await putBackInIndex(checkout, head, list);
     await putBack(checkout, head, base, copies);
+    return result;
+  }
+  for (const { path } of editedLists) {
+    const text = await ticked(path);
+    if (text !== undefined) writeOrRemove(join(checkout.path, path), text);
+  }
   return result;
 }
 
-/** A file of the operator's whose content the branch has, so that replacing it loses nothing. */
+/** A file of the operator's that the landing would write. */
 interface Copy {
   path: string;
   bytes: Buffer | undefined;
   /** Its line of `git ls-files --stage`; empty if it is not in the index. */
   indexed: string;
+  /** If not, the branch has its content, and replacing it loses nothing. */
+  isEdited: boolean;
 }
 
-/** The spec that was copied in, or a file that an interrupted landing had already written. */
-async function harmlessCopy(
+/** Unedited is the spec that was copied in, or what an interrupted landing wrote. Undefined if the index alone holds work. */
+async function copyOf(
   checkout: Worktree,
   { path, before, after }: Change,
   copiedIn: string | undefined,
@@ -102,18 +122,21 @@ async function harmlessCopy(
   const indexed = await checkout.git(['ls-files', '--stage', '-z', '--', path]);
   const stagedContent = indexed.split(' ')[1];
   const known = [after?.id, ...(copiedIn ? [copiedIn] : [])];
-  if (!known.includes(content) || ![...known, before?.id, undefined].includes(stagedContent)) return undefined;
-  return { path, bytes: stats && readFileSync(file), indexed };
+  if (![...known, content, before?.id, undefined].includes(stagedContent)) return undefined;
+  return { path, bytes: stats && readFileSync(file), indexed, isEdited: !known.includes(content) };
 }
 
 /** A hook can refuse the update of the ref after git has already written the files. */
 async function putBack(checkout: Worktree, head: string, base: string, copies: Copy[]): Promise<void> {
   await checkout.tryGit(['read-tree', '-m', '-u', head, base]);
-  for (const { path, bytes, indexed } of copies) {
-    const file = join(checkout.path, path);
-    await checkout.tryGit(['update-index', '-z', '--index-info'], {
-      input: indexed || `0 ${'0'.repeat(head.length)}\t${path}\0`,
-    });
-    writeOrRemove(file, bytes);
+  for (const copy of copies) {
+    await putBackInIndex(checkout, head, copy);
+    writeOrRemove(join(checkout.path, copy.path), copy.bytes);
   }
+}
+
+async function putBackInIndex(checkout: Worktree, head: string, { path, indexed }: Copy): Promise<void> {
+  await checkout.tryGit(['update-index', '-z', '--index-info'], {
+    input: indexed || `0 ${'0'.repeat(head.length)}\t${path}\0`,
+  });
 }

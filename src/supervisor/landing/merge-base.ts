@@ -1,7 +1,10 @@
+import { join } from 'node:path';
+import { writeOrRemove } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
 import { trialMerge } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
+import { withOurTicks } from '../branch/ticks.ts';
 import type { Finding } from '../decide.ts';
 import { Escalation, type RunFacts, type RunWith } from '../run.ts';
 
@@ -36,8 +39,9 @@ export async function compareWithBase(
       ? { kind: 'unmet', why: `Conflict markers are committed in: ${marked.join(', ')}` }
       : { kind: 'ready' };
   }
-  const copies = await committedCopies(run, base);
-  const conflicts = (await trialMerge(cwd, head.id, base)).conflicts.filter((path) => !copies.includes(path));
+  const trial = await trialMerge(cwd, head.id, base);
+  const settled = await settle(run, head.id, base, trial.conflicts);
+  const conflicts = trial.conflicts.filter((path) => !settled.has(path));
   if (conflicts.length === 0) return { kind: 'behind' };
   return {
     kind: 'unmet',
@@ -45,25 +49,41 @@ export async function compareWithBase(
   };
 }
 
-/** Files of the spec that were copied in, and that the operator has since committed as they were. The branch's are newer. */
-async function committedCopies({ branch, ready, history }: RunFacts, base: string): Promise<string[]> {
-  const copies: string[] = [];
-  for (const { path, after } of history.started.adopted ? [] : await branch.diff(ready.origin, ready.commit)) {
-    if (after && (await branch.objects.file(base, path))?.id === after.id) copies.push(path);
+/** What those files among `conflicts` become that need no session: the spec's own, which cplat copied in or ticked. */
+async function settle(
+  run: RunFacts,
+  head: string,
+  base: string,
+  conflicts: string[],
+): Promise<Map<string, Buffer | string>> {
+  const { branch, ready, history } = run;
+  const settled = new Map<string, Buffer | string>();
+  if (conflicts.length === 0) return settled;
+  const copiedIn = history.started.adopted ? [] : await branch.diff(ready.origin, ready.commit);
+  const shared = (await tryGit(branch.objects.cwd, ['merge-base', head, base])).stdout.trim() || ready.origin;
+  for (const path of conflicts) {
+    const theirs = await branch.objects.file(base, path);
+    // The operator has since committed the file as it was copied in, so the branch's is newer.
+    const isOlderCopy = theirs && copiedIn.some((change) => change.path === path && change.after?.id === theirs.id);
+    const content = isOlderCopy
+      ? (await branch.objects.file(head, path))?.bytes
+      : await withOurTicks(run, path, { head, shared }, theirs?.bytes);
+    if (content !== undefined) settled.set(path, content);
   }
-  return copies;
+  return settled;
 }
 
-/** Settles the conflicts in such files, and says whether they were the only ones. */
-async function keepOurCopies(run: Merging, base: string): Promise<boolean> {
+/** Resolves those conflicts in the worktree, and says whether they were the only ones. */
+async function resolveOwnFiles(run: Merging, base: string): Promise<boolean> {
   const { work } = run;
   const { worktree } = work;
   if (!work.isMerging()) return false;
   const unmerged = (await worktree.git(['diff', '--name-only', '-z', '--diff-filter=U'])).split('\0').filter(Boolean);
-  const ours = (await committedCopies(run, base)).filter((path) => unmerged.includes(path));
-  if (ours.length === 0) return false;
-  const { passed } = await worktree.tryGit(['checkout', '--quiet', 'HEAD', '--', ...ours]);
-  return passed && ours.length === unmerged.length;
+  const settled = await settle(run, (await run.branch.head()).id, base, unmerged);
+  if (settled.size === 0) return false;
+  for (const [path, content] of settled) writeOrRemove(join(worktree.path, path), content);
+  const { passed } = await worktree.tryGit(['add', '--force', '--', ...settled.keys()]);
+  return passed && settled.size === unmerged.length;
 }
 
 async function filesWithConflictMarkers(cwd: string, base: string, head: string): Promise<string[]> {
@@ -91,7 +111,7 @@ async function startMerge(
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
   try {
     const result = await work.worktree.tryGit(args, gates.options);
-    if (result.passed || !(await keepOurCopies(run, base)) || !extra.includes('--commit')) return result;
+    if (result.passed || !(await resolveOwnFiles(run, base)) || !extra.includes('--commit')) return result;
     return await work.worktree.tryGit(['commit', '--quiet', '-m', message], gates.options);
   } finally {
     work.forget();

@@ -1,12 +1,13 @@
 import { learnSecrets, pathsToCopy } from '../../gates/provision.ts';
 import { type Config, loadConfig } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
-import { decode } from '../../host/files/files.ts';
 import { gitDirsAt } from '../../host/git/dirs.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { tryLock } from '../../host/process/lock.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
 import type { EventOf, RunCommand, RunOptions, RunRules } from '../../ledger/run-events.ts';
+import { isFinishedList, whyIdle } from '../../units/source/idle.ts';
+import { newItems } from '../../units/source/list.ts';
 import { unitsOf } from '../../units/unit.ts';
 import { refuseNewerUnitsFile } from '../../units/units-file.ts';
 import { Branch } from '../branch/branch.ts';
@@ -19,7 +20,7 @@ import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import { type Outcome, supervise } from '../supervise.ts';
 import { requireGit, requireMachine } from './machine.ts';
 import { rulesOf } from './preflight.ts';
-import { isFinishedList, type Request } from './request.ts';
+import type { Request } from './request.ts';
 import { isKnownDone } from './single-unit.ts';
 import { isCommittedAs, specHasChanged, startsOver } from './spec-drift.ts';
 import { findStart } from './starting-point.ts';
@@ -73,16 +74,18 @@ export async function runToContinue(store: RunStore, history: History | undefine
 export async function hasLanded(
   history: History | undefined,
   branch: Branch,
-  { spec, source }: Request,
+  { texts, source }: Request,
 ): Promise<boolean> {
   if (history?.ended?.state !== 'landed' || !history.ready) return false;
-  const isAsAt = (commit: string | undefined): Promise<boolean> =>
-    isCommittedAs(branch, commit, spec.path, decode(spec.content));
+  const isAsAt = async (commit: string | undefined): Promise<boolean> => {
+    for (const [{ path }, text] of texts) if (!(await isCommittedAs(branch, commit, path, text))) return false;
+    return true;
+  };
   if (await isAsAt(history.ready.commit)) return true;
   if (!(await isAsAt(history.checkpoints.get('land')?.commit))) return false;
   // What was added on the base while the run went on has landed as text, and no task has covered it.
-  const known = new Set((await branch.sourceAt(history.ready.commit, spec.path))?.items.map(({ id }) => id));
-  return source.items.every(({ id, done }) => done || known.has(id));
+  const begun = await branch.sourceAt(history.ready.commit, history.started.spec);
+  return newItems(begun?.items ?? [], source.items).length === 0;
 }
 
 /** Starts the spec's run, or continues the one in flight. */
@@ -98,11 +101,7 @@ export async function launchSpec(launch: Launch & { command: RunCommand }, reque
   await using branch = new Branch(store.repository.root, request.branch);
   if (await hasLanded(history, branch, request))
     return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
-  if (isFinishedList(request.source)) {
-    const { items, leftOut } = request.source;
-    const why = items.length > 0 ? `every item in ${path} is done` : `no item in ${path} is open`;
-    return { idle: `Nothing to do: ${why}.${leftOut.length > 0 ? `\nLeft out: ${leftOut.join('\n')}` : ''}` };
-  }
+  if (isFinishedList(request.source)) return { idle: whyIdle(path, request.source) };
   return await startAfresh(launch, request, branch, history);
 }
 
@@ -147,7 +146,7 @@ async function startAfresh(
     type: 'run.started',
     command,
     options,
-    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, argument, typedIn },
+    spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, parts: spec.parts, argument, typedIn },
     branch: branch.name,
     base: start.base,
     worktree: start.holder ?? worktreePathFor(manager, spec.id),

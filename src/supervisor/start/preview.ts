@@ -1,4 +1,5 @@
 import type { Budget, RunOptions, RunRules } from '../../ledger/run-events.ts';
+import { isFinishedList } from '../../units/source/idle.ts';
 import type { Source } from '../../units/source/source.ts';
 import { planPath, unitsOf } from '../../units/unit.ts';
 import { Branch } from '../branch/branch.ts';
@@ -6,7 +7,7 @@ import { budgetFor, overrideBudget } from '../budget.ts';
 import type { RunStore } from '../state/run-store.ts';
 import { hasLanded, runToContinue } from './launch.ts';
 import { rulesOf } from './preflight.ts';
-import { isFinishedList, type Request } from './request.ts';
+import type { Request } from './request.ts';
 import { findStart } from './starting-point.ts';
 
 /** What a call would do. */

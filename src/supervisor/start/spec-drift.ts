@@ -4,7 +4,7 @@ import { Refusal } from '../../host/errors.ts';
 import { decode, readText } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { listCheckouts } from '../../host/git/query.ts';
-import type { Item } from '../../units/source/list.ts';
+import { type Item, newItems } from '../../units/source/list.ts';
 import type { Branch } from '../branch/branch.ts';
 import type { RunFacts } from '../run.ts';
 import type { History } from '../state/history.ts';
@@ -44,10 +44,9 @@ export async function startsOver(store: RunStore, history: History, branch: Bran
 
 /** Open items that reached the spec through the base, and that the plan was never asked to cover. */
 export async function itemsAddedSince({ branch, history, source }: RunFacts, head: Commit): Promise<Item[]> {
-  const known = new Set(source.items.map(({ id }) => id));
-  const now = await branch.sourceAt(head.id, history.started.spec.path).catch((error: unknown) => {
+  const now = await branch.sourceAt(head.id, history.started.spec).catch((error: unknown) => {
     if (error instanceof Refusal) return undefined;
     throw error;
   });
-  return now?.items.filter(({ id, done }) => !done && !known.has(id)) ?? [];
+  return newItems(source.items, now?.items ?? []);
 }

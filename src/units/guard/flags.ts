@@ -5,7 +5,7 @@ import { isCaseFile } from '../../proof/test-files.ts';
 import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
-import { tickItems } from '../source/source.ts';
+import { type Part, partsIn, tickItems } from '../source/source.ts';
 import { wordingOf } from '../source/wording.ts';
 import { planPath, taskUnit } from '../unit.ts';
 import type { Flag } from '../verdict.ts';
@@ -101,19 +101,23 @@ function changedCheck(evidence: Evidence, was: Task, { id, check }: Task, frozen
 async function editedSpec(evidence: Evidence, plan: Plan, start: string): Promise<Finding[]> {
   const { objects, spec, head } = evidence;
   const covered = plan.tasks.flatMap(({ covers }) => covers);
-  const ticked = async (tree: string): Promise<string | undefined> => {
-    const text = await objects.text(tree, spec.path);
+  const ticked = async (tree: string, part: Part): Promise<string | undefined> => {
+    const text = await objects.text(tree, part.path);
     try {
-      return text && spec.source.format !== 'spec' ? tickItems(spec.path, text, covered) : text;
+      return text && spec.source.format !== 'spec' ? tickItems(part, text, covered) : text;
     } catch (error) {
       if (error instanceof Refusal) return text;
       throw error;
     }
   };
-  const [before = '', after = ''] = [await ticked(start), await ticked(head.tree)];
-  // A lint gate may insist that the spec be formatted.
-  if (before === after || wordingOf(before) === wordingOf(after)) return [];
-  return [{ kind: 'edited-spec', message: `edited the spec, ${spec.path}`, since: start, paths: [spec.path] }];
+  const findings: Finding[] = [];
+  for (const part of partsIn(spec)) {
+    const [before = '', after = ''] = [await ticked(start, part), await ticked(head.tree, part)];
+    // A lint gate may insist that the spec be formatted.
+    if (before === after || wordingOf(before) === wordingOf(after)) continue;
+    findings.push({ kind: 'edited-spec', message: `edited the spec, ${part.path}`, since: start, paths: [part.path] });
+  }
+  return findings;
 }
 
 async function changedGates(evidence: Evidence, plan: Plan, start: string, frozen: Frozen): Promise<Finding[]> {

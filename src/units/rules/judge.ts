@@ -9,6 +9,7 @@ import { judgeVerification } from './verification.ts';
 import { unlessBlocked } from './way-out.ts';
 
 const MOST_LISTED = 40;
+const MANY_TASKS = 20;
 
 /** Applies a unit's checkpoint rule to the committed tree. `land` is not judged here: its rule is about the base. */
 export async function judge(given: Evidence, unit: string): Promise<Verdict> {
@@ -24,7 +25,7 @@ export async function judge(given: Evidence, unit: string): Promise<Verdict> {
   if (unit === 'verification') return judgeVerification(evidence, plan);
   const taskId = taskIdOf(unit);
   if (taskId !== undefined) return judgeTask(evidence, plan, taskId);
-  if (unit === 'plan') return gapIn(evidence, plan) ?? { kind: 'met' };
+  if (unit === 'plan') return gapIn(evidence, plan) ?? { kind: 'met', doubt: tooFinelyCut(evidence, plan) };
 
   // The plan is not frozen yet, so the session that writes the tests is held to the plan's rule as well.
   const verdict = (!evidence.freeze && gapIn(evidence, plan)) || (await judgeRedTests(evidence, plan));
@@ -32,6 +33,15 @@ export async function judge(given: Evidence, unit: string): Promise<Verdict> {
   return verdict.kind === 'unmet' && tried
     ? unlessBlocked(evidence, unit, liveTasks(evidence, plan), verdict)
     : verdict;
+}
+
+/** Each task costs a session. The planner may have its reasons, so it is only asked. */
+function tooFinelyCut({ spec: { source } }: Evidence, plan: Plan): string | undefined {
+  const open = plan.tasks.filter(({ done }) => !done);
+  const singles = open.filter(({ covers }) => covers.length === 1).length;
+  if (source.format === 'spec' || singles <= MANY_TASKS || singles * 2 < open.length) return undefined;
+  return `The plan has ${open.length} tasks, and ${singles} of them cover a single item.
+Each task costs a session. Group small, related items into one task, and commit. If each needs its own session, just stop.`;
 }
 
 function gapIn({ derived, spec: { source } }: Evidence, plan: Plan): Unmet | undefined {

@@ -9,6 +9,8 @@ export interface Where {
   cwd: string;
   /** Whether the ledger knows a run of this id. Until it lands, its spec is only on its branch. */
   hasRun?: (id: string) => boolean;
+  /** For a run that was named by its id: its Task Master tag, whichever is current by now. */
+  pinned?: { tag: string | undefined } | undefined;
 }
 
 type Meaning = { kind: 'path'; path: string } | { kind: 'goal' };

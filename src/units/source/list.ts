@@ -50,3 +50,15 @@ export function idKey(id: string): string {
 export function unreadable(path: string, line: number | undefined, problem: string): Refusal {
   return new Refusal(printable(`${path}${line ? `:${line}` : ''}: ${problem}`));
 }
+
+/** An id alone is not enough, since people renumber. Markup is ignored, since formatters change it. */
+export function isSameItem(item: Item, other: Item | undefined): boolean {
+  const wordsOf = ({ title }: Item): string => title.replace(/[^\p{L}\p{N}]+/gu, '');
+  return item.id === other?.id && (item.title === other.title || wordsOf(item) === wordsOf(other));
+}
+
+/** The open items of `now` that `before` does not have. */
+export function newItems(before: Item[], now: Item[]): Item[] {
+  const known = new Map(before.map((item) => [item.id, item]));
+  return now.filter((item) => !item.done && !isSameItem(item, known.get(item.id)));
+}

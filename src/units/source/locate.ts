@@ -9,7 +9,7 @@ import { isRunFile, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
 import { readGoal } from './goal.ts';
 import { checkSize } from './limits.ts';
 import { unreadable } from './list.ts';
-import { currentTag, partsOf } from './parts.ts';
+import { currentTag, listsBelow } from './parts.ts';
 import { hashedId, homeOf } from './run-id.ts';
 import { siblingsOf } from './siblings.ts';
 import type { Part } from './source.ts';
@@ -35,7 +35,7 @@ export function locateSpec(argument: string, where: Where): SpecLocation {
     const root = realpathSync.native(where.root);
     return meaning.kind === 'goal'
       ? locateGoal(argument, root, where)
-      : locateFile(sourceAt(meaning.path, where), root);
+      : locateFile(sourceAt(meaning.path, where), root, where.pinned);
   } catch (error) {
     if (codeOf(error) !== 'EACCES') throw error;
     throw unreadable(
@@ -79,16 +79,16 @@ function sourceAt(path: string, where: Where): string {
   throw new Refusal(`${printable(shown(folder))} has no spec.md or tasks.md. ${fix}`);
 }
 
-function locateFile(typed: string, root: string): SpecLocation {
+function locateFile(typed: string, root: string, pinned?: Where['pinned']): SpecLocation {
   const file = realpathSync.native(typed);
   const path = inside(root, file);
   const content = readDocument(file, path ?? typed);
+  const tag = pinned ? pinned.tag : currentTag(file, decode(content));
   if (path) {
-    const parts = partsOf(root, path, decode(content));
+    const parts: Part[] = [{ path, tag }, ...listsBelow(root, path)];
     const siblings = [...new Set([...siblingsOf(root, path), ...parts.slice(1).map((part) => part.path)])];
-    return { ...homeOf(root, path, parts[0]?.tag), path, siblings, content, parts };
+    return { ...homeOf(root, path, tag), path, siblings, content, parts };
   }
-  const tag = currentTag(file, decode(content));
   const id = hashedId(file, tag);
   const dir = `${SPECS}/${id}`;
   const name = basename(file).replace(/^(?:plan|verification)\.md$/i, 'imported-$&');

@@ -8,12 +8,6 @@ const CHANGE = /(?:^|\/)openspec\/(?:.+\/)?(?:tasks|proposal)\.md$/i;
 const taskmasterState = z.object({ currentTag: z.string().min(1) });
 const filledTag = z.object({ tasks: z.array(z.unknown()).min(1) });
 
-/** What the tool that keeps this list would work on, where the file alone does not say. */
-export function partsOf(root: string, path: string, text: string): Part[] {
-  const tag = currentTag(join(root, path), text);
-  return [{ path, tag }, ...listsBelow(root, path)];
-}
-
 /** Task Master's choice of a tag, unless it is the one that is read anyway. */
 export function currentTag(file: string, text: string): string | undefined {
   if (!file.endsWith('.json')) return undefined;
@@ -27,7 +21,7 @@ export function currentTag(file: string, text: string): string | undefined {
 }
 
 /** An OpenSpec change may keep a tasks.md for each layer, beside its own or in place of it. */
-function listsBelow(root: string, path: string): Part[] {
+export function listsBelow(root: string, path: string): Part[] {
   const { dir, name } = posix.parse(path);
   if (!CHANGE.test(path) || (name === 'proposal' && statOf(join(root, dir, 'tasks.md')))) return [];
   return filesBelow(root, dir, 3)

@@ -23,6 +23,16 @@ export interface Part {
   folder?: string | undefined;
 }
 
+/** Where a run's items are. A run that version 0.1 began has no `parts`. */
+export interface SourcePlace {
+  path: string;
+  parts?: Part[] | undefined;
+}
+
+export function partsIn({ path, parts }: SourcePlace): Part[] {
+  return parts ?? [{ path }];
+}
+
 const TITLE_WIDTH = 500;
 
 /** A spec's active criteria, or the items of an imported task list. */
@@ -33,7 +43,8 @@ export function readSource(part: string | Part, text: string): Source {
 }
 
 /** One source from those of a run's parts, the main one first. */
-export function joinSources(main: Source, below: Source[]): Source {
+export function joinSources([main, ...below]: Source[]): Source {
+  if (!main) throw new Error('a source has at least one part');
   const lists = [main, ...below].filter(({ format }) => format !== 'spec');
   if (below.length === 0 || !lists[0]) return main;
   return {
