@@ -1,11 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { Refusal } from '../host/errors.ts';
+import { Secrets } from '../host/text/secrets.ts';
 import { readPatch } from '../proof/report/change.ts';
 import { reportMarkdown } from '../proof/report/markdown.ts';
 import type { Report } from '../proof/report/report.ts';
-import { reportText } from '../proof/report/terminal.ts';
+import { reportText, type Terminal } from '../proof/report/terminal.ts';
 import { printJson, send, warn } from './output.ts';
-import { paintFor, unpainted, widthOf } from './style.ts';
+import { isScreen, paintFor, unpainted, widthOf } from './style.ts';
 
 export interface ReportOptions {
   json?: boolean;
@@ -13,21 +14,39 @@ export interface ReportOptions {
   html?: string;
 }
 
-export const reportFor = (stream: NodeJS.WriteStream, report: Report): string =>
-  reportText(report, { columns: widthOf(stream), color: paintFor(stream) !== unpainted });
+/** Lines are broken only on a screen, so that grep finds a whole one. */
+export const reportFor = (stream: NodeJS.WriteStream, report: Report, more?: Partial<Terminal>): string =>
+  reportText(report, {
+    columns: isScreen(stream) ? widthOf(stream) : Infinity,
+    color: paintFor(stream) !== unpainted,
+    ...more,
+  });
 
-async function writePage(cwd: string, report: Report, path: string): Promise<void> {
+async function writePage(cwd: string, reports: Report[], path: string): Promise<void> {
   const { reportHtml } = await import('../proof/report/html.ts');
-  const page = reportHtml(report, report.change ? await readPatch(cwd, report.change) : '');
-  await writeFile(path, page).catch((error: NodeJS.ErrnoException) => {
+  const secrets = new Secrets();
+  const parts = await Array.fromAsync(reports, async (report) => {
+    const patch = report.change ? await readPatch(cwd, report.change) : '';
+    // Line by line, and not the signs, so that it is still a patch.
+    return { report, patch: patch.replace(/(?<=^[-+ ])[^\n]+/gm, (line) => secrets.redact(line)) };
+  });
+  await writeFile(path, reportHtml(parts)).catch((error: NodeJS.ErrnoException) => {
     throw new Refusal(`Cannot write ${path} (${error.code}). Give --html a file in a folder that exists.`);
   });
   warn(`Wrote ${path}`);
 }
 
-/** Prints a report in the form that was asked for, and writes its page too if that was. */
-export async function showReport(cwd: string, report: Report, json: unknown, options: ReportOptions): Promise<void> {
+/** Prints reports in the form that was asked for, and writes their page too if that was. `text` replaces the plain form. */
+export async function showReport(
+  cwd: string,
+  report: Report | Report[],
+  json: unknown,
+  options: ReportOptions & { text?: string },
+): Promise<void> {
+  const reports = [report].flat();
+  const joined = (draw: (report: Report) => string) => reports.map((each) => draw(each)).join('\n\n');
   if (options.json) printJson(json);
-  else await send(`${options.markdown ? reportMarkdown(report) : reportFor(process.stdout, report)}\n`);
-  if (options.html !== undefined) await writePage(cwd, report, options.html);
+  else if (options.markdown) await send(`${joined(reportMarkdown)}\n`);
+  else await send(`${options.text ?? joined((each) => reportFor(process.stdout, each))}\n`);
+  if (options.html !== undefined) await writePage(cwd, reports, options.html);
 }

@@ -13,19 +13,20 @@ import type { EventOf, RunRules } from '../ledger/run-events.ts';
 import type { Branch } from './branch/branch.ts';
 import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';
 import type { Call } from './decide.ts';
+import { factsOf } from './facts.ts';
 import { localLanding } from './landing/local.ts';
 import { connect } from './landing/pull-request/connect.ts';
 import { PullRequestLanding } from './landing/pull-request/pull-request.ts';
-import { remoteBaseRef } from './landing/pull-request/remote.ts';
 import { type Ended, Loop } from './loop.ts';
-import { Escalation, type RunFacts, type RunTools } from './run.ts';
+import { leftToShip } from './report/left-out.ts';
+import { shortDiffstat } from './report/own-change.ts';
+import { Escalation, type RunTools } from './run.ts';
 import { endLostSession } from './session/session.ts';
 import { getReady } from './start/preflight.ts';
 import type { StartingPoint } from './start/starting-point.ts';
 import type { History } from './state/history.ts';
 import type { Journal } from './state/journal.ts';
 import type { Live } from './state/run-store.ts';
-import { leftToShip, type Summary, shortDiffstat, summarize } from './summary.ts';
 
 interface Supervision {
   journal: Journal;
@@ -45,8 +46,6 @@ interface Supervision {
 
 export interface Outcome {
   history: History;
-  /** Present when the run waits. */
-  summary?: Summary;
   /** Present when a signal ended the call. */
   interrupted?: Interrupted;
 }
@@ -73,20 +72,19 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     const tools = await toolsFor(supervision);
     cleanUp.defer(() => tools.gates.checkouts[Symbol.asyncDispose]().catch(untidy));
     if (start) await getReady({ ...tools, branch }, start, rules);
-    const run = { ...tools, ...(await factsOf(history, branch, rules)) };
+    const facts = await factsOf(history, branch, rules);
+    if (!facts) throw new Error(`the commit that the run began at no longer holds ${history.started.spec.path}`);
+    const run = { ...tools, ...facts };
     void manager.trash.empty();
     await endLostSession(run, supervision.lastSeen);
     const landing = github ? new PullRequestLanding(run, github) : localLanding(run);
     loop = new Loop(run, landing, call, supervision.requireAgent ?? (async () => {}));
     const ended = await loop.drive();
     const head = await run.branch.head();
-    const [diffstat, summary] = await Promise.all([
-      shortDiffstat(run, head),
-      ended.state === 'waiting' ? summarize(run, head) : undefined,
-    ]);
+    const diffstat = await shortDiffstat(run, head);
     if (ended.state === 'landed') ended.detail = await leftToShip(run, head);
     loop.writeUnits(false);
-    return { ...(await finish(supervision, { ...ended, commit: head.id, diffstat })), summary };
+    return await finish(supervision, { ...ended, commit: head.id, diffstat });
   } catch (error) {
     // Ctrl-C also reaches the odd git process, whose failure is then only an echo of it.
     const failure: unknown = signal.aborted ? signal.reason : error;
@@ -120,15 +118,6 @@ async function toolsFor({ journal, config, rules, manager, branch, signal, start
     secrets: journal.secrets,
   };
   return { config, repository, journal, work, gates, signal };
-}
-
-/** `rules` are the recorded ones, with the secrets that the ledger does not hold. */
-async function factsOf(history: History, branch: Branch, rules: RunRules): Promise<RunFacts> {
-  const { ready, started } = history;
-  const source = ready && (await branch.sourceAt(ready.commit, started.spec.path));
-  if (!ready || !source) throw new Error(`the commit that the run began at no longer holds ${started.spec.path}`);
-  const baseRef = history.options.pr ? remoteBaseRef(history.id) : `refs/heads/${started.base}`;
-  return { history, ready: { ...ready, rules }, source, branch, baseRef };
 }
 
 async function finish({ journal, manager }: Supervision, ended: Ended): Promise<Outcome> {

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { examples, lazy, RUN_HELP } from '../lazy.ts';
 
 function lineCount(text: string): number {
@@ -29,6 +29,17 @@ export function registerInspecting(program: Command): void {
     .option('--json', 'print JSON; with --watch, a line for each change')
     .addHelpText('before', examples('cplat status', 'cplat status 007 --watch', 'cplat status --all'))
     .action(lazy(async () => (await import('./status.ts')).status));
+
+  program
+    .command('review')
+    .summary('what a run changed and what proves it: read this before you approve')
+    .argument('[run]', RUN_HELP)
+    .option('-a, --all', 'sum up every run that is unfinished or ended in the last day')
+    .option('--json', 'print JSON')
+    .addOption(new Option('--markdown', 'print Markdown').conflicts('json'))
+    .option('--html <file>', 'also write one page, with the diff')
+    .addHelpText('before', examples('cplat review', 'cplat review --all', 'cplat review 007 --html review.html'))
+    .action(lazy(async () => (await import('./review.ts')).review));
 
   program
     .command('logs')

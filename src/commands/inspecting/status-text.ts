@@ -90,6 +90,7 @@ export function statusText(status: RunStatus, { paint, width, height = Infinity 
   // A path that is cut or broken is of no use, and `cplat open` needs none.
   const worktree = `worktree  ${printable(tildePath(status.worktree))}`;
   const why = explanation(status).map(fit);
+  const readFirst = state === 'waiting' ? `cplat review ${run}\nthen: ` : '';
   const foot = [
     '',
     ...(activity ? [`now       ${clip(activity, Math.max(10, width - 10))}`] : []),
@@ -97,7 +98,7 @@ export function statusText(status: RunStatus, { paint, width, height = Infinity 
     ...(status.pr ? [`pr        ${printable(status.pr.url)}`] : []),
     ...(state !== 'running' && existsSync(status.worktree) && worktree.length <= width ? [worktree] : []),
     ...(why.length > 0 ? ['', ...why] : []),
-    ...(next && height === Infinity ? ['', `Next: ${printable(next)}`] : []),
+    ...(next && height === Infinity ? ['', printable(`Next: ${readFirst}${next}`)] : []),
   ];
   const room = height - [...head, ...foot].join('\n').split('\n').length;
   return [...head, ...around(unitLines(status, paint), finished(status), room, paint), ...foot].join('\n');

@@ -2,10 +2,10 @@ import { Refusal } from '../../host/errors.ts';
 import { launchRun } from '../../supervisor/start/launch.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { openStore } from '../store.ts';
-import { answerFor, conduct } from './conduct.ts';
+import { answerFor, awaitsAnswer, canAsk, conduct } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
 
-export function approve(name: string | undefined, flags: Pick<RunFlags, 'json'>): Promise<number> {
+export function approve(name: string | undefined, { yes, ...flags }: Pick<RunFlags, 'json' | 'yes'>): Promise<number> {
   const store = openStore();
   const history = store.find(name);
   const { state, next } = statusFromLedger(store, history);
@@ -15,6 +15,7 @@ export function approve(name: string | undefined, flags: Pick<RunFlags, 'json'>)
       `${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`,
     );
   }
+  if (awaitsAnswer(history) && !yes && canAsk(flags)) return conduct(flags, async () => ({ history }));
   const answer = state === 'waiting' ? answerFor(history, 'allow') : undefined;
   return conduct(flags, (launch) => launchRun({ ...launch, answer }, history.id));
 }

@@ -4,44 +4,9 @@ import type { EndState } from '../../ledger/run-events.ts';
 import type { Call } from '../../supervisor/decide.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { nextCommand } from '../../supervisor/state/status.ts';
-import type { Summary } from '../../supervisor/summary.ts';
 import { kindOf } from '../../units/unit.ts';
 import { excerpt, type Tone } from '../style.ts';
-import { describeGates, table } from './narrator.ts';
 import type { Screen } from './screen.ts';
-
-const MOST_LINES = 30;
-
-function capped(lines: string[]): string | undefined {
-  const more = lines.length > MOST_LINES ? [`and ${lines.length - MOST_LINES} more`] : [];
-  return [...lines.slice(0, MOST_LINES), ...more].join('\n') || undefined;
-}
-
-/** What the interrupt gate shows. */
-export function describeSummary(history: History, summary: Summary): string {
-  const { branch, base } = history.started;
-  const { usd, sessions } = history.spent;
-  const { commits, diffstat, gates, tasks, flaky, elsewhere, late, uncommitted, skipped, flags } = summary;
-  const unchecked = tasks.filter(({ check }) => check === undefined);
-  const passed = [
-    ...(gates.length > 0 ? [describeGates(Object.fromEntries(gates.map(({ name, command }) => [name, command])))] : []),
-    ...(tasks.length > unchecked.length ? [plural(tasks.length - unchecked.length, 'task check')] : []),
-  ];
-  const rows = table([
-    ['commits', capped(commits)],
-    ['changes', diffstat.replace(/^ /gm, '') || 'none'],
-    ['passed', capped(passed)],
-    ['no check', capped(unchecked.map(({ id, title }) => `${id} ${title}`))],
-    ['flaky', capped(flaky)],
-    ['skipped', capped(skipped)],
-    ['not done', capped(late.map((item) => `${item} (added after the run began)`))],
-    ['left out', capped(uncommitted.map((path) => `${path} (not committed)`))],
-    ['for you', capped(elsewhere.map((item) => `${item} (left elsewhere by the plan)`))],
-    ['spent', `${dollars(usd)} in ${plural(sessions, 'session')}`],
-  ]);
-  const flagged = flags.map(({ message, diff }) => `\nFlagged: ${message}${diff && `\n${indent(diff)}`}`);
-  return [`\nReady to land ${branch} on ${base}`, rows, ...flagged, ''].join('\n');
-}
 
 export function exitCodeOf({ ended, checkpoints }: History, { unit }: Call): number {
   if (ended?.state === 'landed' || ended?.state === 'built' || (unit !== undefined && checkpoints.has(unit)))
@@ -82,7 +47,8 @@ function nextSteps(history: History, state: EndState): string[] {
     return [
       options.pr ? 'Next: git pull' : `Next: git log --stat ${ready?.origin.slice(0, 7)}..${shellQuote(started.base)}`,
     ];
-  if (state === 'waiting') return [`${next}\n  or: cplat deny ${id} [--reason "<what to change>"]`];
+  if (state === 'waiting')
+    return [`${next}\n  or: cplat deny ${id} [--reason "<what to change>"]`, `  to read it first: cplat review ${id}`];
   if (state === 'built') return [`The branch is checked out in ${tildePath(started.worktree)}`, next];
   if (
     state !== 'escalated' ||

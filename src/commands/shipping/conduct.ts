@@ -6,11 +6,12 @@ import type { EventOf } from '../../ledger/run-events.ts';
 import { flagsOf } from '../../supervisor/decide.ts';
 import { type Idle, type Launch, launchRun } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
+import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import type { Outcome } from '../../supervisor/supervise.ts';
 import { printJson } from '../output.ts';
 import { openStore } from '../store.ts';
-import { close, describeSummary, exitCodeOf } from './closing.ts';
+import { close, exitCodeOf } from './closing.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
 import { Narrator } from './narrator.ts';
 import { Notifier } from './notifier.ts';
@@ -22,6 +23,12 @@ export function answerFor(history: History, verdict: Exclude<InterruptVerdict, '
   return { type: 'approval', verdict, by: 'person', commit, flags: flagsOf(history).map(({ message }) => message) };
 }
 
+/** With a `detail`, a run is waiting for something other than an answer. */
+export const awaitsAnswer = ({ ended }: History): boolean => ended?.state === 'waiting' && !ended.detail;
+
+export const canAsk = ({ headless, json }: RunFlags): boolean =>
+  !headless && !json && process.stdin.isTTY === true && process.stdout.isTTY === true;
+
 /**
  * Runs the supervisor in front of the operator, and resolves to the exit code. The supervisor never asks: it ends as
  * `waiting`, and an answer here starts it again, just as `cplat approve` would. So no lock is held while a question waits.
@@ -30,7 +37,6 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   const secrets = new Secrets();
   const store = openStore(secrets);
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);
-  const mayAsk = !flags.headless && !flags.json && process.stdin.isTTY === true && screen.stream.isTTY === true;
   const call = { unit: flags.unit, maxRuns: flags.maxRuns, earlierRuns: flags.earlierRuns };
   const notifier = new Notifier(store, screen);
   let workedMs = 0;
@@ -53,12 +59,10 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
       options: typedOptions(flags),
     };
     let outcome = await timed(() => start(launch));
-    // With a `detail`, the run is waiting for something other than an answer.
-    while (!('idle' in outcome) && outcome.summary && !outcome.history.ended?.detail) {
+    while (!('idle' in outcome) && awaitsAnswer(outcome.history)) {
       const { history } = outcome;
-      const summary = secrets.redact(describeSummary(history, outcome.summary));
-      if (!mayAsk) screen.line(summary.trimEnd());
-      const verdict = mayAsk ? await ask(summary, screen, signal) : 'quit';
+      await showWaiting(store, history, screen);
+      const verdict = canAsk(flags) ? await ask(screen, signal) : 'quit';
       if (verdict instanceof Interrupted) outcome.interrupted = verdict;
       if (verdict instanceof Interrupted || verdict === 'quit') break;
       outcome = await timed(() =>
@@ -78,11 +82,19 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   }).finally(() => notifier.finish());
 }
 
-async function ask(summary: string, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
+async function showWaiting(store: RunStore, history: History, screen: Screen): Promise<void> {
+  const [{ reportOfRun }, { reportFor }] = await Promise.all([
+    import('../inspecting/review.ts'),
+    import('../report-output.ts'),
+  ]);
+  const report = { ...(await reportOfRun(store, history, screen.secrets)), standing: 'ready to land' };
+  screen.stream.write(`\n${reportFor(screen.stream, report, screen.animated ? {} : { color: false })}\n`);
+}
+
+async function ask(screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
   const legend = 'allow lands it, deny ends the run, skip leaves it built, quit decides later.';
   try {
-    return (await humanInterruptGate(`${summary}\n${legend}`, { unattended: 'quit', output: screen.stream, signal }))
-      .verdict;
+    return (await humanInterruptGate(`\n${legend}`, { unattended: 'quit', output: screen.stream, signal })).verdict;
   } catch (error) {
     if (error instanceof Interrupted) return error;
     throw error;

@@ -83,6 +83,7 @@ export function registerShipping(program: Command): void {
     .command('approve')
     .summary('approve the waiting commit, flags included, and land it')
     .argument('[run]', RUN_HELP)
+    .option('-y, --yes', 'on a terminal, do not show the review and ask first')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat approve', 'cplat approve 007'))
     .action(lazy(async () => (await import('./approve.ts')).approve));

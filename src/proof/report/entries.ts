@@ -28,6 +28,8 @@ export interface Section {
   entries: Entry[];
   /** Someone's own words. */
   quote?: string;
+  /** It stands in the way of landing, so even the briefest form has it. */
+  urgent?: boolean;
   /** Of less interest than the rest, so a form may fold it away. */
   minor?: boolean;
 }

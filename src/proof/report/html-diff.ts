@@ -13,6 +13,10 @@ const AROUND_MUTANT = 3;
 /** A longer file starts folded, unless it has mutants. */
 const MOST_LINES_UNFOLDED = 150;
 
+/** A mutant's place in the page, by its id. */
+export type Anchor = (mutant: string) => string;
+type Placed = ProvedMutant & { anchor: string };
+
 interface Row {
   sign: string;
   text: string;
@@ -33,12 +37,12 @@ function* rowsOf(hunks: StructuredPatchHunk[]): Generator<Row> {
 
 const ROW_CLASSES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'gap' };
 
-const mutantNote = ({ id, status, change, reason }: ProvedMutant) =>
-  html`<div class="mutant ${MUTANT_TONES[status]}" id="${id}"><b>${MARKS[MUTANT_TONES[status]]} ${id} ${status}</b> <code>${change}</code>${
+const mutantNote = ({ id, status, change, reason, anchor }: Placed) =>
+  html`<div class="mutant ${MUTANT_TONES[status]}" id="${anchor}"><b>${MARKS[MUTANT_TONES[status]]} ${id} ${status}</b> <code>${change}</code>${
     reason && html` <span>${reason}</span>`
   }</div>`;
 
-function rowMarkup({ sign, text, line }: Row, mutants: ProvedMutant[]): Markup {
+function rowMarkup({ sign, text, line }: Row, mutants: Placed[]): Markup {
   const worst = ['survived', 'dismissed', 'killed'].find((status) =>
     mutants.some((mutant) => mutant.status === status),
   );
@@ -46,7 +50,7 @@ function rowMarkup({ sign, text, line }: Row, mutants: ProvedMutant[]): Markup {
   return html`<div class="row ${ROW_CLASSES[sign]} ${worst}"><i>${line}</i><i>${sign === '@' ? '' : sign}</i><code>${excerpt(text, 1)}</code>${notes}</div>`;
 }
 
-function fileMarkup(file: ChangedFile, rows: Row[], mutants: ProvedMutant[], room: number): Markup {
+function fileMarkup(file: ChangedFile, rows: Row[], mutants: Placed[], room: number): Markup {
   const onLine = Map.groupBy(mutants, ({ line }) => line);
   const nearMutant = ({ line }: Row) =>
     mutants.some((mutant) => Math.abs(mutant.line - (line ?? -Infinity)) <= AROUND_MUTANT);
@@ -64,11 +68,14 @@ ${shown.map((row) => rowMarkup(row, onLine.get(row.line ?? 0) ?? []))}${
 }
 
 /** Each changed file's diff with its mutants on their lines. Files with mutants come first. */
-export function diffMarkup(files: ChangedFile[], patch: string, mutants: ProvedMutant[]): Markup[] {
+export function diffMarkup(files: ChangedFile[], patch: string, mutants: ProvedMutant[], anchor: Anchor): Markup[] {
   const patches = Map.groupBy(parsePatch(patch), ({ oldFileName, newFileName, isDelete }) =>
     (isDelete ? oldFileName : newFileName)?.replace(/^[ab]\//, ''),
   );
-  const inFile = Map.groupBy(mutants, ({ file }) => file);
+  const inFile = Map.groupBy(
+    mutants.map((mutant) => ({ ...mutant, anchor: anchor(mutant.id) })),
+    ({ file }) => file,
+  );
   let room = MOST_LINES;
   return files
     .toSorted((a, b) => Number(inFile.has(b.path)) - Number(inFile.has(a.path)))

@@ -34,6 +34,7 @@ h2 small { margin-left: .4rem }
 .figures b { display: block; font-size: 1.45rem; letter-spacing: -.02em }
 .figures div, section > ul, blockquote, .file { background: var(--card); border: 1px solid var(--rule); border-radius: 10px }
 footer { margin-top: 2.5rem }
+article + article { margin-top: 3rem; padding-top: 3rem; border-top: 2px solid var(--rule) }
 
 ul { margin: 0; padding: 0; list-style: none }
 section > ul > li { position: relative; padding: .55rem 1rem }

@@ -4,7 +4,7 @@ import { diffstatOf } from './change.ts';
 import { type Entry, type Section, type Tone, total } from './entries.ts';
 import { criteria, isKilled, isRedToGreen, mutants, otherTests, revised } from './proof-sections.ts';
 import type { Report } from './report.ts';
-import { changes, commits, flags, gates, leftOut, notes, problem, review, timeline } from './run-sections.ts';
+import { changes, commits, flags, gates, leftOut, notes, planned, problem, review, timeline } from './run-sections.ts';
 
 /** What a report says, in the order that it says it. The three forms differ only in how they draw it. */
 export interface Outline {
@@ -22,11 +22,12 @@ export interface Figure {
   tone?: Tone;
 }
 
-const VERDICTS: Record<Proof['verdict'] | 'none', [Tone, string]> = {
+const VERDICTS: Record<Proof['verdict'] | 'verified' | 'unfinished', [Tone, string]> = {
   proved: ['good', 'Proved'],
   flagged: ['warn', 'Flagged'],
   failed: ['bad', 'Failed'],
-  none: ['quiet', 'No proof'],
+  verified: ['good', 'Verified'],
+  unfinished: ['quiet', 'Unfinished'],
 };
 
 function figuresOf({ proof, change, run }: Report): Figure[] {
@@ -59,15 +60,15 @@ function cut(entries: Entry[], most: number): Entry[] {
 
 /** `most` is how many entries a section may list. */
 export function outlineOf(report: Report, most: number): Outline {
-  const { title, proof, run } = report;
+  const { title, standing, proof, run } = report;
   const raised = flags(report);
-  const judged = proof?.verdict ?? 'none';
+  const judged = proof?.verdict ?? (run?.verified ? 'verified' : 'unfinished');
   const [tone, verdict] = VERDICTS[judged !== 'failed' && raised.entries.length > 0 ? 'flagged' : judged];
   const sections = [
     problem(report),
     raised,
     gates(report),
-    ...(proof ? [criteria(proof), otherTests(proof), revised(proof), mutants(proof)] : []),
+    ...(proof ? [criteria(proof), otherTests(proof), revised(proof), mutants(proof)] : [planned(report)]),
     notes(report),
     review(report),
     leftOut(report),
@@ -79,10 +80,10 @@ export function outlineOf(report: Report, most: number): Outline {
     tone,
     verdict,
     title,
-    standing: run?.standing,
+    standing,
     figures: figuresOf(report),
     sections: sections
       .filter(({ entries, summary, quote }) => entries.length > 0 || summary || quote)
-      .map((section) => ({ ...section, entries: cut(section.entries, most) })),
+      .map((section) => ({ ...section, entries: cut(section.entries, section === raised ? most * 4 : most) })),
   };
 }

@@ -1,3 +1,4 @@
+import type { Secrets } from '../../host/text/secrets.ts';
 import type { Flag, Proof } from '../proof.ts';
 import type { Change } from './change.ts';
 
@@ -5,20 +6,24 @@ export interface UnitSpend {
   unit: string;
   title?: string;
   state: 'done' | 'open' | 'skipped';
-  /** How long its sessions took. */
+  /** How long its sessions and gates took. */
   ms: number;
   usd: number;
   sessions: number;
 }
 
 /** What a run adds to a proof, or offers in place of one. */
-export interface RunFacts {
-  /** Where it stands, such as `Waiting for approval`. */
-  standing: string;
+export interface RunDetails {
+  verified: boolean;
   /** Why it stopped short, if it did. */
   problem?: string;
   flags: Flag[];
   gates: Proof['gates'];
+  /** Shown until there is a proof: the tasks that the plan has for each criterion. */
+  criteria: { id: string; text: string; tasks: { id: string; title: string; check?: string; done: boolean }[] }[];
+  /** Shown until there is a proof: the tasks that have no check. */
+  unchecked: string[];
+  notes: string[];
   /** The reviewer's own words. */
   review?: string;
   timeline: UnitSpend[];
@@ -29,8 +34,14 @@ export interface RunFacts {
 export interface Report {
   /** What was judged: `feature/cart → main`. */
   title: string;
+  /** Where a run stands, such as `waiting for approval`. */
+  standing?: string;
   /** Absent for a run that has not got that far. */
   proof?: Proof;
   change?: Change;
-  run?: RunFacts;
+  run?: RunDetails;
 }
+
+/** Done before a report is drawn: a secret that has been escaped or broken over two lines is no longer found. */
+export const redacted = (report: Report, secrets: Secrets): Report =>
+  JSON.parse(JSON.stringify(report), (_, value) => (typeof value === 'string' ? secrets.redact(value) : value));

@@ -5,11 +5,14 @@ import type { Report, UnitSpend } from './report.ts';
 
 export function problem({ run }: Report): Section {
   const [text, ...rest] = run?.problem?.split('\n') ?? [];
-  return { heading: 'Stopped by', entries: text ? [{ tone: 'bad', text, block: rest.join('\n') }] : [] };
+  return { heading: 'Stopped by', urgent: true, entries: text ? [{ tone: 'bad', text, block: rest.join('\n') }] : [] };
 }
 
+export const FLAGS = 'Flags';
+
 export const flags = ({ proof, run }: Report): Section => ({
-  heading: 'Flags',
+  heading: FLAGS,
+  urgent: true,
   entries: uniqueBy([...(proof?.flags ?? []), ...(run?.flags ?? [])], ({ message }) => message).map(
     ({ message, diff }) => ({ tone: 'warn', text: message, block: diff }),
   ),
@@ -28,8 +31,22 @@ export const gates = ({ proof, run }: Report): Section => ({
   ),
 });
 
-export function notes({ proof }: Report): Section {
-  const said = proof?.notes ?? [];
+export const planned = ({ run }: Report): Section => ({
+  heading: 'Criteria',
+  entries: (run?.criteria ?? []).map(({ id, text, tasks }) => ({
+    tone: tasks.length > 0 && tasks.every(({ done }) => done) ? 'good' : 'quiet',
+    label: id,
+    text,
+    entries: tasks.map(({ id, title, check, done }) => ({
+      text: `${id} ${title}`,
+      code: check,
+      aside: done ? check && 'passed' : 'not done',
+    })),
+  })),
+});
+
+export function notes({ proof, run }: Report): Section {
+  const said = [...(proof?.notes ?? []), ...(run?.notes ?? [])];
   const unnamed = proof?.evidence === 'exit-code' && !said.some((note) => /exit code/.test(note));
   const all = unnamed ? ['The runner named no tests, so only its exit code is evidence.', ...said] : said;
   return { heading: 'Notes', entries: all.map((text) => ({ tone: 'quiet', text })) };
@@ -39,7 +56,10 @@ export const review = ({ run }: Report): Section => ({ heading: 'Review', entrie
 
 export const leftOut = ({ proof, run }: Report): Section => ({
   heading: 'Left out',
-  entries: uniqueBy([...(run?.leftOut ?? []), ...(proof?.leftOut ?? [])], ({ what }) => what).map(({ what, why }) => ({
+  entries: uniqueBy(
+    [...(run?.leftOut ?? []), ...(proof?.leftOut ?? run?.unchecked.map((what) => ({ what, why: 'no check' })) ?? [])],
+    ({ what }) => what,
+  ).map(({ what, why }) => ({
     tone: 'quiet',
     text: what,
     aside: why,
@@ -64,12 +84,14 @@ export const commits = ({ change, run }: Report): Section => ({
   entries: ((run && change?.commits) ?? []).map(({ id, subject }) => ({ label: id, text: subject })),
 });
 
-const UNIT_TONES = { done: 'good', open: 'quiet', skipped: 'warn' } as const;
+const UNIT_TONES = { done: 'good', open: 'quiet', skipped: 'quiet' } as const;
 
 const spendOf = ({ state, ms, usd, sessions }: UnitSpend) =>
   [
     state !== 'done' && (state === 'open' ? 'not done' : state),
-    ...(sessions > 0 ? [duration(ms), dollars(usd), sessions > 1 && plural(sessions, 'session')] : []),
+    ms > 0 && duration(ms),
+    sessions > 0 && dollars(usd),
+    sessions > 1 && plural(sessions, 'session'),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -5,6 +5,7 @@ import { oneLine, printable } from '../../host/text/text.ts';
 import { type Entry, excerpt, MARKS, type Section, type Tone } from './entries.ts';
 import { outlineOf } from './outline.ts';
 import type { Report } from './report.ts';
+import { FLAGS } from './run-sections.ts';
 
 const MOST_ENTRIES = 30;
 const MOST_LINES = 60;
@@ -13,9 +14,11 @@ const COLORS = { good: 'green', warn: 'yellow', bad: 'red', quiet: 'dim', strong
 export interface Terminal {
   columns: number;
   color: boolean;
+  /** Only the verdict, the figures and what stands in the way. */
+  brief?: boolean;
 }
 
-export function reportText(report: Report, { columns, color }: Terminal): string {
+export function reportText(report: Report, { columns, color, brief }: Terminal): string {
   const paint = (tone: Tone | 'strong' | undefined, text: string) =>
     color && tone && text ? styleText(COLORS[tone], text, { validateStream: false }) : text;
   const line = (text = '') => oneLine(text, 1000);
@@ -43,23 +46,34 @@ export function reportText(report: Report, { columns, color }: Terminal): string
         label && `${paint('strong', line(label).padEnd(labelWidth))}  `,
         steps && `${steps.map(({ tone, word }) => paint(tone, word)).join(' → ')}  `,
       ];
-      const body = [line(text), line(code), paint('quiet', line(aside))].filter(Boolean).join('  ');
+      const words = [line(text), line(code), paint('quiet', line(aside))].filter(Boolean).join('  ');
       return [
-        hang(margin + lead.filter(Boolean).join(''), body).trimEnd(),
+        hang(margin + lead.filter(Boolean).join(''), words).trimEnd(),
         ...(block ? quoted(block, `${margin}  `) : []),
         ...listed(entries, `${margin}    `),
       ];
     });
   };
 
-  const section = ({ heading, summary, entries, quote }: Section) => [
-    '',
-    summary ? hang(`${paint('strong', heading)}  `, summary) : paint('strong', heading),
-    ...listed(entries, '  '),
-    ...(quote ? quoted(quote, '  ') : []),
+  // Each flag has a line that a script can find.
+  const flagged = ({ text, block }: Entry) => [
+    hang(`${paint('warn', 'Flagged:')} `, line(text)),
+    ...(block ? quoted(block, '  ') : []),
   ];
 
+  const body = ({ heading, entries }: Section) =>
+    heading === FLAGS ? entries.flatMap(flagged) : listed(entries, '  ');
+
+  const section = (each: Section) => {
+    const heading = paint('strong', each.heading);
+    const top = each.heading === FLAGS ? [] : [each.summary ? hang(`${heading}  `, each.summary) : heading];
+    return ['', ...top, ...body(each), ...(each.quote ? quoted(each.quote, '  ') : [])];
+  };
+
   const { tone, verdict, title, standing, figures, sections } = outlineOf(report, MOST_ENTRIES);
+  const urgent = sections
+    .filter(({ urgent }) => urgent)
+    .flatMap((each) => body({ ...each, entries: each.entries.map(({ block: _, ...entry }) => entry) }));
   // No-break spaces keep each figure on one line.
   const glance = figures.map(({ value, of, tone }) => `${paint(tone, value)} ${of}`.replaceAll(' ', '\u00a0'));
   return [
@@ -68,6 +82,6 @@ export function reportText(report: Report, { columns, color }: Terminal): string
       [title, standing].filter(Boolean).map(line).join(' · '),
     ),
     hang('  ', glance.join('\u00a0· ')).replaceAll('\u00a0', ' '),
-    ...sections.flatMap(section),
+    ...(brief ? urgent : sections.flatMap(section)),
   ].join('\n');
 }

@@ -2,8 +2,8 @@ import type { Commit } from '../../../host/git/objects.ts';
 import { git, isAncestor } from '../../../host/git/run.ts';
 import { oneLine, shellQuote, shortSha } from '../../../host/text/text.ts';
 import type { Finding } from '../../decide.ts';
+import { reportOf } from '../../report/report.ts';
 import { Escalation, type Run } from '../../run.ts';
-import { summarize } from '../../summary.ts';
 import type { LandAttempt, Landing } from '../landing.ts';
 import { describeRun, titleFor, withDescription } from './body.ts';
 import { mergeStep, pullStep } from './branches.ts';
@@ -167,15 +167,8 @@ export class PullRequestLanding implements Landing {
   }
 
   async #describe(head: Commit): Promise<string> {
-    const { history, source, journal } = this.run;
-    const facts = {
-      spec: history.started.spec.path,
-      commit: head.id,
-      items: source.items.filter(({ done }) => !done),
-      summary: await summarize(this.run, head),
-      spent: history.spent,
-    };
-    return describeRun(facts, (text) => journal.secrets.redact(text));
+    const { history, branch, journal } = this.run;
+    return describeRun(await reportOf(history, branch, journal.secrets), history.started.spec.path, head.id);
   }
 
   async #open(head: Commit, body: string): Promise<void> {
