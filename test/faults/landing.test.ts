@@ -152,7 +152,7 @@ describe('an approval names a commit', () => {
     const { worktree } = await w.status();
     w.sh(write('lib/late.js', '// late') + commit('Late'), worktree);
     w.sh('echo idea > scratch.txt', worktree);
-    expect((await exits(3, w.cplat('approve'))).out).toMatch(/Late[\s\S]*left out scratch\.txt/);
+    expect((await exits(3, w.cplat('approve'))).out).toMatch(/scratch\.txt +not committed[\s\S]*Late/);
     expect(w.ledger('gate').at(-1)).toMatchObject({ tree: w.sh(`git rev-parse ${BRANCH}^{tree}`), checkout: 'fresh' });
 
     const { out } = await exits(0, w.cplat('approve'));

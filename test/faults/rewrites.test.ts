@@ -67,7 +67,7 @@ test('what the base gains meanwhile is said: a criterion, and a red gate that --
   const w = await scripted(p, { 'task:t1': honest + later, verification: 'true' });
   await exits(1, ship(w));
   const { out } = await exits(3, w.cplat('resume', '--allow-red'));
-  expect(out).toMatch(/not done AC-012\.9 round it[\s\S]*excused by --allow-red, is still red/);
+  expect(out).toMatch(/excused by --allow-red, is still red[\s\S]*AC-012\.9 round it +added after the run began/);
   expect((await exits(0, w.cplat('approve'))).out).toMatch(/not done: AC-012\.9\n.*cplat ship 012-fees/);
 });
 

@@ -76,7 +76,7 @@ test('a test gate that fails once, on the base and at verification, is rerun and
   const flaky = 'mark="$HOME/seen-$(basename "$PWD")"; test -e "$mark" || { touch "$mark"; exit 1; }';
   const w = await world({ files: { ...project.files, 'flaky.sh': flaky }, agent: project.honest });
   const { out } = await exits(3, w.cplat('ship', RUN));
-  expect(out).toMatch(/flaky +sh flaky\.sh/);
+  expect(out).toMatch(/Flaky.*: sh flaky\.sh/);
   const reruns = w.ledger('gate').filter(({ flaky }) => flaky);
   expect(reruns.map(({ checkout }) => checkout)).toEqual(['work', 'fresh']);
   expect(w.units()).toEqual(['task:t1']);

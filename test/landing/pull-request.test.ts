@@ -40,7 +40,7 @@ describe.skipIf(missing('gh'))('landing by pull request', () => {
     expect(built.out).toMatch(new RegExp(`Built .*${PULL_URL}`));
     expect(hub.git('for-each-ref', '--format=%(refname)')).toBe(`refs/heads/${BRANCH}\nrefs/heads/main`);
     expect(hub.pulls).toMatchObject([{ title: 'Fees', base: 'main', state: 'open' }]);
-    expect(hub.pulls[0].body).toMatch(/Criteria.*test gate passed.*Flags.*Spend\s+\$\S+ in 1 session/s);
+    expect(hub.pulls[0].body).toMatch(/Gates\s+- ✅ \*\*test.*Timeline: \$\S+ in 1 session/s);
 
     hub.pulls[0].body = `A reviewer's words.\n${hub.pulls[0].body}`;
     // The guard would flag this if it took it for the branch's doing.

@@ -47,7 +47,7 @@ describe('a run is a list of units', () => {
     expect(await w.status()).toMatchObject({ state: 'built', next: 'cplat ship say-who-we-are' });
     expect(w.landed()).toBe(false);
     const { out } = await exits(3, w.cplat('ship', 'say-who-we-are'));
-    expect(out).toMatch(/no check +a Say it/);
+    expect(out).toMatch(/a Say it +no check/);
     await exits(0, w.cplat('approve'));
     expect(w.sh(`cat ABOUT.md ${dir}/spec.md`)).toMatch(/A shop\.[\s\S]*say who we are/);
     expect(w.units()).toEqual(['plan', 'task:a']);

@@ -2,6 +2,7 @@ import { humanInterruptGate, type InterruptVerdict } from '../../gates/interrupt
 import { EXIT } from '../../host/errors.ts';
 import { Interrupted, interruptibly } from '../../host/process/signals.ts';
 import { Secrets } from '../../host/text/secrets.ts';
+import { plural } from '../../host/text/text.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { flagsOf } from '../../supervisor/decide.ts';
 import { type Idle, type Launch, launchRun } from '../../supervisor/start/launch.ts';
@@ -62,7 +63,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
     while (!('idle' in outcome) && awaitsAnswer(outcome.history)) {
       const { history } = outcome;
       await showWaiting(store, history, screen);
-      const verdict = canAsk(flags) ? await ask(screen, signal) : 'quit';
+      const verdict = canAsk(flags) ? await ask(flagsOf(history).length, screen, signal) : 'quit';
       if (verdict instanceof Interrupted) outcome.interrupted = verdict;
       if (verdict instanceof Interrupted || verdict === 'quit') break;
       outcome = await timed(() =>
@@ -91,10 +92,13 @@ async function showWaiting(store: RunStore, history: History, screen: Screen): P
   screen.stream.write(`\n${reportFor(screen.stream, report, screen.animated ? {} : { color: false })}\n`);
 }
 
-async function ask(screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
+async function ask(flags: number, screen: Screen, signal: AbortSignal): Promise<InterruptVerdict | Interrupted> {
+  // They head the report, and may have scrolled out of sight.
+  const reminder = flags > 0 ? `Allowing accepts the ${plural(flags, 'flag')} above.\n` : '';
   const legend = 'allow lands it, deny ends the run, skip leaves it built, quit decides later.';
   try {
-    return (await humanInterruptGate(`\n${legend}`, { unattended: 'quit', output: screen.stream, signal })).verdict;
+    return (await humanInterruptGate(`\n${reminder}${legend}`, { unattended: 'quit', output: screen.stream, signal }))
+      .verdict;
   } catch (error) {
     if (error instanceof Interrupted) return error;
     throw error;

@@ -72,7 +72,7 @@ export function mutants({ mutants }: Proof): Section {
     .map(([status, { length }]) => `${length} ${status}`);
   return {
     heading: 'Mutants',
-    summary: counts.join(', ') + (survived.length > 0 ? ': the tests still pass with the code broken so' : ''),
+    summary: counts.join(', ') + (survived.length > 0 ? '; no test noticed these' : ''),
     entries: [...survived, ...dismissed].map(({ id, file, line, change, status, reason }) => ({
       tone: MUTANT_TONES[status],
       label: id,

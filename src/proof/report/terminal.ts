@@ -9,6 +9,7 @@ import { FLAGS } from './run-sections.ts';
 
 const MOST_ENTRIES = 30;
 const MOST_LINES = 60;
+const MOST_QUOTED_LINES = 300;
 const COLORS = { good: 'green', warn: 'yellow', bad: 'red', quiet: 'dim', strong: 'bold' } as const;
 
 export interface Terminal {
@@ -24,13 +25,16 @@ export function reportText(report: Report, { columns, color, brief }: Terminal):
   const line = (text = '') => oneLine(text, 1000);
 
   /** What runs over lines up under the start of `text`. */
-  const hang = (lead: string, text: string, under = ' '.repeat(stringWidth(lead))) =>
-    lead + wrapAnsi(text, Math.max(20, columns - stringWidth(lead)), { hard: true }).replaceAll('\n', `\n${under}`);
+  const hang = (lead: string, text: string, under?: string): string => {
+    const width = stringWidth(lead);
+    if (width > columns / 2) return wrapAnsi(lead + text, columns, { hard: true, trim: false });
+    return lead + wrapAnsi(text, columns - width, { hard: true }).replaceAll('\n', `\n${under ?? ' '.repeat(width)}`);
+  };
 
   // The bar keeps an agent's lines from passing for cplat's own.
-  const quoted = (text: string, margin: string) => {
+  const quoted = (text: string, margin: string, most = MOST_LINES) => {
     const bar = `${margin}${paint('quiet', '│')} `;
-    return excerpt(printable(text), MOST_LINES)
+    return excerpt(printable(text), most)
       .split('\n')
       .map((row) => {
         const [indent = ''] = /^ {0,20}/.exec(row.replaceAll('\t', '  ')) ?? [];
@@ -67,7 +71,7 @@ export function reportText(report: Report, { columns, color, brief }: Terminal):
   const section = (each: Section) => {
     const heading = paint('strong', each.heading);
     const top = each.heading === FLAGS ? [] : [each.summary ? hang(`${heading}  `, each.summary) : heading];
-    return ['', ...top, ...body(each), ...(each.quote ? quoted(each.quote, '  ') : [])];
+    return ['', ...top, ...body(each), ...(each.quote ? quoted(each.quote, '  ', MOST_QUOTED_LINES) : [])];
   };
 
   const { tone, verdict, title, standing, figures, sections } = outlineOf(report, MOST_ENTRIES);
