@@ -13,6 +13,7 @@ import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.ts'
 
 const INSTALL = {
   bwrap: 'apt-get install bubblewrap',
+  chromium: 'apt-get install chromium',
   gh: 'apt-get install gh',
   openssl: 'apt-get install openssl',
   'redis-server': 'apt-get install redis-server',

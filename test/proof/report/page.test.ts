@@ -1,4 +1,4 @@
-import { chromium } from 'playwright-core';
+import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../../src/host/sandbox/bubblewrap.ts';
 import { reportHtml } from '../../../src/proof/report/html.ts';
@@ -7,8 +7,8 @@ import { scratchMachine } from '../../support/machine.ts';
 import { PATCH, sampleReport } from './sample.ts';
 
 describe.skipIf(missing('chromium'))('the page in a browser', () => {
-  let browser;
-  let machine;
+  let browser: Browser;
+  let machine: ReturnType<typeof scratchMachine>;
   beforeAll(async () => {
     machine = scratchMachine();
     const args = ['--disable-gpu', '--disable-quic'];
