@@ -10,7 +10,7 @@ import type { History } from './state/history.ts';
  */
 export async function factsOf(history: History, branch: Branch, rules?: RunRules): Promise<RunFacts | undefined> {
   const { ready, started } = history;
-  const source = ready && (await branch.sourceAt(ready.commit, started.spec.path));
+  const source = ready && (await branch.sourceAt(ready.commit, started.spec));
   if (!ready || !source) return undefined;
   const baseRef = history.options.pr ? remoteBaseRef(history.id) : `refs/heads/${started.base}`;
   return { history, ready: { ...ready, rules: rules ?? ready.rules }, source, branch, baseRef };

@@ -82,7 +82,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     const ended = await loop.drive();
     const head = await run.branch.head();
     const diffstat = await shortDiffstat(run, head);
-    if (ended.state === 'landed') ended.detail = await leftToShip(run, head);
+    if (ended.state === 'landed' || ended.state === 'built') ended.detail = await leftToShip(run, head);
     loop.writeUnits(false);
     return await finish(supervision, { ...ended, commit: head.id, diffstat });
   } catch (error) {

@@ -77,8 +77,7 @@ export class Branch implements AsyncDisposable {
     return file && this.#plans(file.id, () => readPlan(path, decode(file.bytes)));
   }
 
-  async sourceAt(commit: string, where: SourcePlace | string): Promise<Source | undefined> {
-    const place = typeof where === 'string' ? { path: where } : where;
+  async sourceAt(commit: string, place: SourcePlace): Promise<Source | undefined> {
     const sources: Source[] = [];
     for (const part of partsIn(place)) {
       const file = await this.objects.file(commit, part.path);

@@ -52,6 +52,7 @@ describe('a task heading', () => {
   test.each([
     'Task 2: Sum ✅',
     '✅ Task 2: Sum',
+    'Task 2: ✅ Sum (COMPLETED)',
     'Task 2: Sum ✔️ DONE (2026-03-01)',
     'Task 2: Sum [COMPLETE]',
     'Task 2: Sum — done',
