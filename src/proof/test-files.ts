@@ -1,47 +1,48 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { itemsOf, LANGUAGES, type Language } from '../host/config/detect/languages.ts';
 
-const JS = '{js,jsx,ts,tsx,mjs,cjs,mts,cts}';
-const OPTIONS = { dot: true, nocase: true };
+const languages: Language[] = Object.values(LANGUAGES);
+const listed = (key: Exclude<keyof Language, 'byName'>, from = languages): string[] =>
+  itemsOf(...from.map((language) => language[key]));
+const endingIn = (extensions: string[]): RegExp => new RegExp(`\\.(${extensions.join('|')})$`);
 
-const CASES = [
-  `**/*{.,_,-}test.${JS}`,
-  `**/*.{spec,test-d,e2e,e2e-spec,cy}.${JS}`,
-  `**/test.${JS}`,
-  `test-*.${JS}`,
-  '**/{test_*,*_test,tests,test}.py',
-  '**/*_test.go',
-  '**/{tests,test,*_tests,*_test}.rs',
-  '**/*_{spec,test}.rb',
-  '**/*.bats',
-];
-const FOLDERS = ['**/{test,tests,__test__,__tests__}/**', '{,packages/*/,apps/*/}{spec,e2e,cypress}/**'];
 const HELPERS = 'test{,-,_}{util,utils,helper,helpers,support}';
 const SUPPORT = [
   '**/{__mocks__,__snapshots__,__fixtures__,testdata}/**',
   '{,packages/*/,apps/*/}{fixtures/**,src/**/fixtures/**/*.{json,yaml,yml,txt,csv,xml}}',
   `**/${HELPERS}/**`,
-  `**/${HELPERS}.{go,rs,py}`,
-  `**/{${HELPERS},*.${HELPERS},*.fixture,*.fixtures}.${JS}`,
+  `**/{,*.}${HELPERS}.{${listed('extensions')}}`,
   '**/*.{snap,snapshot,golden}',
-  '**/conftest.py',
-  `**/{setup{,-,_}{test,tests,jest,vitest},{jest,vitest,test}{,.,-,_}setup}.${JS}`,
+  ...listed('support'),
 ];
 /** Specs and plans are guarded as such, and cplat ticks them. */
 const SPECS = ['docs/specs/**', '{specs,openspec,.kiro}/**/*.md'];
 
 const isSpec = picomatch(SPECS, { dot: true });
-const isNamedAsCases = picomatch(CASES, OPTIONS);
-const isInTestFolder = picomatch(FOLDERS, OPTIONS);
-const isSupport = picomatch(SUPPORT, OPTIONS);
-const isDocument = picomatch(['spec/**/*.{md,yaml,yml,json}', '**/README*'], OPTIONS);
+const isNamedAsCases = layout(listed('cases'));
+const isInTestFolder = layout(['**/{test,tests}', ...listed('folders')].map((folder) => `${folder}/**`));
+const isSupport = layout(SUPPORT);
+const isDocument = layout(['spec/**/*.{md,yaml,yml,json}', '**/readme*']);
 
-const RUN_BY_FOLDER = /\.([cm]?[jt]s|[jt]sx|rs|sh|java|kt|php|exs|cs|c|cc|cpp)$/;
+const CODE = endingIn(listed('extensions'));
+const RUN_BY_FOLDER = endingIn(
+  listed(
+    'extensions',
+    languages.filter(({ byName }) => !byName),
+  ),
+);
 const DATA_FOLDER = /(^|\/)(_*fixtures?_*|testdata|_*snapshots_*)\//i;
 const HELPER_FOLDER =
   /(^|\/)(tests?|__tests__|spec|e2e|cypress)\/(.*\/)?(helpers?|support|common|utils?|mocks?|_[^/]*)\//i;
 const HELPER_NAME =
   /^_|(^|[._-])(helpers?|utils?|setup|teardown|support|common|fixtures?|mocks?|config|harness)\.|^run(ner|[_-].*)?\.|\.d\.ts$/i;
+
+/** Letter case counts only in a glob that has a capital. */
+function layout(globs: string[]): (path: string) => boolean {
+  const matchers = globs.map((glob) => picomatch(glob, { dot: true, nocase: !/[A-Z]/.test(glob) }));
+  return (path) => matchers.some((matches) => matches(path));
+}
 
 export function pathMatcher(globs: string[]): (path: string) => boolean {
   // A folder's name stands for all in it, and a bare pattern for any depth, as in .gitignore.
@@ -73,8 +74,7 @@ export function holdsTestCases(path: string): boolean {
 /** The same question, of a path that is known to be a test. Where only the project says so, its name tells less. */
 export function isCaseFile(path: string): boolean {
   if (holdsTestCases(path)) return true;
-  const isCode = RUN_BY_FOLDER.test(path) || /\.(py|go|rb|feature)$/.test(path);
-  return isCode && !isInTestFolder(path) && !DATA_FOLDER.test(path) && !isHelper(path);
+  return CODE.test(path) && !isInTestFolder(path) && !DATA_FOLDER.test(path) && !isHelper(path);
 }
 
 function isHelper(path: string): boolean {
