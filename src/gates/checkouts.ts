@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { ifPresent } from '../host/files/files.ts';
+import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { copySubmodules } from '../host/git/submodules.ts';
 import { scratchCommit } from '../host/git/trees.ts';
 import type { WorktreeManager } from '../host/git/worktree-manager.ts';
@@ -95,7 +96,8 @@ export class Checkouts implements AsyncDisposable {
     const { worktree } = work;
     const untracked = onBase ? (await work.status()).untracked : [];
     // The base does not commit these, and they will be back whenever the agent runs a gate itself.
-    await worktree.exclude(untracked);
+    await worktree.excludeLeftovers(untracked);
+    if (onBase) noteGenerated(worktree, await ignoredEntries(worktree));
     if (untracked.length > 0) work.touched();
     if ((await work.dirtyPaths()).length === 0) return;
     await worktree.keepLeftovers(this.owner);

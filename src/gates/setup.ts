@@ -1,11 +1,15 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { detectSetup } from '../host/config/config.ts';
 import { isManifest } from '../host/config/manifests.ts';
 import { readText, replaceFile } from '../host/files/files.ts';
+import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { diffTrees } from '../host/git/trees.ts';
 import type { Worktree } from '../host/git/worktree.ts';
 import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
 import { copyHabits, copyInto, pathsToCopy } from './provision.ts';
+
+const MOST_WATCHED = 200;
 
 export interface SetupSettings {
   setup?: string;
@@ -14,7 +18,7 @@ export interface SetupSettings {
   copy: string[];
 }
 
-/** Gives checkouts the project's `copy` and `setup`: once, and again when a manifest changes. */
+/** Gives checkouts the project's `copy` and `setup`: once, and again when a manifest changes or their files go. */
 export class Setup {
   constructor(
     /** The operator's checkout. */
@@ -27,12 +31,13 @@ export class Setup {
 
   async isDue(worktree: Worktree, tree: string): Promise<boolean> {
     const { setup, setupPending } = this.settings;
-    const stamped = readText(stampPath(worktree));
-    if (!stamped) return true;
+    const [stamped, ...made] = readText(stampPath(worktree))?.split('\0') ?? [];
+    // As after `git clean -x`.
+    if (!stamped || made.some((path) => !existsSync(join(worktree.path, path)))) return true;
     if (stamped === tree || (setup === undefined && !setupPending)) return false;
     const changes = await this.diff(stamped, tree).catch(() => undefined);
     if (!changes || changes.some(({ path }) => isManifest(path))) return true;
-    replaceFile(stampPath(worktree), tree);
+    replaceFile(stampPath(worktree), [tree, ...made].join('\0'));
     return false;
   }
 
@@ -52,14 +57,17 @@ export class Setup {
       onStart(command);
       result = await runStep(worktree.path, 'setup', command, { ...this.options, env: worktree.env() });
       // What it leaves belongs to the checkout, and not to the change.
-      await worktree.exclude((await worktree.status()).untracked);
+      await worktree.excludeLeftovers((await worktree.status()).untracked);
     }
-    if (result?.passed !== false) replaceFile(stampPath(worktree), tree);
+    if (result?.passed === false) return result;
+    const made = forSessions ? await ignoredEntries(worktree) : [];
+    if (forSessions) noteGenerated(worktree, made, { unlessNoted: true });
+    replaceFile(stampPath(worktree), [tree, ...made.slice(0, MOST_WATCHED)].join('\0'));
     return result;
   }
 }
 
-/** Holds the tree that `setup` last ran for. It lies in the git dir, so it goes when the checkout goes. */
+/** Holds the tree that `setup` last ran for, and what it made. It lies in the git dir, so it goes when the checkout goes. */
 function stampPath({ gitDir }: Worktree): string {
   return join(gitDir, 'cplat-setup');
 }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Commit } from '../host/git/objects.ts';
-import { git } from '../host/git/run.ts';
 import type { EventOf } from '../ledger/run-events.ts';
 import { judge as judgeUnit } from '../units/rules/judge.ts';
 import { writeUnitsFile } from '../units/units-file.ts';
+import { recordCheckpoint } from './branch/checkpoint.ts';
 import { evidenceFor } from './branch/evidence.ts';
 import { type Call, type Decision, decide, type Finding, flagsOf } from './decide.ts';
 import { keepHouse } from './housekeeping.ts';
@@ -68,7 +67,8 @@ export class Loop {
     const { journal, history } = run;
     switch (decision.do) {
       case 'checkpoint':
-        await this.#checkpoint(decision, head);
+        await recordCheckpoint(run, decision.unit, decision.verdict, head);
+        this.#lastMet = undefined;
         return undefined;
       case 'session':
         await this.requireAgent();
@@ -111,19 +111,6 @@ export class Loop {
       case 'end':
         return { state: decision.state, detail: decision.detail };
     }
-  }
-
-  async #checkpoint({ unit, verdict }: Extract<Decision, { do: 'checkpoint' }>, head: Commit): Promise<void> {
-    const { journal, history, branch, ready } = this.run;
-    const { skipped, flags, proven, landed } = verdict;
-    if (unit === 'red-tests' && (proven || !history.freeze)) {
-      await git(branch.objects.cwd, ['update-ref', `refs/cplat/${history.id}/freeze`, head.id]);
-      journal.record({ type: 'freeze', commit: head.id, proven: proven ?? [] });
-    }
-    const derived =
-      (ready.derived.includes(unit) && unit !== 'verification' && history.sessionsOf(unit).length === 0) || undefined;
-    journal.record({ type: 'checkpoint', unit, commit: head.id, tree: head.tree, skipped, derived, flags, landed });
-    this.#lastMet = undefined;
   }
 
   /** By the wall clock, a second at a time: a timer would stand still while the lid is closed. */

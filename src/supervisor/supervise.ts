@@ -9,6 +9,7 @@ import { savedRefFor } from '../host/git/worktree.ts';
 import type { WorktreeManager } from '../host/git/worktree-manager.ts';
 import { keepAwake } from '../host/process/awake.ts';
 import { Interrupted } from '../host/process/signals.ts';
+import { oneLine } from '../host/text/text.ts';
 import type { EventOf, RunRules } from '../ledger/run-events.ts';
 import type { Branch } from './branch/branch.ts';
 import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';
@@ -93,7 +94,15 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
   }
 }
 
-async function toolsFor({ journal, config, rules, manager, branch, signal, start }: Supervision): Promise<RunTools> {
+export async function toolsFor({
+  journal,
+  config,
+  rules,
+  manager,
+  branch,
+  signal,
+  start,
+}: Supervision): Promise<RunTools> {
   const { history } = journal;
   let work: RunWorktree;
   if (start && !start.adopted) {
@@ -126,8 +135,17 @@ async function finish({ journal, manager }: Supervision, ended: Ended): Promise<
     const { worktree: path } = history.started;
     const worktree = ownsWorktree(history) ? manager.open(path) : undefined;
     removeStaleLocks(manager.repository.commonDir, history, worktree);
-    const savedRef = worktree && (await manager.remove(worktree, history.id)).savedRef;
-    if (savedRef) journal.record({ type: 'saved', ref: savedRef, what: 'what was left uncommitted in the worktree' });
+    const removal = worktree && (await manager.remove(worktree, history.id));
+    const ignored =
+      removal?.removed && removal.ignored
+        ? `, with files that git ignores: ${oneLine(removal.ignored.join(', '), 400)}`
+        : '';
+    if (removal?.savedRef)
+      journal.record({
+        type: 'saved',
+        ref: removal.savedRef,
+        what: `what was left uncommitted in the worktree${ignored}`,
+      });
     // An earlier call was killed halfway through removing it.
     if (!worktree && ownsWorktree(history) && !existsSync(path)) await manager.discard(path);
     await discardScratchCheckouts(manager, history.id);

@@ -24,6 +24,11 @@ export function refuseNewerUnitsFile(gitDir: string): void {
   if (version > VERSION) throw newerFormat(path, version);
 }
 
+/** The run whose worktree has this git dir. */
+export function runIdIn(gitDir: string): string | undefined {
+  return z.object({ spec: z.string() }).safeParse(parseJson(readText(unitsFilePath(gitDir)))).data?.spec;
+}
+
 export function writeUnitsFile(gitDir: string, state: { command: string; spec: string; units: UnitRow[] }): void {
   replaceFile(unitsFilePath(gitDir), `${JSON.stringify({ version: VERSION, ...state }, null, 2)}\n`);
 }

@@ -26,6 +26,11 @@ export function table(rows: [label: string, value: string | undefined][]): strin
     .join('\n');
 }
 
+function describeTimes(gates: EventOf<'gate'>[]): string {
+  const times = gates.map(({ name, durationMs }) => `${name} ${duration(durationMs)}`);
+  return times.length > 0 ? `: ${times.join(', ')}` : '';
+}
+
 const ENDINGS: Partial<Record<EventOf<'session.ended'>['ending'], string>> = {
   overflow: 'the session ran out of context',
   silent: 'the session fell silent, and was ended',
@@ -84,7 +89,9 @@ export class Narrator implements RunListener {
       case 'run.ready':
         this.#finished(
           'pre-flight',
-          event.excused.length > 0 ? `red on the base, and excused: ${event.excused.join(', ')}` : 'the base is green',
+          event.excused.length > 0
+            ? `red on the base, and excused: ${event.excused.join(', ')}`
+            : `the base is green${describeTimes(history.gates)}`,
         );
         break;
       case 'units': {

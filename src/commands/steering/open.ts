@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { constants, homedir } from 'node:os';
 import { join } from 'node:path';
+import { sessionEnv, sessionFolder } from '../../agent/agent.ts';
+import { writeShim } from '../../agent/done-channel.ts';
 import { copyInto, pathsToCopy } from '../../gates/provision.ts';
 import { loadConfig } from '../../host/config/config.ts';
 import { EXIT, Refusal } from '../../host/errors.ts';
@@ -22,7 +24,6 @@ import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { Journal } from '../../supervisor/state/journal.ts';
 import { OPEN_LOCK, type RunStore } from '../../supervisor/state/run-store.ts';
-import { planPath, taskIdOf } from '../../units/unit.ts';
 import { print, warn } from '../output.ts';
 import { openStore } from '../store.ts';
 
@@ -38,7 +39,7 @@ const NOT_FOUND = 127;
 async function handOver([program = '', ...args]: string[], worktree: Worktree): Promise<number> {
   const { release } = watchOverJob();
   const own = { PWD: worktree.path, [markName(ownId())]: 'work-open' };
-  const env = { ...process.env, ...REPOSITORY_VARIABLES, ...worktree.env(), ...own };
+  const env = { ...process.env, ...REPOSITORY_VARIABLES, ...sessionEnv(worktree), ...own };
   const child = spawn(program, args, { cwd: worktree.path, env, stdio: 'inherit' });
   // Keys typed at the terminal reach the program themselves. An interactive shell ignores SIGTERM, but not a hang-up.
   const ignore = (): boolean => true;
@@ -61,10 +62,8 @@ function hasConversation(session: string): boolean {
   return folders.some((folder) => existsSync(join(projects, folder, `${session}.jsonl`)));
 }
 
-function whatCounts({ openUnit, started }: History): string {
-  const task = taskIdOf(openUnit ?? '');
-  const tick = task && `\nTo finish ${task}, also commit \`done: true\` for it in ${planPath(started.spec.dir)}.`;
-  return `Only what is committed on ${started.branch} counts.${tick ?? ''}`;
+function whatCounts({ openUnit = 'land' }: History): string {
+  return `Only what is committed counts. To have ${openUnit} checked and committed, type: cplat done`;
 }
 
 async function converse(history: History, worktree: Worktree, afresh: boolean): Promise<number> {
@@ -103,6 +102,7 @@ async function stepIn(store: RunStore, history: History, flags: OpenFlags): Prom
   const root = store.operatorsRoot(history);
   const shell = flags.shell || loadConfig(root).agent.command !== undefined;
   const worktree = await worktreeOf(store, history, root);
+  writeShim(sessionFolder(worktree));
   const before = await worktree.git(['rev-parse', 'HEAD']);
   print(`Opening ${shell ? 'a shell' : 'claude'} in ${tildePath(worktree.path)}\n${whatCounts(history)}`);
 

@@ -18,6 +18,17 @@ export function registerSteering(program: Command): void {
     .action(lazy(async () => (await import('./note.ts')).note));
 
   program
+    .command('done')
+    .summary("in a run's worktree: check the unit's work, and commit it if it passes")
+    .argument('[subject...]', "the commit's subject (default: the task's title)")
+    .option('--blocked <why>', 'give up, or ask the operator a question')
+    .addHelpText(
+      'before',
+      examples('cplat done "Quote fields that hold commas"', 'cplat done --blocked "Which delimiter is meant?"'),
+    )
+    .action(lazy(async () => (await import('./done.ts')).done));
+
+  program
     .command('stop')
     .summary('end a run at its next checkpoint; `resume` continues it')
     .argument('[run]', RUN_HELP)

@@ -7,6 +7,7 @@ import { lock } from '../process/lock.ts';
 import { recoverSandboxes, type Sandbox } from '../sandbox/sandbox.ts';
 import { oneLine, slugify } from '../text/text.ts';
 import { gitDirsAt } from './dirs.ts';
+import { ignoredWork } from './ignored.ts';
 import { openRepository, type Repository } from './repository.ts';
 import { configEnv, git, resolveCommit } from './run.ts';
 import { copySubmodules, keepSubmoduleCommits } from './submodules.ts';
@@ -23,8 +24,8 @@ interface CreateOptions {
 }
 
 export type Removal =
-  /** `savedRef` holds the work that no branch does, if there is any. */
-  | { removed: true; savedRef: string | undefined }
+  /** `savedRef` holds the work that no branch does, if there is any, with the `ignored` files that may be work. */
+  | { removed: true; savedRef: string | undefined; ignored?: string[] }
   /** It holds a nested repository or submodule with work that no ref here can keep. */
   | { removed: false; savedRef: string | undefined; holds: string };
 
@@ -118,14 +119,19 @@ export class WorktreeManager {
     await recoverSandboxes(this.repository);
     // `ignore = dirty` in .gitmodules would hide edits that are about to be deleted.
     const everything = worktree.status('all', ['--ignore-submodules=none']);
-    const [status, nested] = await Promise.all([everything, worktree.nestedRepositories()]);
+    const [status, nested, ignored] = await Promise.all([
+      everything,
+      worktree.nestedRepositories(),
+      ignoredWork(worktree),
+    ]);
     const dirty = dirtyPaths(status);
-    const savedRef = dirty.length > 0 || !status.branch ? await worktree.save(owner, status) : undefined;
+    const savedRef =
+      dirty.length + ignored.length > 0 || !status.branch ? await worktree.save(owner, status, ignored) : undefined;
     const holds = nested[0] ?? dirty.find((path) => existsSync(join(worktree.path, path, '.git')));
     if (holds) return { removed: false, savedRef, holds };
     await keepSubmoduleCommits(worktree.path, this.repository.root, owner);
     await this.discard(worktree.path);
-    return { removed: true, savedRef };
+    return { removed: true, savedRef, ...(ignored.length > 0 && { ignored }) };
   }
 
   /** Saves all of the task's work, committed or not, under `refs/cplat/<id>/`, then removes its worktree and branch. */

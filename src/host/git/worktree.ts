@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readdirSync, rmSync, statSync, utimesSync } f
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.ts';
+import { fewFilesIn } from '../files/few-files.ts';
 import { ifPresent, readText, replaceFile, stateHome } from '../files/files.ts';
 import { type Command, type CommandResult, runCommand } from '../process/run.ts';
 import { runStep, type StepOptions, type StepResult } from '../process/step.ts';
@@ -118,8 +119,13 @@ export class Worktree {
     replaceFile(this.excludeFile, `${[...new Set([...known.split('\n'), ...patterns])].join('\n')}\n`);
   }
 
+  /** @internal Hides what a command has left. File by file where they are few, so that later work beside them shows. */
+  async excludeLeftovers(untracked: string[]): Promise<void> {
+    await this.exclude(untracked.flatMap((entry) => fewFilesIn(this.path, entry) ?? entry));
+  }
+
   /** A commit, on no branch, of the checkout as it stands. What is staged is kept too, as its second parent. */
-  snapshot(message: string, alsoKeep: string[] = []): Promise<string> {
+  snapshot(message: string, alsoKeep: string[] = [], ignored: string[] = []): Promise<string> {
     return withScratchIndex(async (env) => {
       const index = join(this.gitDir, 'index');
       const { atime, mtime } = statSync(index);
@@ -132,6 +138,8 @@ export class Worktree {
       // Exit 1 is for entries that git cannot hold, such as an empty nested repository; those are never removed.
       if (!added.passed && added.exitCode !== 1)
         throw new Error(`could not save the work in ${this.path}: ${added.output}`);
+      if (ignored.length > 0)
+        await this.git(['update-index', '--add', '-z', '--stdin'], { env, input: ignored.join('\0') });
       const tree = await this.git(['write-tree'], { env });
       const stagedApart = staged && staged !== tree && staged !== headTree;
       const parents = [
@@ -143,9 +151,11 @@ export class Worktree {
   }
 
   /** Keeps what no branch holds, uncommitted work or a detached HEAD, in a new ref under `refs/cplat/<owner>/`. */
-  async save(owner: string, status: WorktreeStatus): Promise<string> {
+  async save(owner: string, status: WorktreeStatus, ignored: string[] = []): Promise<string> {
     const commit =
-      dirtyPaths(status).length > 0 ? await this.snapshot('Uncommitted work, saved by cplat') : status.head;
+      dirtyPaths(status).length + ignored.length > 0
+        ? await this.snapshot('Uncommitted work, saved by cplat', [], ignored)
+        : status.head;
     return keepCommit(this.path, owner, commit);
   }
 

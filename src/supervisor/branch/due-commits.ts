@@ -11,6 +11,7 @@ import { idKey, newItems } from '../../units/source/list.ts';
 import { partsIn, tickItems } from '../../units/source/source.ts';
 import { kindOf, planPath, reviewPath, taskUnit } from '../../units/unit.ts';
 import type { RunFacts } from '../run.ts';
+import type { History } from '../state/history.ts';
 import { evidenceFor, type Judging } from './evidence.ts';
 import type { OwnCommit } from './own-commit.ts';
 
@@ -21,14 +22,19 @@ type Draft = Pick<EventOf<'commit'>, 'purpose' | 'unit'> &
   };
 export type DueCommit = Draft & OwnCommit;
 
+/** A pre-commit hook would refuse them. `finishing` is a unit whose work the commit holds. */
+export function redTestsRemain({ checkpoints }: History, plan: Plan | undefined, finishing?: string): boolean {
+  const isOpen = (unit: string): boolean => unit !== finishing && !checkpoints.has(unit);
+  return plan?.tasks.some(({ id, check }) => check !== undefined && isOpen(taskUnit(id))) ?? false;
+}
+
 /** The next commit that cplat must make itself, if there is one. */
 export async function dueCommit(run: Judging, head: Commit, plan: Plan): Promise<DueCommit | undefined> {
-  const { checkpoints, undoneCommits } = run.history;
+  const { undoneCommits } = run.history;
   for (const find of [tickList, dropSkippedTask, addRework, clearStaleReview]) {
     const draft = await find(run, head, plan);
     if (!draft || undoneCommits.has(`${draft.purpose} ${head.id}`)) continue;
-    const redTestsRemain = plan.tasks.some(({ id, check }) => check !== undefined && !checkpoints.has(taskUnit(id)));
-    return { ...draft, skipHooks: redTestsRemain };
+    return { ...draft, skipHooks: redTestsRemain(run.history, plan) };
   }
   return undefined;
 }

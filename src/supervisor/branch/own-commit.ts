@@ -22,7 +22,6 @@ export async function commitFiles(
 ): Promise<void> {
   const { worktree } = work;
   const paths = [...files.keys()];
-  const literal = paths.map((path) => `:(literal)${path}`);
   work.touched();
   if (await worktree.git(['status', '--porcelain', '--', ...paths])) await work.save(`edits to ${paths.join(', ')}`);
 
@@ -36,9 +35,21 @@ export async function commitFiles(
   await worktree.git(['update-index', '--add', '--remove', '--', ...paths]);
   work.touched();
   if ((await worktree.tryGit(['diff', '--cached', '--quiet', '--', ...paths])).passed) return;
-  const args = ['commit', '--quiet', '--only', ...(skipHooks ? ['--no-verify'] : []), '-m', message, '--', ...literal];
-  const result = await worktree.tryGit(args, options);
-  if (result.passed) return;
+  const refusal = await commitStaged(work, { message, skipHooks }, options, paths);
+  if (refusal === undefined) return;
   await worktree.tryGit(['restore', '--source=HEAD', '--staged', '--worktree', '--', ...paths]);
-  throw new Escalation('environment', `git refused cplat's commit "${message}"`, failureOf(args, result).message);
+  throw new Escalation('environment', `git refused cplat's commit "${message}"`, refusal);
+}
+
+/** Commits what is staged, or only `paths` of it. Resolves to what git or a hook said, if it refused. */
+export async function commitStaged(
+  work: RunWorktree,
+  { message, skipHooks }: Omit<OwnCommit, 'files'>,
+  options: StepOptions,
+  paths?: string[],
+): Promise<string | undefined> {
+  const only = paths ? ['--only', '--', ...paths.map((path) => `:(literal)${path}`)] : [];
+  const args = ['commit', '--quiet', ...(skipHooks ? ['--no-verify'] : []), '-m', message, ...only];
+  const result = await work.worktree.tryGit(args, options).finally(() => work.touched());
+  return result.passed ? undefined : failureOf(args, result).message;
 }

@@ -1,179 +1,152 @@
 import { join } from 'node:path';
-import Mustache from 'mustache';
-import { replaceFile } from '../../host/files/files.ts';
+import { readText } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import { buildRepoMap, minifiedTree } from '../../host/git/repo-map.ts';
-import { oneLine, printable, shortSha } from '../../host/text/text.ts';
-import { type Evidence, liveTasks, pathsNamedIn } from '../../units/evidence.ts';
-import type { Plan, Task } from '../../units/plan/plan.ts';
+import { lastChars, oneLine, shortSha } from '../../host/text/text.ts';
+import { type Evidence, liveTasks } from '../../units/evidence.ts';
+import { type Plan, requirementsOf, type Task } from '../../units/plan/plan.ts';
 import { gatesOwed } from '../../units/rules/task.ts';
 import { kindOf, planPath, reviewPath, taskIdOf } from '../../units/unit.ts';
 import type { Unmet } from '../../units/verdict.ts';
-import { evidenceFor } from '../branch/evidence.ts';
-import type { Run } from '../run.ts';
-import { SETBACKS } from '../state/history.ts';
+import { evidenceFor, type Judging } from '../branch/evidence.ts';
+import type { RunFacts, RunWith } from '../run.ts';
+import { type History, SETBACKS } from '../state/history.ts';
+import type { Brief } from './brief.ts';
+import { capped, fenced, listed } from './excerpts.ts';
 import frame from './prompts/frame.md';
-import guidance from './prompts/guidance.md';
 import land from './prompts/land.md';
 import mend from './prompts/mend.md';
 import planJob from './prompts/plan.md';
 import redTests from './prompts/red-tests.md';
 import review from './prompts/review.md';
 import taskJob from './prompts/task.md';
+import { render } from './render.ts';
+import { changeFor, filesFor, staleFor } from './unit-files.ts';
 
-/** A spec this short costs less in the prompt than the model request that would read it. */
-const INLINE_SPEC_CHARS = 6000;
 const LIST_CHARS = 24_000;
-const MOST_PATHS = 20;
+const FAILURE_CHARS = 800;
 
-/** Values go in as they are: a `{{` in a user's text is not looked at again. */
-function render(template: string, view: object): string {
-  const text = Mustache.render(template, view, {}, { escape: (value) => printable(String(value)) });
-  return text.replace(/\n{3,}/g, '\n\n').trim();
+export interface Assignment {
+  unit: string;
+  head: Commit;
+  plan: Plan | undefined;
+  shortfall: Unmet;
 }
 
-function listed(names: string[]): string {
-  return (
-    names.slice(0, MOST_PATHS).join(', ') + (names.length > MOST_PATHS ? ` and ${names.length - MOST_PATHS} more` : '')
-  );
-}
+/** What to do, and the files that it takes. */
+type Job = [words: string, files?: string];
 
-/** The appended system prompt. It must be the same for every session of a run, or it is not cached. */
-export function guidanceFor({ history: { started }, ready, source }: Run): string {
-  const gates = Object.entries(ready.rules.gates).map(([name, command]) => `${name} \`${command}\``);
-  const view = {
-    branch: started.branch,
-    spec: started.spec.path,
-    list: source.format !== 'spec',
-    plan: planPath(started.spec.dir),
-    gates: gates.join(', ') || 'none',
-  };
-  return render(guidance, view);
-}
-
-export async function promptFor(
-  run: Run,
-  head: Commit,
-  unit: string,
-  plan: Plan | undefined,
-  shortfall: Unmet,
-): Promise<string> {
-  const { history, branch, work } = run;
-  const task = plan?.tasks.find(({ id }) => id === taskIdOf(unit));
-  const near = (task ? [task] : (plan?.tasks ?? [])).flatMap(({ files, check = '' }) => [
-    ...files,
-    ...pathsNamedIn(check).filter((word) => word.includes('/')),
-  ]);
-  const map = await buildRepoMap(work.worktree.path, {
-    objects: branch.objects,
-    commit: head.id,
-    near: near.slice(0, 40),
-  });
-  return render(frame, {
-    command: history.command,
-    run: history.id,
-    unit,
-    job: await jobFor(run, evidenceFor(run, head, unit), unit, plan, task),
+/** The message of a session: what its brief does not say. */
+export async function promptFor(run: Judging & RunWith<'work'>, brief: Brief, assignment: Assignment): Promise<string> {
+  const { history, work } = run;
+  const { unit, shortfall } = assignment;
+  const [job, files] = await jobFor(run, brief, assignment);
+  const words = render(frame, {
+    ...{ command: history.command, run: history.id, unit, job },
     notes: history.notes.map((note) => `- ${note}`).join('\n'),
     shortfall: shortfall.untouched ? '' : shortfall.why,
-    earlier: describeEarlier(run, unit),
+    earlier: describeEarlier(history, unit),
     uncommitted: unit === 'land' && work.isMerging() ? '' : listed(await work.dirtyPaths()),
-    map: minifiedTree(map),
   });
+  return files ? `${words}\n\n${files}` : words;
 }
 
 async function jobFor(
-  run: Run,
-  evidence: Evidence,
-  unit: string,
-  plan: Plan | undefined,
-  task: Task | undefined,
-): Promise<string> {
-  const { spec, base } = run.history.started;
-  const { format, items } = run.source;
+  run: Judging & RunWith<'work'>,
+  brief: Brief,
+  { unit, head, plan, shortfall }: Assignment,
+): Promise<Job> {
+  const { history, source } = run;
+  const { spec, base } = history.started;
+  const evidence = evidenceFor(run, head, unit);
   const shared = {
     plan: planPath(spec.dir),
     review: reviewPath(spec.dir),
-    skipped: listed([...run.history.skipped].flatMap((id) => taskIdOf(id) ?? [])),
-    fork: shortSha(await evidence.forkPoint()),
-    context: listed(spec.siblings.filter((path) => path !== planPath(spec.dir) && path !== reviewPath(spec.dir))),
+    skipped: listed([...history.skipped].flatMap((id) => taskIdOf(id) ?? [])),
+    criteria: source.format === 'spec' || source.items.length === 0,
   };
-  const tasks = plan ? liveTasks(evidence, plan) : [];
-  switch (kindOf(unit)) {
-    case 'plan': {
-      const open = items.filter(({ done }) => !done);
-      const text = (await evidence.objects.text(evidence.start, spec.path)) ?? '';
-      const specText = text.length <= INLINE_SPEC_CHARS ? text.trim() : '';
-      const list =
-        specText && format === 'spec'
-          ? open.map(({ id }) => id).join(', ')
-          : open.map(({ id, title }) => `${id}: ${oneLine(title, 160)}`).join('\n');
-      const example = JSON.stringify(open[0]?.id) ?? '';
-      return render(planJob, {
-        ...shared,
-        list: format !== 'spec',
-        extending: evidence.derived.has('red-tests'),
-        items: inlineOrFile(run, 'items.txt', list),
-        example,
-        specText,
-      });
-    }
-    case 'red-tests': {
-      const list = tasks.filter(({ saysNone }) => !saysNone).map((each) => describeTask(run, each));
-      return render(redTests, {
-        ...shared,
-        tasks: inlineOrFile(run, 'tasks.txt', list.join('\n\n')),
-        criteria: format === 'spec' && items.length > 0,
-      });
-    }
-    case 'task':
-      return render(taskJob, { ...shared, ...taskView(run, evidence, plan, task) });
-    case 'verification': {
-      return render(evidence.review.wanted ? review : mend, {
-        ...shared,
-        elsewhere: format === 'spec' ? '' : listed(plan?.elsewhere ?? []),
-        reworks: run.history.reworks.map((reason) => `- ${reason}`).join('\n'),
-      });
-    }
-    case 'land':
-      return render(land, { base, merging: run.work.isMerging() });
+  const kind = kindOf(unit);
+  if (kind === 'land') return [render(land, { base, merging: run.work.isMerging() }), await staleFor(evidence, brief)];
+  if (kind === 'plan' || !plan) return [render(planJob, { ...shared, ...(await planView(run, evidence)) })];
+  if (kind === 'verification') {
+    const words = render(evidence.review.wanted ? review : mend, {
+      ...shared,
+      elsewhere: source.format === 'spec' ? '' : listed(plan.elsewhere),
+      reworks: history.reworks.map((reason) => `- ${reason}`).join('\n'),
+    });
+    return [words, await changeFor(evidence, brief)];
   }
-}
-
-function taskView(run: Run, evidence: Evidence, plan: Plan | undefined, task: Task | undefined): object {
-  if (!plan || !task) return { rule: 'its rule holds' };
-  const gates = gatesOwed(evidence, plan, task).map((gate) => `the ${gate} gate passes`);
-  const proof =
-    task.check === undefined ? "your commits change something outside the spec's folder" : 'its check passes';
   const tasks = liveTasks(evidence, plan);
-  return {
-    task: describeTask(run, task),
+  const task = tasks.find(({ id }) => id === taskIdOf(unit));
+  if (!task) {
+    const tested = tasks.filter(({ saysNone }) => !saysNone);
+    const list = capped(
+      tested.map((each) => describeTask(run, plan, each, false)).join('\n\n'),
+      LIST_CHARS,
+      `read ${shared.plan}`,
+    );
+    return [render(redTests, { ...shared, tasks: list }), await filesFor(evidence, brief, plan, tested)];
+  }
+  const gates = gatesOwed(evidence, plan, task).map((gate) => `the ${gate} gate passes`);
+  const proof = task.check === undefined ? "you have changed something outside the spec's folder" : 'the check passes';
+  const rework = task.id.startsWith('rework-');
+  const words = render(taskJob, {
+    ...{ ...shared, rework },
+    task: describeTask(run, plan, task, true),
     rule: [proof, ...gates].join(' and '),
     unchecked: task.check === undefined,
     unwritten: task.check !== undefined && !evidence.everProven.has(task.id),
-    rework: task.id.startsWith('rework-'),
-    noVerify: tasks.slice(tasks.indexOf(task) + 1).some(({ check }) => check !== undefined),
+    failure: shortfall.red ? '' : lastFailure(run, task),
+  });
+  return [words, await (rework ? changeFor(evidence, brief) : filesFor(evidence, brief, plan, [task]))];
+}
+
+async function planView({ source, history }: RunFacts, { objects, head, derived }: Evidence): Promise<object> {
+  const open = source.items.filter(({ done }) => !done);
+  const items =
+    source.format === 'spec'
+      ? open.map(({ id }) => id).join(', ')
+      : open.map(({ id, title }) => `${id}: ${oneLine(title, 160)}`).join('\n');
+  const configs = await Promise.all(['biome.json', 'biome.jsonc'].map((name) => objects.file(head.id, name)));
+  return {
+    list: source.format !== 'spec' && open.length > 0,
+    extending: derived.has('red-tests'),
+    items: capped(items, 4 * LIST_CHARS, `read ${history.started.spec.path}`),
+    example: JSON.stringify(open[0]?.id ?? 'AC-1'),
+    // It takes front matter for Markdown, and breaks it.
+    biome: configs.some(Boolean),
   };
 }
 
-function describeTask({ source }: Run, { id, title, covers, files, check, notes }: Task): string {
-  const titleOf = (item: string): string => oneLine(source.items.find((each) => each.id === item)?.title ?? '', 400);
-  return [
+/** `withTitles`: each thing that it covers is spelt out, although the brief has it too. */
+function describeTask({ source }: RunFacts, plan: Plan, task: Task, withTitles: boolean): string {
+  const { id, title, covers, files, revises, check, notes } = task;
+  const required = requirementsOf(source, plan);
+  const titleOf = (item: string): string => oneLine(required.find((each) => each.id === item)?.title ?? '', 400);
+  const spelt = withTitles || source.format !== 'spec';
+  const lines = [
     `${id}: ${title}`,
-    ...covers.slice(0, 50).map((item) => `covers ${item}: ${titleOf(item)}`),
-    ...(files.length > 0 ? [`files: ${listed(files)}`] : []),
-    ...(check === undefined ? [] : [`check: ${check}`]),
-    ...(notes ? [`notes: ${notes}`] : []),
-  ].join('\n');
+    ...(spelt
+      ? covers.slice(0, 50).map((item) => `covers ${item}: ${titleOf(item)}`)
+      : [covers.length > 0 && `covers: ${listed(covers, 50)}`]),
+    files.length > 0 && `files: ${listed(files)}`,
+    revises.length > 0 && `revises: ${listed(revises)}`,
+    check !== undefined && `check: ${check}`,
+    notes && `notes: ${notes}`,
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
-function inlineOrFile({ journal }: Run, name: string, text: string): string {
-  if (text.length <= LIST_CHARS) return text;
-  replaceFile(join(journal.dir, name), text);
-  return `(The list is long. Read it with the shell from ${join(journal.dir, name)}.)`;
+/** Without the stack frames of the runner and the runtime, which say nothing of the task. */
+function lastFailure({ history, journal }: RunWith<'journal'>, { check }: Task): string {
+  const log = history.gates.findLast(({ command }) => command === check)?.log;
+  const output = (log && readText(join(journal.dir, log))?.replaceAll(`${history.started.worktree}/`, '')) ?? '';
+  const lines = output
+    .split('\n')
+    .filter((line) => line.trim() && !/node:(?:internal|\w+:\d)|node_modules\/|site-packages\/|^ℹ /.test(line));
+  return lines.length > 0 ? fenced('', lastChars(lines.join('\n'), FAILURE_CHARS)).trimStart() : '';
 }
 
-function describeEarlier({ history }: Run, unit: string): string {
+function describeEarlier(history: History, unit: string): string {
   const last = history.sessionsOf(unit).findLast(({ ended }) => ended && !SETBACKS.has(ended.ending));
   if (!last?.ended || last.succeeded) return '';
   const { ending, message, deniedTools, progress, commit } = last.ended;
@@ -182,11 +155,13 @@ function describeEarlier({ history }: Run, unit: string): string {
     finished: 'stopped short',
   };
   const stray = history.saved.filter(({ what }) => what.startsWith('commits')).at(-1);
+  const gaveUp = history.lastBlocked?.unit === unit && history.lastBlocked.why;
   return [
-    `The last session on this unit ${how[ending] ?? 'was cut off'}.`,
-    progress
-      ? `Its work: \`git log ${shortSha(last.started.commit)}..${shortSha(commit)}\`.`
-      : 'It committed nothing new on this branch.',
+    gaveUp
+      ? `An earlier session gave up, and the operator has asked for another try. It said: ${oneLine(gaveUp, 2000)}\n`
+      : `The last session on this unit ${how[ending] ?? 'was cut off'}.`,
+    progress && `Its work: \`git log ${shortSha(last.started.commit)}..${shortSha(commit)}\`.`,
+    last.held && `Its last try was turned down: ${last.held.why}`,
     stray && `There are ${stray.what} in ${stray.ref}; cherry-pick what is of use.`,
     deniedTools && `It was denied the use of: ${deniedTools.join(', ')}. Find another way.`,
     ending === 'finished' && message && `Its last words: ${oneLine(message, 600)}`,

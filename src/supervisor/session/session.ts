@@ -8,37 +8,29 @@ import { modelChoice } from '../../host/config/per-unit.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { describeFailure, type StepResult } from '../../host/process/step.ts';
 import type { Budget } from '../../ledger/run-events.ts';
-import type { Plan } from '../../units/plan/plan.ts';
 import { kindOf } from '../../units/unit.ts';
-import type { Unmet } from '../../units/verdict.ts';
 import { removeStaleLocks } from '../branch/run-worktree.ts';
 import { remaining } from '../budget.ts';
 import type { Judge } from '../observe.ts';
 import type { Run, RunWith } from '../run.ts';
 import { gateLog } from '../state/gate-log.ts';
 import type { History, Session } from '../state/history.ts';
+import { briefFor } from './brief.ts';
 import { sessionHooks } from './hooks.ts';
-import { guidanceFor, promptFor } from './prompt.ts';
-
-interface Assignment {
-  unit: string;
-  head: Commit;
-  plan: Plan | undefined;
-  shortfall: Unmet;
-  budget: Budget;
-  judge: Judge;
-}
+import { type Assignment, promptFor } from './prompt.ts';
 
 /** A running session's spend goes to the ledger in steps of this size, for the case that its supervisor is killed. */
 const SPEND_STEP_USD = 0.1;
 const SLOW_GATES_MS = 4 * 60_000;
 
 /** One fresh agent session on one unit, from its prompt to its entry in the ledger. */
-export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget, judge }: Assignment): Promise<void> {
+export async function workOnUnit(run: Run, assignment: Assignment & { budget: Budget; judge: Judge }): Promise<void> {
+  const { unit, head, plan, shortfall, budget, judge } = assignment;
   const { journal, history, config, work, repository, signal } = run;
   const setupFailure = await setUpWorktree(run, head, unit);
   const why = setupFailure && !shortfall.red ? `${shortfall.why}\n${describeFailure(setupFailure)}` : undefined;
-  const prompt = await promptFor(run, head, unit, plan, why ? { kind: 'unmet', why } : shortfall);
+  const brief = await briefFor(run, head, work.worktree.path);
+  const prompt = await promptFor(run, brief, { unit, head, plan, shortfall: why ? { kind: 'unmet', why } : shortfall });
   const choice = modelChoice(config.agent, kindOf(unit), history.options.model);
   const left = remaining(budget, history.spent, unit);
   const seenTrees = new Set([...history.seenTrees, ...(await run.branch.log(run.ready.origin, head)).values()]);
@@ -61,7 +53,7 @@ export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget
   };
 
   const waiting = { id: session, transcript, show: (activity: string) => onProgress({ activity }) };
-  const hooks = sessionHooks(run, { unit, head, plan, seenTrees, judge: (at) => judge(unit, at, waiting) });
+  const hooks = sessionHooks(run, { ...assignment, seenTrees, judge: (judged, at) => judge(judged, at, waiting) });
   const outcome = await runSession({
     ...{ config, repository, session, prompt, hooks, transcript, signal, onProgress },
     ...choice,
@@ -69,7 +61,7 @@ export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget
     worktree: work.worktree,
     owner: history.id,
     base: history.started.base,
-    guidance: guidanceFor(run),
+    guidance: brief.text,
     limits: { usd: left.usd, ms: left.minutes * 60_000 },
     onStart() {
       journal.record({ type: 'session.started', unit, session, commit: head.id, tree: head.tree, model: choice.model });
@@ -77,6 +69,7 @@ export async function workOnUnit(run: Run, { unit, head, plan, shortfall, budget
     },
     onSaved: (ref, what) => journal.record({ type: 'saved', ref, what }),
   });
+  await hooks.idle();
   if (!hooks.sawLastOfAgent()) work.forget();
   await endSession(run, history.sessions.at(-1) as Session, { ...outcome, durationMs: elapsed() }, seenTrees);
 }

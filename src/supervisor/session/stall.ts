@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import { NEVER_SPOKE } from '../../agent/claude.ts';
+import { readText } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import { oneLine } from '../../host/text/text.ts';
+import { couldNotRun } from '../../host/process/step.ts';
+import { lastChars, oneLine, printable } from '../../host/text/text.ts';
 import type { Cause, EventOf } from '../../ledger/run-events.ts';
 import { red } from '../../units/evidence.ts';
 import type { Plan } from '../../units/plan/plan.ts';
@@ -27,12 +30,26 @@ export async function explainStall(
   const last = attempts.at(-1);
   const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
   const dirty = unit === 'land' && run.work.isMerging() ? [] : await run.work.dirtyPaths();
-  const failing = shortfall.red ? shortfall : await runToSee(run, head, plan, unit);
+  // What `cplat done` turns down stays uncommitted, through no fault of the machine.
+  const turnedDown =
+    dirty.length > 0
+      ? run.history
+          .sessionsOf(unit)
+          .slice(-STALL_LIMIT)
+          .findLast(({ held }) => held)?.held
+      : undefined;
+  const failing = turnedDown
+    ? lastFailure(run, turnedDown)
+    : shortfall.red
+      ? shortfall
+      : await runToSee(run, head, plan, unit);
+  const leftOver =
+    dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`;
 
   const troubles = [
     denied.length > 0 &&
       `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
-    dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`,
+    !turnedDown && leftOver,
     failing?.red === 'missing' && 'A program that the check or a gate needs is missing.',
     last?.ending === 'silent' && 'The agent fell silent, and was ended after agent.idleTimeout.',
     last?.ending === 'failed' && 'The agent ended with an error.',
@@ -43,7 +60,8 @@ export async function explainStall(
     last?.message === NEVER_SPOKE
       ? NEVER_SPOKE
       : last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
-    shortfall.why,
+    turnedDown ? turnedDown.why : shortfall.why,
+    turnedDown && leftOver,
     failing !== shortfall && failing?.why,
   ];
   const reason = `no progress: unit ${unit} after ${STALL_LIMIT} sessions without a commit`;
@@ -54,6 +72,13 @@ export async function explainStall(
     cause,
     detail: detail.filter(Boolean).join('\n'),
   };
+}
+
+function lastFailure({ history, journal }: Judging, { red }: EventOf<'session.held'>): Unmet | undefined {
+  const gate = red ? history.gates.findLast(({ passed }) => !passed) : undefined;
+  if (!gate) return undefined;
+  const why = lastChars(printable(readText(join(journal.dir, gate.log ?? '')) ?? '').trim(), 3000);
+  return { kind: 'unmet', why, red: couldNotRun(gate) ? 'missing' : 'failed' };
 }
 
 /** The rule stops at the first thing missing, such as the tick, so it may not have run anything yet. */

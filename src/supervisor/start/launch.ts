@@ -184,9 +184,7 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
   const requireAgent = answered ? () => requireMachine(config, root) : undefined;
   const account = await (answered ? requireGit(root).then(() => undefined) : requireMachine(config, root));
-  const recorded = history.ready?.rules ?? rulesOf(config);
-  learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
-  const rules = withSecretsRestored(recorded, config, secrets);
+  const rules = rulesToGoOnWith(history, config, secrets, root);
 
   const lastSeen = store.readLive(id);
   const journal = new Journal(store, history, secrets, listener, readTo);
@@ -204,7 +202,9 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
 }
 
 /** The ledger holds a command with its secrets taken out. While cplat.yaml still has that command, it has them. */
-function withSecretsRestored(recorded: RunRules, config: Config, secrets: Secrets): RunRules {
+export function rulesToGoOnWith({ ready }: History, config: Config, secrets: Secrets, root: string): RunRules {
+  const recorded = ready?.rules ?? rulesOf(config);
+  learnSecrets(secrets, root, pathsToCopy(root, recorded.copy));
   const restore = (kept: string | undefined, now: string | undefined): string | undefined =>
     now && secrets.redact(now) === kept ? now : kept;
   const gates = Object.entries(recorded.gates).map(([name, kept]) => [

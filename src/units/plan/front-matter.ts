@@ -28,3 +28,9 @@ export function frontMatterOf(path: string, text: string): FrontMatter {
   }
   return { yaml: rest.slice(0, end), offset: opening.length, firstLine };
 }
+
+/** What follows the front matter of a valid plan. */
+export function bodyOf(text: string): string {
+  const { yaml, offset } = frontMatterOf('plan.md', text);
+  return text.slice(offset + yaml.length).replace(CLOSING, '');
+}
