@@ -3,7 +3,7 @@ import { Refusal } from '../host/errors.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { readPatch } from '../proof/report/change.ts';
 import { reportMarkdown } from '../proof/report/markdown.ts';
-import type { Report } from '../proof/report/report.ts';
+import { type Report, redacted } from '../proof/report/report.ts';
 import { reportText, type Terminal } from '../proof/report/terminal.ts';
 import { printJson, send, warn } from './output.ts';
 import { isScreen, paintFor, unpainted, widthOf } from './style.ts';
@@ -22,9 +22,8 @@ export const reportFor = (stream: NodeJS.WriteStream, report: Report, more?: Par
     ...more,
   });
 
-async function writePage(cwd: string, reports: Report[], path: string): Promise<void> {
+async function writePage(cwd: string, reports: Report[], path: string, secrets: Secrets): Promise<void> {
   const { reportHtml } = await import('../proof/report/html.ts');
-  const secrets = new Secrets();
   const parts = await Array.fromAsync(reports, async (report) => {
     const patch = report.change ? await readPatch(cwd, report.change) : '';
     // Line by line, and not the signs, so that it is still a patch.
@@ -43,10 +42,11 @@ export async function showReport(
   json: unknown,
   options: ReportOptions & { text?: string },
 ): Promise<void> {
-  const reports = [report].flat();
+  const secrets = new Secrets();
+  const reports = [report].flat().map((each) => redacted(each, secrets));
   const joined = (draw: (report: Report) => string) => reports.map((each) => draw(each)).join('\n\n');
   if (options.json) printJson(json);
   else if (options.markdown) await send(`${joined(reportMarkdown)}\n`);
   else await send(`${options.text ?? joined((each) => reportFor(process.stdout, each))}\n`);
-  if (options.html !== undefined) await writePage(cwd, reports, options.html);
+  if (options.html !== undefined) await writePage(cwd, reports, options.html, secrets);
 }

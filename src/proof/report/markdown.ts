@@ -26,7 +26,7 @@ export const markdownText = (text: string): string =>
     .split(' ')
     .map((word) => (ACTIVE.test(word) ? code(word) : word.replace(/[\\`*_[\]<>&|~$]|:(?=\w+:)/g, '\\$&')))
     .join(' ')
-    .replace(/^[-+#=]|(?<=^\d+)[.)]/, '\\$&');
+    .replace(/(?:^[-+#=]|(?<=^\d+)[.)])(?!\w)/, '\\$&');
 
 function fenced(text: string, most: number): string[] {
   const body = excerpt(printable(text), most);

@@ -3,7 +3,7 @@ import type { Commit } from '../../host/git/objects.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
 import { type Report, type RunDetails, redacted } from '../../proof/report/report.ts';
 import { liveTasks } from '../../units/evidence.ts';
-import type { Plan } from '../../units/plan/plan.ts';
+import { type Plan, requirementsOf } from '../../units/plan/plan.ts';
 import { idKey } from '../../units/source/list.ts';
 import { reviewPath, taskUnit } from '../../units/unit.ts';
 import type { Branch } from '../branch/branch.ts';
@@ -45,7 +45,7 @@ function criteriaOf({ history, source }: RunFacts, plan: Plan | undefined): RunD
     ...task,
     done: history.checkpoints.has(taskUnit(task.id)),
   }));
-  return source.items
+  return requirementsOf(source, plan)
     .filter(({ done }) => !done)
     .map(({ id, title }) => ({
       id,
