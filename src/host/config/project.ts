@@ -25,20 +25,19 @@ export interface Project {
   list(...args: string[]): string[];
 }
 
+function printed(root: string, args: string[]): string {
+  const { stdout, status } = spawnSync('git', args, { cwd: root, encoding: 'utf8', maxBuffer: 2 ** 28 });
+  return status === 0 ? stdout : '';
+}
+
+const namesIn = (listing: string): string[] => listing.split('\0').filter(Boolean);
+
 export function openProject(root: string): Project {
   const names = readdirSync(root).sort();
-  const list = (...args: string[]): string[] => {
-    const { stdout } = spawnSync('git', ['ls-files', '-z', ...args], {
-      cwd: root,
-      encoding: 'utf8',
-      maxBuffer: 2 ** 28,
-    });
-    return (stdout ?? '').split('\0').filter(Boolean);
-  };
   return {
     root,
     names,
-    list,
+    list: (...args) => namesIn(printed(root, ['ls-files', '-z', ...args])),
     has: (name) => names.includes(name),
     read(path) {
       try {
@@ -47,5 +46,19 @@ export function openProject(root: string): Project {
         throw new Refusal(`Cannot read ${path}: ${messageOf(error)}. Make it a readable file.`);
       }
     },
+  };
+}
+
+/** The project as a tree of its repository holds it. */
+export function projectAt(root: string, tree: string): Project {
+  const files = namesIn(printed(root, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', tree]));
+  const names = [...new Set(files.map((path) => path.replace(/\/.*/s, '')))];
+  const read = (path: string): string => printed(root, ['cat-file', 'blob', `${tree}:${path}`]).replace(/^\ufeff/, '');
+  return {
+    root,
+    names,
+    list: () => files,
+    has: (name) => names.includes(name),
+    read: (path) => (files.includes(path) ? read(path) : ''),
   };
 }

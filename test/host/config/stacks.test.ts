@@ -132,8 +132,8 @@ test.each([
   ["CI's own script", { 'ci/test.sh': 'bats t', ...ci('bash ci/test.sh') }, { test: 'bash ci/test.sh' }],
   [
     'a tool known only through CI',
-    { 'a.cabal': '', ...ci('cabal test all ${{ matrix.flags }}') },
-    { test: 'cabal test all' },
+    { 'shard.yml': '', ...ci('crystal spec -v ${{ inputs.flags }}') },
+    { test: 'crystal spec -v' },
   ],
   [
     "tox's dependencies",
@@ -239,6 +239,29 @@ test.each([
       ...ci('npm run lint', 'npm run types', 'npm run js:test'),
     },
     { lint: 'npm run lint && npm run types', test: 'npm run js:test' },
+  ],
+  [
+    "mypy from tox's list of environments",
+    {
+      'tox.ini': '[tox]\nenvlist = py312, types\n[testenv:types]\ncommands = mypy a\n',
+      'test_a.py': PYTEST,
+      ...ci('tox'),
+    },
+    { lint: `${VENV} -m mypy a` },
+  ],
+  [
+    'the folders of a matrix',
+    {
+      ...{ ...under('a', JEST), ...under('b', JEST) },
+      '.github/workflows/ci.yml': `on: pull_request
+jobs: { ci: { strategy: { matrix: { app: [a, b] } }, steps: [{ run: npm test, working-directory: "\${{ matrix.app }}" }] } }`,
+    },
+    { test: '(cd ./a && npm test) && (cd ./b && npm test)' },
+  ],
+  [
+    'a script of CI that gives the tests their variables',
+    { 'test_a.py': PYTEST, 'test.sh': 'export WIDTH=300\npytest', ...ci('sh test.sh') },
+    { test: 'sh test.sh' },
   ],
   ['a workflow that does not parse', { ...JEST, '.github/workflows/ci.yml': 'a: [*b' }, { test: 'npm test' }],
 ])('%s', (_, files, expected) => {

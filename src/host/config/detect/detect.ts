@@ -4,6 +4,7 @@ import { type App, findApps, isTested } from './apps.ts';
 import { type Ci, readCi } from './ci.ts';
 import { type Folder, inFolder, inTurn, openFolder } from './folder.ts';
 import { gapsOf } from './gaps.ts';
+import { itemsOf, LANGUAGES } from './languages.ts';
 import { ownCommands } from './own-commands.ts';
 
 export interface Detected {
@@ -12,7 +13,12 @@ export interface Detected {
   gates: GateCommands;
   /** Tests that the repository seems to have, and these gates do not run. */
   gaps: string[];
+  /** There is no test yet, and nothing that would keep a runner from being found once there is one. */
+  untested: boolean;
 }
+
+const EXTENSIONS = itemsOf('bats', ...Object.values(LANGUAGES).map(({ extensions }) => extensions));
+const TEST_CODE = new RegExp(`((^|[/._-])([tT]ests?|spec)|[a-z]Tests?)([/._-].*)?\\.(${EXTENSIONS.join('|')})$`);
 
 /** An app below the root that CI passes over, where it tests others, may well not work. */
 function gatedOf(apps: App[], ci: Ci | undefined): App[] {
@@ -62,5 +68,6 @@ export function detect(project: Project, { ownSetup = false } = {}): Detected {
     setup: inTurn(...gated.map(({ dir, toolchain }) => inFolder(dir, toolchain?.setup))),
     gates,
     gaps: gaps.map(({ text }) => text),
+    untested: !gates.test && apps.every(({ stack }) => stack.read) && open('.').find(TEST_CODE).length === 0,
   };
 }

@@ -26,6 +26,7 @@ const OTHER_SUITES = [
   /^(playwright test|cypress run|bats|cucumber|behat|karma)\b/,
   /^(npm|pnpm|yarn|bun)( run)? (\S*(e2e|integration|browser)|.*(--filter|workspace|-w) .*\btest:)/,
   /^go test .*-tags/,
+  /^(\w+-(spec|tests?)|(spec|test)-\w+)( |$)/,
 ];
 
 function sourcesOf({ stack, dir }: App, open: Findings['open'], pattern = ''): number {

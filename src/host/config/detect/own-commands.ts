@@ -61,17 +61,18 @@ function fromTaskRunner(runner: (typeof TASK_RUNNERS)[number], apps: App[], open
 /** The project's own commands, where they are a better guide than its stacks. */
 export function ownCommands(apps: App[], ci: Ci | undefined, open: Open): OwnCommands | undefined {
   const found = TASK_RUNNERS.map((runner) => fromTaskRunner(runner, apps, open)).find(Boolean);
-  if (found || apps.some(isTested)) return found;
-  // A Makefile or script that is not in the repository was made by an earlier step.
-  const step = ci?.steps.find(
-    ({ line, dir }) => TEST_SCRIPT.test(line) && !isAside(dir) && stepsOf(line, dir, open).length > 1,
-  );
-  if (!step) return undefined;
-  return {
-    name: 'CI',
-    dir: step.dir,
-    gates: { test: step.typed },
-    steps: stepsOf(step.typed, step.dir, open),
-    covered: [],
-  };
+  if (found) return found;
+  const tested = apps.filter(isTested);
+  for (const { line, typed, dir } of ci?.steps ?? []) {
+    if (!TEST_SCRIPT.test(line) || isAside(dir) || (tested.length > 0 && dir !== '.')) continue;
+    const steps = stepsOf(line, dir, open);
+    const covered = coveredBy(steps, tested);
+    const has = (pattern: RegExp): boolean => steps.some((step) => pattern.test(step.line));
+    // A stack's own command is the plainer, unless the script gives the tests variables that they need.
+    const adds = covered.length > 0 && has(/^export \w+=[\w.]+$/) && !has(NEEDS_MORE_THAN_A_CHECKOUT);
+    // A Makefile or script that is not in the repository was made by an earlier step.
+    if (steps.length > 1 && (tested.length === 0 || adds))
+      return { name: 'CI', dir, gates: { test: typed }, steps, covered };
+  }
+  return undefined;
 }

@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { parseJson } from '../../files/files.ts';
-import { fromFirstOperand, optionValues } from '../../text/shell-commands.ts';
+
 import { MAKEFILES, parseMakefile } from '../makefile.ts';
 import type { Folder } from './folder.ts';
-import { pythonEnvs } from './stacks/python-envs.ts';
+import { envCommands } from './stacks/python-envs.ts';
 
 /** The shell text behind each name. */
 type Recipes = Map<string, string>;
@@ -108,16 +108,7 @@ export function scriptsCalled([program = '', ...args]: string[], folder: Folder)
     const script = args.map((name) => new Map(Object.entries({ ...scripts, ...tasks })).get(name)).find(Boolean);
     return script ? [script.replace(/^@(?!php )/gm, 'composer ').replace(/^@/gm, '')] : [];
   }
-  if (program === 'tox' || program === 'hatch') {
-    const [, target = ''] = fromFirstOperand(args);
-    const tox = optionValues(args, '-e', '-f').flatMap((names) => names.split(','));
-    const wanted = program === 'tox' ? tox : [target.includes(':') ? target : `default:${target}`];
-    const isWanted = (name: string): boolean =>
-      wanted.length === 0 || wanted.some((one) => /\$|^py\d*\b/.test(one))
-        ? name === 'default'
-        : wanted.some((one) => `-${name}-`.includes(`-${one}-`));
-    return pythonEnvs(folder).flatMap(({ name, commands }) => (isWanted(name) ? commands : []));
-  }
+  if (program === 'tox' || program === 'hatch') return envCommands(program, args, folder);
   const path = posix.normalize(program);
   const isScript = /\/|\.sh$/.test(program) && !/(mvn|gradle)w$/.test(path) && folder.files.includes(path);
   const text = isScript ? folder.read(path) : '';

@@ -172,9 +172,11 @@ export const STACKS: Stack[] = [
   { name: 'Swift', language: 'swift', marks: 'Package.swift', ...always('swift test') },
   { name: 'Zig', language: 'zig', marks: 'build.zig', ...always('zig build test') },
   { name: 'Gleam', language: 'gleam', marks: 'gleam.toml', ...always('gleam test') },
+  { name: 'Cabal', language: 'haskell', marks: '*.cabal cabal.project', ...always('cabal test all') },
+  { name: 'Stack', language: 'haskell', marks: 'stack.yaml', ...always('stack test') },
   { name: 'Clojure', language: 'jvm', marks: 'deps.edn', ...asCi(/^(clojure|clj) .*:test\b/) },
   { name: 'Ant', language: 'jvm', marks: 'build.xml', ...asCi(/^ant .*\btest\b/) },
-  { name: 'Haskell', language: 'haskell', marks: '*.cabal stack.yaml', ...asCi(/^(cabal|stack) .*test\b/) },
+
   { name: 'Erlang', language: 'erlang', marks: 'rebar.config', ...asCi(/^\S*rebar3 .*\b(eunit|ct)\b/) },
   { name: 'OCaml', language: 'ocaml', marks: 'dune-project', ...asCi(/^(opam exec -- )?dune .*test\b/) },
   { name: 'Perl', language: 'perl', marks: '{Makefile,Build}.PL cpanfile', ...asCi(/^prove\b/) },

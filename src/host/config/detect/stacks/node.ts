@@ -70,11 +70,13 @@ export function node(folder: Folder): Toolchain {
   const manager = managerOf(folder, root);
   const members = membersOf(folder, root);
   const workspace = { manager, members, folder };
+  const scripted = [root, ...members].some(({ scripts }) => /^(?!echo|bun test)./.test(scripts.test ?? ''));
   const hasTests = folder.find(/[._](test|spec)\.[cm]?[jt]sx?$/).length > 0;
   const gate = (name: GateName): string | undefined =>
     commandIn(root, name, workspace) ?? commandAcross(name, workspace);
   const [build, lint] = [gate('build'), gate('lint')];
-  const test = gate('test') ?? (manager === 'bun' && (folder.dir === '.' || hasTests) ? 'bun test' : undefined);
+  const test =
+    gate('test') ?? (manager === 'bun' && !scripted && (folder.dir === '.' || hasTests) ? 'bun test' : undefined);
   // From version 2, yarn runs no script before an install.
   const yarnBerry = manager === 'yarn' && (folder.has('.yarnrc.yml') || /^yarn@(?!1\.)/.test(root.packageManager));
   const installs = (pkg: Package): boolean => dependenciesOf(pkg).length > 0 || 'postinstall' in pkg.scripts;

@@ -1,5 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
+import { fromFirstOperand, optionValues } from '../../../text/shell-commands.ts';
 import { type Folder, readManifest } from '../folder.ts';
 
 /** An environment of tox, or a script of hatch with its environment. The one for the tests is named `default`. */
@@ -99,4 +100,21 @@ export function pythonEnvs(folder: Folder): PythonEnv[] {
     return forTests ? [{ name: 'default', ...needs, commands }, ...scripts] : scripts;
   });
   return [...fromToxIni(`${folder.read('tox.ini')}\n${tox?.legacy_tox_ini ?? ''}`), ...fromTox, ...fromHatch];
+}
+
+/** What a call of tox or hatch runs. */
+export function envCommands(program: 'tox' | 'hatch', args: string[], folder: Folder): string[] {
+  const envs = pythonEnvs(folder);
+  const [, script = ''] = fromFirstOperand(args);
+  const asked = optionValues(args, '-e', '-f').flatMap((names) => names.split(','));
+  const settings = ['tox.ini', 'tox.toml', 'pyproject.toml'].map(folder.read).join('\n');
+  const listed = /^env_?list *=.*(\r?\n[ \t].*)*/m.exec(settings)?.[0].split(/[\s,="']+/) ?? [];
+  const tox = asked.length > 0 ? asked : listed;
+  const wanted = program === 'tox' ? tox : [script.includes(':') ? script : `default:${script}`];
+  const fits = (name: string, one: string): boolean => `-${name}-`.includes(`-${one}-`);
+  // A name without a section of its own, such as py312, takes the default's commands.
+  const byDefault = wanted.length === 0 || !wanted.every((one) => envs.some(({ name }) => fits(name, one)));
+  return envs.flatMap(({ name, commands }) =>
+    (name === 'default' ? byDefault : wanted.some((one) => fits(name, one))) ? commands : [],
+  );
 }
