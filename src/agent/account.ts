@@ -23,7 +23,7 @@ export async function isOnPath(program: string, cwd: string, env?: Record<string
 
 /** Makes sure that the agent can start, and says which account will pay for it. Sends no request, so a bad key passes. */
 export async function requireAgent(
-  { agent }: { agent: Pick<Config['agent'], 'command' | 'sandbox'> },
+  { agent }: { agent: Pick<Config['agent'], 'command'> },
   root: string,
 ): Promise<string> {
   if (agent.command !== undefined) {
@@ -35,7 +35,6 @@ export async function requireAgent(
     }
     return `whichever \`${agent.command}\` uses; cplat cannot count its dollars`;
   }
-  if (agent.sandbox) await requireSandbox();
   const result = await runCommand(['claude', 'auth', 'status'], { ...PROBE, cwd: root, captureStdout: true });
   if (couldNotRun(result))
     throw new Refusal('claude is not on PATH.\nInstall it: npm install -g @anthropic-ai/claude-code');
@@ -47,15 +46,4 @@ export async function requireAgent(
   if (apiProvider && apiProvider !== 'firstParty') return `${apiProvider}, billed per token`;
   if (apiKeySource) return `API key from ${apiKeySource}, billed per token`;
   return `${['Claude', subscriptionType, 'subscription'].filter(Boolean).join(' ')} (${email ?? authMethod ?? 'logged in'})`;
-}
-
-export async function requireSandbox(): Promise<void> {
-  if (process.platform !== 'linux') return;
-  const probe = await runCommand('socat -V && bwrap --ro-bind / / --unshare-all true', PROBE);
-  if (probe.passed) return;
-  throw new Refusal(
-    couldNotRun(probe)
-      ? "claude's sandbox needs bubblewrap and socat.\nInstall them: sudo apt-get install bubblewrap socat"
-      : `claude's sandbox cannot start here: ${probe.output.trim().split('\n').at(-1)}\nAllow unprivileged user namespaces, or set agent.sandbox: false.`,
-  );
 }

@@ -2,6 +2,7 @@ import { delimiter, join } from 'node:path';
 import type { Config } from '../host/config/config.ts';
 import type { ModelChoice } from '../host/config/per-unit.ts';
 import type { Worktree } from '../host/git/worktree.ts';
+import type { Enclosure } from '../host/sandbox/sandbox.ts';
 import type { Ending } from '../ledger/run-events.ts';
 import type { Tokens } from '../ledger/tokens.ts';
 import type { Answer, Claim } from './done-channel.ts';
@@ -36,8 +37,8 @@ export interface AgentRequest extends ModelChoice {
   /** A gate may outlast the five minutes for which the service usually caches a prompt. */
   cacheLong?: boolean;
   limits: { usd?: number; ms?: number };
-  /** What a sandboxed session may not write, besides everything outside its worktree. */
-  protectedPaths: string[];
+  /** Undefined for a session that runs unconfined. */
+  enclosure: Enclosure | undefined;
   hooks?: AgentHooks;
   transcript: Transcript;
   /** Ends the session, which then resolves as `interrupted` with what it had spent. */

@@ -30,6 +30,21 @@ const tokens = z
     cacheWrite: used.cacheCreationInputTokens,
   }));
 
+const fields = z.record(z.string(), z.unknown());
+/** A hook's callback, whose `input` describes the tool call; or a question about a tool, whose `input` is the tool's own. */
+const request = z.object({
+  subtype: text,
+  callback_id: text,
+  tool_name: text,
+  input: z
+    .looseObject({ tool_name: text, tool_input: fields.optional().catch(undefined), cwd: text })
+    .optional()
+    .catch(undefined),
+  decision_reason_type: text,
+  matched_ask_rule: z.unknown().optional(),
+  classifier_approvable: z.boolean().optional().catch(undefined),
+});
+
 const claudeEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('assistant'), message, error: text }),
   z.object({ type: z.literal('user'), message }),
@@ -56,7 +71,7 @@ const claudeEventSchema = z.discriminatedUnion('type', [
     modelUsage: z.record(z.string(), tokens).catch({}),
     permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
   }),
-  z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.object({ callback_id: text }) }),
+  z.object({ type: z.literal('control_request'), request_id: z.string(), request }),
   z.object({
     type: z.literal('control_response'),
     response: z.object({

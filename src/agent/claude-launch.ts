@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { replaceFile } from '../host/files/files.ts';
 import type { Env } from '../host/process/job.ts';
 import { type AgentRequest, sessionEnv, sessionFolder } from './agent.ts';
-import { sandboxSettings } from './sandbox.ts';
+import { merged, offersSkills, substituteSettings } from './claude-settings.ts';
+import { shellVariables } from './claude-shell.ts';
 
 /** Every tool's description is sent with every request, so the default is the fewest that can do the job. */
 const FILE_TOOLS = ['Read', 'Edit', 'Write'];
@@ -11,21 +11,35 @@ const FILE_TOOLS = ['Read', 'Edit', 'Write'];
 const CLAUDE_RETRIES = '5';
 const USUAL_COMMAND_MS = 10 * 60_000;
 
-export function claudeArguments(request: AgentRequest): string[] {
-  const { config, worktree, limits, model, effort, fallbackModel } = request;
+export interface Launch {
+  args: string[];
+  env: Env;
+  /** Besides the file tools. */
+  tools: string[];
+}
+
+export function claudeLaunch(request: AgentRequest): Launch {
+  const { config, root, worktree, enclosure, limits, model, effort, fallbackModel } = request;
   // An argument could hold only 128 KB.
   const guidance = join(sessionFolder(worktree), 'guidance.md');
   replaceFile(guidance, request.guidance);
-  const { tools, mcp, sandbox } = config.agent;
-  const skills = existsSync(join(worktree.path, '.claude/skills')) ? ['Skill'] : [];
-  // Naming a file tool as allowed would let it write outside the worktree; acceptEdits already covers the inside.
+  const { tools, mcp } = config.agent;
+  const skills = offersSkills(root, worktree.path) ? ['Skill'] : [];
+  // A file tool that is named as allowed would not be asked about.
   const allowed = [...new Set(['Bash', ...skills, ...tools])].filter((tool) => !FILE_TOOLS.includes(tool));
-  const settings = {
-    permissions: { blockWritesOutsideWorkingDirectories: true },
+  const substitute = enclosure && substituteSettings(root, worktree.path);
+  const shell = enclosure && shellVariables(enclosure, worktree);
+  // It may hold the operator's secrets, which are for neither the list of processes nor the session.
+  const settings = join(enclosure?.scratch ?? sessionFolder(worktree), 'settings.json');
+  const own = {
+    // claude's own sandbox cannot be nested in this one, and its placeholders break `git add -A`.
+    sandbox: { enabled: false },
+    // Here as well as in the environment, which the operator's settings would outrank.
+    env: shell,
     ...(request.cacheLong && { promptCacheTtl: '1h' }),
-    ...(sandbox && { sandbox: sandboxSettings(request.protectedPaths) }),
   };
-  return [
+  replaceFile(settings, JSON.stringify(merged(substitute, own)));
+  const args = [
     ...[
       '-p',
       '--input-format',
@@ -35,20 +49,24 @@ export function claudeArguments(request: AgentRequest): string[] {
       '--verbose',
       '--include-partial-messages',
     ],
-    ...['--session-id', request.session, '--permission-mode', 'acceptEdits', '--permission-prompts', 'none'],
+    ...['--session-id', request.session, '--permission-mode', 'acceptEdits', '--permission-prompt-tool', 'stdio'],
     ...['--tools', [...allowed, ...FILE_TOOLS].join(','), '--allowedTools', allowed.join(',')],
-    ...['--disallowedTools', 'Bash(git push),Bash(git push *)', '--settings', JSON.stringify(settings)],
+    ...['--disallowedTools', 'Bash(git push),Bash(git push *)', '--settings', settings],
+    // As an added folder, the worktree still gives its CLAUDE.md and its skills.
+    ...(substitute ? ['--setting-sources', 'user', '--add-dir', worktree.path] : []),
     ...['--append-system-prompt-file', guidance],
     ...(mcp === true ? [] : ['--strict-mcp-config']),
-    ...(typeof mcp === 'string' ? ['--mcp-config', resolve(request.root, mcp)] : []),
+    ...(typeof mcp === 'string' ? ['--mcp-config', resolve(root, mcp)] : []),
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
     ...(fallbackModel ? [`--fallback-model=${fallbackModel}`] : []),
     ...(limits.usd === undefined ? [] : ['--max-budget-usd', Math.max(limits.usd, 0.000001).toFixed(6)]),
   ];
+  const forAddedFolder = substitute ? { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } : {};
+  return { args, env: { ...claudeEnvironment(request), ...shell, ...forAddedFolder }, tools: allowed };
 }
 
-export function claudeEnvironment({ config, worktree, effort }: AgentRequest): Env {
+function claudeEnvironment({ config, worktree, effort }: AgentRequest): Env {
   return {
     ...sessionEnv(worktree),
     // It would outrank --effort.

@@ -5,10 +5,11 @@ import { Tail } from '../host/process/tail.ts';
 import type { Ending } from '../ledger/run-events.ts';
 import type { AgentOutcome, AgentRequest } from './agent.ts';
 import { type ClaudeEvent, type ClaudeEventOf, describeToolCall, parseClaudeEvent } from './claude-events.ts';
-import { claudeArguments, claudeEnvironment } from './claude-launch.ts';
+import { claudeLaunch } from './claude-launch.ts';
 import { type Deadlines, watchDeadlines } from './deadlines.ts';
 import { SessionReading } from './ending.ts';
 import { JsonLines } from './json-lines.ts';
+import { FILE_TOOL_NAMES, Permissions, unconfinedRules } from './permissions.ts';
 
 /** How long claude gets to exit by itself after an interrupt, and after its result, when the user's own hooks still run. */
 const INTERRUPT_GRACE_MS = 2000;
@@ -27,6 +28,7 @@ export const NEVER_SPOKE =
 class ClaudeSession {
   readonly #job: Job;
   readonly #reading = new SessionReading();
+  readonly #permissions: Permissions;
   readonly #deadlines: Deadlines;
   readonly #hooksAtWork = new Set<Promise<void>>();
   #lastResort: NodeJS.Timeout | undefined;
@@ -39,8 +41,13 @@ class ClaudeSession {
   #polledAt = Number.NEGATIVE_INFINITY;
 
   constructor(readonly request: AgentRequest) {
-    const options = { cwd: request.worktree.path, env: claudeEnvironment(request), stdin: 'pipe' } as const;
-    this.#job = startJob(['claude', ...claudeArguments(request)], options);
+    const { worktree, enclosure, config } = request;
+    const { args, env, tools } = claudeLaunch(request);
+    const isOffered = (tool: string): boolean =>
+      tools.includes(tool) || (!!config.agent.mcp && tool.startsWith('mcp__'));
+    const rules = enclosure?.rules ?? unconfinedRules(worktree.path);
+    this.#permissions = new Permissions(rules, worktree.path, isOffered, enclosure !== undefined);
+    this.#job = startJob(['claude', ...args], { cwd: worktree.path, env, stdin: 'pipe' });
     this.#deadlines = watchDeadlines(request, (ending) => this.#cut(ending));
   }
 
@@ -72,7 +79,7 @@ class ClaudeSession {
   }
 
   #begin(): void {
-    const { prompt, hooks, config } = this.request;
+    const { prompt, hooks } = this.request;
     const callback = (id: string, matcher?: string): object[] => [
       { matcher, hookCallbackIds: [id], timeout: Math.floor(LONGEST_TIMER_MS / 1000) },
     ];
@@ -80,7 +87,8 @@ class ClaudeSession {
       subtype: 'initialize',
       hooks: {
         ...(hooks && { Stop: callback('stop'), PostToolBatch: callback('tools') }),
-        ...(config.agent.mcp && { PreToolUse: callback('mcp', 'mcp__.*') }),
+        PreToolUse: callback('file', FILE_TOOL_NAMES),
+        ConfigChange: callback('settings'),
       },
     });
     // Otherwise `@path` in a user's text would inline that file. It also delays the list of skills, so only where needed.
@@ -176,7 +184,7 @@ class ClaudeSession {
   }
 
   #answer({ request_id, request }: ClaudeEventOf<'control_request'>): void {
-    const work = this.#hookOutput(request.callback_id).then((response) => {
+    const work = this.#responseTo(request).then((response) => {
       this.#send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
       this.#hooksAtWork.delete(work);
       this.#heard();
@@ -184,10 +192,13 @@ class ClaudeSession {
     this.#hooksAtWork.add(work);
   }
 
-  async #hookOutput(id: string | undefined): Promise<object> {
+  async #responseTo(request: ClaudeEventOf<'control_request'>['request']): Promise<object> {
     const { hooks } = this.request;
-    // Nobody is there to approve an MCP tool, and the operator asked for these servers.
-    if (id === 'mcp') return { hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'allow' } };
+    const id = request.callback_id;
+    if (request.subtype === 'can_use_tool') return this.#permissions.ask(request);
+    if (id === 'file') return this.#permissions.beforeFileTool(request);
+    // Otherwise claude would take up, and run, hooks that the session has just written.
+    if (id === 'settings') return { decision: 'block', reason: 'A session keeps the settings that it started with.' };
     if (id === 'tools') return (await hooks?.afterTools()) ? { continue: false } : {};
     const reason = id === 'stop' ? await hooks?.beforeStop() : undefined;
     return reason ? { decision: 'block', reason } : {};

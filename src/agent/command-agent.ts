@@ -12,10 +12,10 @@ const LONGEST_LINE = 64 * 1024;
 
 /** Any CLI that takes its prompt on stdin. It has no hooks and reports no spend; the checkpoints need neither. */
 export async function runCommandAgent(command: string, request: AgentRequest): Promise<AgentOutcome> {
-  const { worktree, transcript, model } = request;
+  const { worktree, transcript, model, enclosure: confinement } = request;
   const env = { ...sessionEnv(worktree), CPLAT_MODEL: model, CPLAT_EFFORT: request.effort };
   const pipes = { stdin: true, stdout: true };
-  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe', pipes });
+  const job = startJob(['/bin/sh', '-c', command], { cwd: worktree.path, env, stdin: 'pipe', pipes, confinement });
   let cutShort: Ending | undefined;
   const cut = (ending: Ending): void => {
     cutShort ??= ending;

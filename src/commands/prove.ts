@@ -7,6 +7,7 @@ import { defaultBranch } from '../host/git/query.ts';
 import { openRepository } from '../host/git/repository.ts';
 import { git, resolveCommit, tryGit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
+import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { oneLine, shellQuote } from '../host/text/text.ts';
 import { readChange } from '../proof/report/change.ts';
@@ -51,6 +52,9 @@ export async function prove(ref: string | undefined, flags: ProveFlags): Promise
       warn('Only what is committed is proved, and this checkout has uncommitted changes.');
 
     const config = await settingsOf(workshop, tip, baseName);
+    const { manager, owner } = workshop.checkouts;
+    const typed = flags.sandbox === false ? false : undefined;
+    manager.confine(await chooseSandbox(manager.repository, config.agent.sandbox, typed), { id: owner });
     learnSecrets(secrets, root, pathsToCopy(root, config.copy));
     const revises = (flags.revises ?? []).map((glob) => ({ glob, reason: `--revises ${shellQuote(glob)}` }));
     const onProgress = (activity: string): void => screen.live('prove', activity);

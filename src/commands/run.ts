@@ -4,6 +4,7 @@ import { loadConfig, refuseConfigInSubfolder } from '../host/config/config.ts';
 import { EXIT, Refusal } from '../host/errors.ts';
 import { git, resolveCommit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
+import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { dollars, oneLine } from '../host/text/text.ts';
 import { executePipeline } from '../pipeline/execution-pipeline.ts';
@@ -13,11 +14,11 @@ import { printJson } from './output.ts';
 import { mergeCommand, removeCommand, report } from './running/report.ts';
 import { OneSession } from './running/session.ts';
 import type { RunFlags } from './shipping/flags.ts';
-import { describeGates, table } from './shipping/narrator.ts';
+import { describeGates, describeSandbox, describeSaved, table } from './shipping/narrator.ts';
 import { Screen } from './shipping/screen.ts';
 import { openStore } from './store.ts';
 
-type Flags = Pick<RunFlags, 'yes' | 'budget' | 'model' | 'base' | 'json'>;
+type Flags = Pick<RunFlags, 'yes' | 'budget' | 'model' | 'base' | 'sandbox' | 'json'>;
 
 export async function run(task: string, flags: Flags): Promise<number> {
   if (!task.trim()) throw new Refusal('The task is empty.\nSay what to do: cplat run "rename getUser to findUser"');
@@ -26,7 +27,11 @@ export async function run(task: string, flags: Flags): Promise<number> {
   const { root } = store.repository;
   refuseConfigInSubfolder(root, process.cwd());
   const config = loadConfig(root);
-  const account = await requireMachine(config, root);
+  const [account, sandbox] = await Promise.all([
+    requireMachine(config, root),
+    // Commander makes it true when the option is not typed.
+    chooseSandbox(store.repository, config.agent.sandbox, flags.sandbox === false ? false : undefined),
+  ]);
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));
   const checkedOut = (await git(root, ['branch', '--show-current'])) || undefined;
   const from = flags.base ?? config.base;
@@ -42,6 +47,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
     ['gates', describeGates({ ...config.gates })],
     ['budget', `${dollars(budget.usd)}, ${budget.minutes} minutes`],
     ['account', account],
+    ['sandbox', describeSandbox(sandbox !== undefined)],
   ]);
   screen.line(`${rows}\n`);
 
@@ -49,14 +55,14 @@ export async function run(task: string, flags: Flags): Promise<number> {
     const session = new OneSession({
       store,
       config,
-      base: from ?? checkedOut,
       model: flags.model,
       budget,
       screen,
       signal,
     });
     const { entry, verify, thrown } = await executePipeline({
-      ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, secrets, signal },
+      ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, secrets, signal, sandbox },
+      onSaved: (ref, what) => screen.line(describeSaved(ref, what), ['yellow', '!']),
       from: from && `refs/heads/${from}`,
       gates: config.gates,
       gateTimeoutMs: config.gateTimeoutMs,

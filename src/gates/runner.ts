@@ -1,5 +1,5 @@
 import type { GateName } from '../host/config/gate-names.ts';
-import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
+import type { StepOptions, StepResult } from '../host/process/step.ts';
 import type { Secrets } from '../host/text/secrets.ts';
 import type { Checkout } from './checkout.ts';
 import { type Checkouts, checkoutsFor, type TreeAt } from './checkouts.ts';
@@ -45,8 +45,8 @@ interface RunSettings {
   /** It has just failed. */
   rerun?: boolean;
   timeoutMs?: number;
-  /** What to run in its place, with more variables. */
-  as?: { command: string; env: Record<string, string> };
+  /** What to run in its place, with more variables, and the folders that it writes besides the checkout. */
+  as?: { command: string; env: Record<string, string>; write: string[] };
 }
 
 /** Runs the project's commands on one tree. No checkout is touched until a command really has to run. */
@@ -141,10 +141,12 @@ export class GateRunner implements AsyncDisposable {
     this.#announce(checkout, name, command);
     const { worktree } = checkout;
     const { options } = this.project;
-    const result = await runStep(worktree.path, name, as?.command ?? command, {
+    const result = await worktree.runStep(name, as?.command ?? command, {
       ...options,
       timeoutMs: timeoutMs ?? options.timeoutMs,
-      env: { ...worktree.env(), ...as?.env },
+      env: as?.env,
+      write: as?.write,
+      privateNetwork: this.target.offline,
     });
     return this.#record(checkout, { ...result, command }, rerun && result.passed);
   }

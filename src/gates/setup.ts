@@ -6,7 +6,7 @@ import { readText, replaceFile } from '../host/files/files.ts';
 import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { diffTrees } from '../host/git/trees.ts';
 import type { Worktree } from '../host/git/worktree.ts';
-import { runStep, type StepOptions, type StepResult } from '../host/process/step.ts';
+import type { StepOptions, StepResult } from '../host/process/step.ts';
 import { copyHabits, copyInto, pathsToCopy } from './provision.ts';
 
 const MOST_WATCHED = 200;
@@ -55,7 +55,7 @@ export class Setup {
     let result: StepResult | undefined;
     if (command !== undefined) {
       onStart(command);
-      result = await runStep(worktree.path, 'setup', command, { ...this.options, env: worktree.env() });
+      result = await worktree.runStep('setup', command, { ...this.options, role: 'setup' });
       // What it leaves belongs to the checkout, and not to the change.
       await worktree.excludeLeftovers((await worktree.status()).untracked);
     }

@@ -50,9 +50,8 @@ export async function verifyAndClean(
   options: StepOptions = {},
 ): Promise<VerifyAndCleanResult> {
   const work = await worktree.commitAll();
-  const env = { ...worktree.env(), ...options.env };
-  const result = await runVerifyGate(worktree.path, commands, { ...options, env }).finally(() =>
-    worktree.clearLeftovers(work.commit),
+  const result = await runInGateOrder(commands, (name, command) => worktree.runStep(name, command, options)).finally(
+    () => worktree.clearLeftovers(work.commit),
   );
   return { ...result, ...work, removal: result.passed ? undefined : await manager.wipe(worktree) };
 }

@@ -15,6 +15,8 @@ const options = z.object({
   yes: z.boolean(),
   pr: z.boolean(),
   allowRed: z.boolean(),
+  /** As typed: false for `--no-sandbox`. */
+  sandbox: z.boolean().optional(),
   model: text.optional(),
   base: text.optional(),
   budget,
@@ -97,7 +99,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
     diffstat: text.optional(),
   }),
   event('units', { units: texts, budget: budget.required() }),
-  event('session.started', { unit: text, session: text, commit: text, tree: text, model: text.optional() }),
+  event('session.started', {
+    unit: text,
+    session: text,
+    commit: text,
+    tree: text,
+    model: text.optional(),
+    confined: z.boolean().optional(),
+  }),
   /** The session said that it was done, and was not. `red`: a command failed. */
   event('session.held', { unit: text, why: text, red: z.boolean().optional() }),
   /** `cplat done --blocked`. */
@@ -157,6 +166,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     parent: text,
     commit: text,
   }),
+  /** The operator's files or refs changed while a session ran unconfined. `ref` holds them as they were. */
+  event('outside', { unit: text, changes: texts, ref: text }),
   event('saved', { ref: text, what: text }),
   event('approval', {
     verdict: z.enum(['allow', 'deny', 'skip']),

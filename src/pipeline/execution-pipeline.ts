@@ -1,8 +1,12 @@
 import { humanInterruptGate, type InterruptResult } from '../gates/interrupt.ts';
 import { type VerifyCommands, type VerifyGateResult, verifyAndClean } from '../gates/verify.ts';
 import { messageOf, Refusal } from '../host/errors.ts';
+import { openRepository } from '../host/git/repository.ts';
 import type { TaskWorktree } from '../host/git/task-worktree.ts';
 import { WorktreeManager } from '../host/git/worktree-manager.ts';
+import type { Grants } from '../host/sandbox/policy.ts';
+import type { Sandbox } from '../host/sandbox/sandbox.ts';
+import { requireSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { awaitAgent, borrowSignals } from './borrow-signals.ts';
 import { type PipelineEnded, PipelineRecord, type Progress } from './record.ts';
@@ -22,6 +26,8 @@ export interface PipelineSpec {
   lintCmd?: string[];
   /** Does the task in `cwd`. It need not commit. */
   runAgent: (cwd: string, prompt: string) => Promise<string>;
+  /** Runs the three commands in the sandbox, with what else they may read, write or be told. `runAgent` is not confined. */
+  sandbox?: boolean | Grants;
 }
 
 export interface PipelineResult {
@@ -39,9 +45,11 @@ export interface PipelineResult {
 export async function runPipeline(spec: PipelineSpec): Promise<PipelineResult> {
   requireValidSpec(spec);
   const { taskName, agentPrompt, repoRoot, buildCmd: build, lintCmd: lint, testCmd: test, runAgent } = spec;
+  const grants = spec.sandbox === true ? {} : spec.sandbox;
+  const sandbox = grants ? await requireSandbox(openRepository(repoRoot), grants) : undefined;
   const { entry, verify, thrown } = await borrowSignals((signal) =>
     executePipeline({
-      ...{ taskName, agentPrompt, repoRoot, signal },
+      ...{ taskName, agentPrompt, repoRoot, signal, sandbox },
       gates: { build, lint, test },
       secrets: new Secrets(),
       agent: ({ path }, prompt) => awaitAgent(Promise.resolve(runAgent(path, prompt)), signal),
@@ -65,6 +73,8 @@ export async function runPipeline(spec: PipelineSpec): Promise<PipelineResult> {
 /** @internal A spec, with what `cplat run` knows besides. */
 interface Execution extends Pick<PipelineSpec, 'taskName' | 'agentPrompt' | 'repoRoot'> {
   from?: string;
+  sandbox: Sandbox | undefined;
+  onSaved?(ref: string, what: string): void;
   gates: VerifyCommands;
   gateTimeoutMs?: number;
   secrets: Secrets;
@@ -80,6 +90,7 @@ export async function executePipeline(task: Execution): Promise<Progress & { ent
   const { repoRoot, signal } = task;
   const manager = new WorktreeManager(repoRoot);
   const place = await manager.placeFor(task.taskName, task.from);
+  manager.confine(task.sandbox, { id: place.id, onSaved: task.onSaved });
   const record = new PipelineRecord(repoRoot, place, task.secrets);
   signal.throwIfAborted();
   record.start();

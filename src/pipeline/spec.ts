@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { describeIssues, plainWords } from '../host/config/schema-issues.ts';
 import { Refusal } from '../host/errors.ts';
@@ -16,6 +17,9 @@ const command = z
   })
   .refine(([program]) => program?.trim(), 'must start with a program, such as ["npm", "test"].');
 
+const paths = z.array(word.refine(isAbsolute, 'must be an absolute path.'));
+const grants = z.strictObject({ read: paths, write: paths, env: z.array(text) }).partial();
+
 const specSchema = z.strictObject({
   taskName: text,
   agentPrompt: text,
@@ -27,6 +31,7 @@ const specSchema = z.strictObject({
   buildCmd: command,
   testCmd: command,
   lintCmd: command.optional(),
+  sandbox: z.union([z.boolean(), grants]).optional(),
   runAgent: z.custom((value) => typeof value === 'function', 'expected a function, async (cwd, prompt) => string.'),
 });
 

@@ -69,12 +69,13 @@ export class TestRunner extends GateRunner {
     if (obstacle) return { ...obstacle, results: { kind: 'unnamed' } };
     const { worktree } = await this.enter();
     const { prepareTestRun } = await import('./results/index.ts');
+    const scratch = join(worktree.gitDir, 'cplat-tests');
     const reading = await prepareTestRun({
       ...{ command, only, checkout: worktree.path, env: { ...process.env, ...worktree.env() } },
-      scratch: join(worktree.gitDir, 'cplat-tests'),
+      scratch,
       report: name === 'test' ? this.project.report : undefined,
     });
-    const step = await this.run(name, command, { rerun, timeoutMs, as: reading });
+    const step = await this.run(name, command, { rerun, timeoutMs, as: { ...reading, write: [scratch] } });
     // Tests may put anything in their names and messages.
     const results = JSON.stringify(await reading.read(), (_, value) =>
       typeof value === 'string' ? this.project.secrets.redact(value) : value,

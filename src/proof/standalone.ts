@@ -57,7 +57,7 @@ export class Standalone implements AsyncDisposable {
       ...{ objects, base, head, criteria, revises, onProgress, gates: config.gates },
       parts: [{ covers: criteria.map(({ id }) => id), files: [] }],
       excused: request.allowRed ? ['lint', 'test'] : [],
-      mutants: mutantSettings(config, false),
+      mutants: mutantSettings(config, checkouts.manager.isConfined),
       isTest: testMatcher(config.tests),
       isPaperwork: () => false,
       diff: (from, to) => diffs.getOrInsertComputed(from + to, () => diffTrees(root, from, to)),

@@ -139,7 +139,12 @@ function decideWait(
 }
 
 export function flagsOf(history: History): Flag[] {
-  return history.checkpoints.get('verification')?.flags ?? [];
+  const outside = history.outside.map(({ unit, changes, ref }) => ({
+    kind: 'outside-worktree',
+    message: `While ${unit} ran unconfined, ${changes.join('; ')}. ${ref} holds your work as it was.`,
+    diff: '',
+  }));
+  return [...(history.checkpoints.get('verification')?.flags ?? []), ...outside];
 }
 
 function decideLanding({ history, head }: Situation): Decision {

@@ -16,7 +16,6 @@ import type { Screen } from '../shipping/screen.ts';
 interface SessionSettings {
   store: RunStore;
   config: Config;
-  base: string | undefined;
   model: string | undefined;
   budget: Budget;
   screen: Screen;
@@ -79,7 +78,7 @@ export class OneSession {
   }
 
   async #converse(worktree: TaskWorktree, prompt: string): Promise<string> {
-    const { store, config, base, model, budget, screen, signal } = this.settings;
+    const { store, config, model, budget, screen, signal } = this.settings;
     const { repository } = store;
     const session = randomUUID();
     const live = { activity: 'starting', usd: 0 };
@@ -89,10 +88,13 @@ export class OneSession {
     };
     onProgress({});
     const outcome = await runSession({
-      ...{ config, repository, worktree, base, session, prompt, signal, onProgress },
+      ...{ config, repository, worktree, session, prompt, signal, onProgress },
       ...modelChoice(config.agent, 'task', model),
       owner: worktree.id,
-      onSaved: (ref, what) => screen.line(describeSaved(ref, what), ['yellow', '!']),
+      onOutside({ changes, ref }) {
+        screen.line(`While the session ran unconfined, ${changes.join('; ')}.`, ['yellow', '!']);
+        screen.line(describeSaved(ref, 'your work as it was before'), ['yellow', '!']);
+      },
       guidance: guidanceFor(config),
       limits: { usd: budget.usd, ms: budget.minutes * 60_000 },
       transcript: new Transcript(store.transcriptPath(worktree.id, session), screen.secrets),

@@ -11,6 +11,7 @@ export interface RunFlags {
   base?: string;
   pr?: boolean;
   allowRed?: boolean;
+  sandbox?: boolean;
   json?: boolean;
   /** Never prompt, and print plain lines. */
   headless?: boolean;
@@ -19,8 +20,8 @@ export interface RunFlags {
 }
 
 /** Only those that were typed, so that the rest keep the run's own values. */
-export function typedOptions({ yes, pr, allowRed, model, base, budget }: RunFlags): Partial<RunOptions> {
+export function typedOptions({ yes, pr, allowRed, sandbox, model, base, budget }: RunFlags): Partial<RunOptions> {
   return Object.fromEntries(
-    Object.entries({ yes, pr, allowRed, model, base, budget }).filter(([, value]) => value !== undefined),
+    Object.entries({ yes, pr, allowRed, sandbox, model, base, budget }).filter(([, value]) => value !== undefined),
   );
 }

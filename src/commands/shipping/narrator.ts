@@ -15,6 +15,11 @@ export function describeGates(gates: Record<string, string | undefined>): string
   return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
 }
 
+/** The usual case takes no line. */
+export function describeSandbox(confined: boolean): string | undefined {
+  return confined ? undefined : 'off: sessions and gates can reach all of your files and keys';
+}
+
 export function describeSaved(ref: string, what: string): string {
   return `saved ${what}\n  See it: git show ${ref}\n  Get it back: git restore --source ${ref} -- <path>`;
 }
@@ -47,7 +52,10 @@ export class Narrator implements RunListener {
 
   constructor(readonly screen: Screen) {}
 
-  begin(history: History, { account, logDir, rules, budget, specChanged }: Parameters<RunListener['begin']>[1]): void {
+  begin(
+    history: History,
+    { account, confined, logDir, rules, budget, specChanged }: Parameters<RunListener['begin']>[1],
+  ): void {
     this.#unitBegan = performance.now();
     if (this.#introduced) return;
     this.#introduced = true;
@@ -66,6 +74,7 @@ export class Narrator implements RunListener {
       ['gates', describeGates(rules.gates)],
       ['budget', `${this.#budget}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
       ['account', account],
+      ['sandbox', describeSandbox(confined)],
       ['logs', tildePath(logDir)],
     ]);
     this.screen.line(`${rows}\n`);

@@ -17,6 +17,8 @@ function budget(text: string, earlier: RunFlags['budget']): RunFlags['budget'] {
   return { ...earlier, ...Object.fromEntries(limits) };
 }
 
+const NO_SANDBOX = 'run unconfined, with all of your files and keys in reach';
+
 function withRunOptions(command: Command): Command {
   return command
     .option('-y, --yes', 'land without asking, unless the run is flagged')
@@ -28,6 +30,8 @@ function withRunOptions(command: Command): Command {
     .option('--base <branch>', 'the branch to land on (default: the one checked out)')
     .option('--pr', 'land through a pull request')
     .option('--allow-red', 'go on although a gate is red on the base')
+    .option('--sandbox', 'confine a run that has been unconfined')
+    .option('--no-sandbox', NO_SANDBOX)
     .option('--json', 'print only the result, as JSON');
 }
 
@@ -71,6 +75,7 @@ export function registerShipping(program: Command): void {
     .option('--budget <limit>', 'usd=N or minutes=N (repeatable)', budget)
     .option('--model <model>', 'the model for the session')
     .option('--base <branch>', 'the branch to start from (default: the one checked out)')
+    .option('--no-sandbox', NO_SANDBOX)
     .option('--json', 'print only the result, as JSON')
     .addHelpText(
       'before',

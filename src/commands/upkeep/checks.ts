@@ -1,9 +1,11 @@
-import { requireAgent, requireSandbox } from '../../agent/account.ts';
+import { requireAgent } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { activationEnv } from '../../host/config/manifests.ts';
 import { Refusal } from '../../host/errors.ts';
+import type { Repository } from '../../host/git/repository.ts';
 import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
+import { requireSandbox } from '../../host/sandbox/trial.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 
 export interface Finding {
@@ -50,9 +52,8 @@ export async function checkClaude(): Promise<Finding> {
   };
 }
 
-/** The sandbox has a check of its own. */
 export function checkAgent(command: string | undefined, root: string): Promise<Finding> {
-  return attempt(() => requireAgent({ agent: { command, sandbox: false } }, root));
+  return attempt(() => requireAgent({ agent: { command } }, root));
 }
 
 export async function checkGh(needed: boolean): Promise<Finding> {
@@ -67,9 +68,11 @@ export async function checkGh(needed: boolean): Promise<Finding> {
   return needed ? finding : neededOnlyFor('--pr', finding);
 }
 
-export async function checkSandbox(needed: boolean): Promise<Finding> {
-  const finding = await attempt(() => requireSandbox().then(() => (needed ? 'works' : 'works; agent.sandbox is off')));
-  return needed ? finding : neededOnlyFor('agent.sandbox', finding);
+export async function checkSandbox(repository: Repository, grants: Config['agent']['sandbox'] = {}): Promise<Finding> {
+  if (!grants) return { status: 'warn', detail: 'agent.sandbox is false, so sessions and gates run unconfined.' };
+  return await attempt(() =>
+    requireSandbox(repository, grants).then(() => 'holds: a write outside it was tried, and failed'),
+  );
 }
 
 export async function runGate(name: string, command: string, root: string, config: Config): Promise<Finding> {

@@ -1,6 +1,7 @@
 import { type Config, loadConfig } from '../../host/config/config.ts';
 import { EXIT, Refusal } from '../../host/errors.ts';
 import { findGitDirs } from '../../host/git/dirs.ts';
+import { openRepository } from '../../host/git/repository.ts';
 import { resolveCommit } from '../../host/git/run.ts';
 import { requireOperatorMachine } from '../../host/process/trust.ts';
 import { Secrets } from '../../host/text/secrets.ts';
@@ -84,7 +85,7 @@ async function examine(runGates: boolean): Promise<Check[]> {
     ),
     agentChecks(config?.agent.command, root ?? process.cwd()),
     named('gh', checkGh(config?.land === 'pr')),
-    named('sandbox', checkSandbox(config?.agent.sandbox === true)),
+    root ? named('sandbox', checkSandbox(openRepository(root), config?.agent.sandbox)) : [],
     named('project', project),
     root && config ? commandChecks(config, root, runGates) : [],
   ]);

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors.ts';
+import type { Grants } from '../sandbox/policy.ts';
 import { shellQuote } from '../text/text.ts';
 import { detect } from './detect/detect.ts';
 import type { PerUnit } from './per-unit.ts';
@@ -41,7 +42,8 @@ export interface Config {
     tools: string[];
     /** A string is the absolute path of a config file. */
     mcp: boolean | string;
-    sandbox: boolean;
+    /** What else confined code may have; false to run unconfined. */
+    sandbox: Grants | false;
     command?: string;
   };
   notify?: string | false;
@@ -63,7 +65,9 @@ function withoutEmpty<T extends object>(values: T): { [Key in keyof T]: Exclude<
 }
 
 function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine: number): Config['agent'] {
-  const mcp = typeof agent.mcp === 'string' ? resolve(root, agent.mcp.replace(/^~(?=\/)/, homedir)) : !!agent.mcp;
+  const absolute = (path: string): string => resolve(root, path.replace(/^~(?=\/|$)/, homedir));
+  const { read, write, env } = (typeof agent.sandbox === 'object' && agent.sandbox) || {};
+  const mcp = typeof agent.mcp === 'string' ? absolute(agent.mcp) : !!agent.mcp;
   if (typeof mcp === 'string' && !existsSync(mcp)) {
     throw new Refusal(
       `${CONFIG_FILE}:${mcpLine}: agent.mcp: there is no file ${mcp}. Name one, or write true or false.`,
@@ -77,7 +81,7 @@ function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine:
     // Commas inside parentheses belong to a rule such as Bash(a,b).
     tools: (agent.tools ?? []).flatMap((tools) => tools.split(/\s*,\s*(?![^(]*\))/)).filter(Boolean),
     mcp,
-    sandbox: agent.sandbox ?? false,
+    sandbox: agent.sandbox !== false && withoutEmpty({ read: read?.map(absolute), write: write?.map(absolute), env }),
     command: Array.isArray(agent.command) ? agent.command.map(shellQuote).join(' ') : agent.command,
   });
 }

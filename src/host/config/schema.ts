@@ -67,6 +67,15 @@ const effort = z.preprocess(
   z.enum(['low', 'medium', 'high', 'xhigh', 'max']),
 );
 
+const grants = z.strictObject({
+  read: optional(oneOrMore(text), 'Paths that confined commands may also read.'),
+  write: optional(oneOrMore(text), 'Paths that they may also write.'),
+  env: optional(
+    oneOrMore(text.regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable, without its value.')),
+    'Variables that they get, although they look secret.',
+  ),
+});
+
 const agent = z.strictObject({
   model: optional(perUnit(name), 'One model, or one for each kind of unit.'),
   effort: optional(perUnit(effort), 'How hard the model thinks: one level, or one for each kind of unit.'),
@@ -80,7 +89,10 @@ const agent = z.strictObject({
     withSwitchWords(z.union([z.boolean(), text])),
     'true for your own MCP servers, or the path of an MCP config file. Default: none.',
   ),
-  sandbox: optional(flag, "Turns on claude's own sandbox. Default: false."),
+  sandbox: optional(
+    withSwitchWords(z.union([z.boolean(), grants])),
+    'Confines sessions, setup, gates and hooks: true, false, or what else to allow. Default: true.',
+  ),
   command: optional(
     z.union([text, z.array(z.string()).min(1)]),
     'Another agent in place of claude: a shell command or a list of arguments. It gets the prompt on stdin.',

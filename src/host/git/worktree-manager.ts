@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../errors.ts';
 import { ifPresent, makePrivateDir, readText, stateHome } from '../files/files.ts';
 import { lock } from '../process/lock.ts';
+import type { Owner } from '../sandbox/private-git.ts';
 import { recoverSandboxes, type Sandbox } from '../sandbox/sandbox.ts';
 import { oneLine, slugify } from '../text/text.ts';
 import { gitDirsAt } from './dirs.ts';
@@ -36,8 +37,7 @@ export class WorktreeManager {
   readonly trash: Trash;
   /** @internal Whoever sets this closes the trash. A large checkout takes longer to delete than to make. */
   deletesInBackground = false;
-  /** @internal Confines the worktrees that are made or opened from then on. */
-  sandbox: Sandbox | undefined;
+  #sandbox: Sandbox | undefined;
   readonly #home: string;
 
   constructor(repoRoot: string) {
@@ -46,6 +46,17 @@ export class WorktreeManager {
     const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
     this.#home = join(stateHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
     this.trash = new Trash(this.#home);
+  }
+
+  /** @internal For the worktrees that are made or opened from now on. */
+  confine(sandbox: Sandbox | undefined, owner: Owner): void {
+    this.#sandbox = sandbox;
+    if (sandbox) sandbox.owner = owner;
+  }
+
+  /** @internal */
+  get isConfined(): boolean {
+    return this.#sandbox !== undefined;
   }
 
   /** A new worktree on a new branch. Any text will do as `name`, and the same one any number of times. */
@@ -89,7 +100,7 @@ export class WorktreeManager {
   open(path: string): Worktree | undefined {
     const dirs = gitDirsAt(path);
     const whole = dirs?.commonDir === this.repository.commonDir && existsSync(join(dirs.gitDir, 'index'));
-    return whole ? new Worktree(path, dirs.gitDir, this.sandbox) : undefined;
+    return whole ? new Worktree(path, dirs.gitDir, this.#sandbox) : undefined;
   }
 
   /** @internal `path` comes from `pathFor`. Whatever a crash left there is moved aside, not deleted. */
@@ -108,7 +119,7 @@ export class WorktreeManager {
       const env = configEnv({ 'core.sparseCheckout': 'false' });
       await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from], { env });
     }
-    const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '', this.sandbox);
+    const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '', this.#sandbox);
     await worktree.populate();
     await copySubmodules(root, path);
     return worktree;

@@ -37,7 +37,7 @@ export type Role =
   | 'agent';
 
 /** The parts that differ from one use to the next. */
-export interface Use extends Grants {
+export interface Use extends Omit<Grants, 'env'> {
   role: Role;
   checkout: { path: string; gitDir?: string };
   /** A new folder, to stand in for /tmp. */
@@ -153,8 +153,8 @@ export class Policy {
 
   rules(use: Use): Rule[] {
     const { role, checkout, git } = use;
-    const grant = (key: keyof Grants): string[] => [...(this.grants[key] ?? []), ...(use[key] ?? [])];
-    const namedByVariables = grant('env').map((name) => process.env[name]);
+    const grant = (key: 'read' | 'write'): string[] => [...(this.grants[key] ?? []), ...(use[key] ?? [])];
+    const namedByVariables = (this.grants.env ?? []).map((name) => process.env[name]);
     const writable = real(grant('write'));
     const gitDir = checkout.gitDir;
     const pointers =
@@ -167,20 +167,21 @@ export class Policy {
           access !== 'read' || role === 'agent' || !writable.some((folder) => isWithin(path, folder)),
       ),
       ...each('read', real([...grant('read'), ...namedByVariables])),
-      ...each('write', [...writable, checkout.path]),
+      ...each('write', [checkout.path]),
       ...git,
       ...(gitDir ? [...each('read', [join(checkout.path, '.git')]), ...each('write', [gitDir])] : []),
       ...each(
         'read',
         (pointers || []).map((name) => join(gitDir ?? '', name)),
       ),
+      ...each('write', writable),
     ]);
   }
 
   /** On top of the inherited environment, to which `inherited` may add. Undefined removes a variable. */
   environment(use: Use, rules: Rule[], inherited: Env = process.env): Env {
     if (use.role === 'agent') return {};
-    const granted = new Set([...(this.grants.env ?? []), ...(use.env ?? [])]);
+    const granted = new Set(this.grants.env);
     const env: Env = {};
     for (const [name, value = ''] of Object.entries(inherited)) {
       const forPackages = this.#tokenNames.has(name) || isPackageManagerVariable(name);

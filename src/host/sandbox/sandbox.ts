@@ -15,7 +15,7 @@ import type { Rule, Wall } from './rules.ts';
 import { seatbeltCommand, sharedGitRules } from './seatbelt.ts';
 import { STAND_IN, serveSigning, signingProgram, signWith } from './signing.ts';
 
-export interface Needs extends Grants {
+export interface Needs extends Omit<Grants, 'env'> {
   /** `command` by default. */
   role?: Role;
   /** Nothing outside can be reached by address. On Linux, loopback still works inside. */

@@ -46,6 +46,15 @@ async function faultOf(sandbox: Sandbox): Promise<string | undefined> {
   }
 }
 
+/** The sandbox that cplat.yaml asks for, unless `--sandbox` or `--no-sandbox` was typed. Undefined to run unconfined. */
+export async function chooseSandbox(
+  repository: Repository,
+  configured: Grants | false,
+  typed: boolean | undefined,
+): Promise<Sandbox | undefined> {
+  return (typed ?? configured !== false) ? await requireSandbox(repository, configured || {}) : undefined;
+}
+
 /** A sandbox that has been seen to hold. Refuses where there is none to be had. */
 export async function requireSandbox(repository: Repository, grants: Grants = {}): Promise<Sandbox> {
   if (!CAN_MOUNT && process.platform !== 'darwin') throw refusal('it needs Linux or macOS');

@@ -8,6 +8,7 @@ import { listCheckouts } from '../../host/git/query.ts';
 import { git, isAncestor, tryGit } from '../../host/git/run.ts';
 import { dirtyPaths, keepCommit, removeLocksUnder, type Worktree } from '../../host/git/worktree.ts';
 import type { WorktreeManager } from '../../host/git/worktree-manager.ts';
+import { recoverSandboxes } from '../../host/sandbox/sandbox.ts';
 import { refuseNewerUnitsFile } from '../../units/units-file.ts';
 import type { History } from '../state/history.ts';
 import type { Journal } from '../state/journal.ts';
@@ -53,6 +54,7 @@ export class RunWorktree extends Checkout {
     if (found) refuseNewerUnitsFile(found.gitDir);
     removeStaleLocks(commonDir, history, found);
     await restoreBranch(root, branch, history);
+    await recoverSandboxes(manager.repository, journal.owner);
     if (found) return new RunWorktree(found, journal, branch).#afterCrash();
 
     const real = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), 'work');

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentOutcome } from '../../agent/agent.ts';
-import { clearSandboxRemains, isSandboxed } from '../../agent/sandbox.ts';
 import { runSession } from '../../agent/session.ts';
 import { Transcript } from '../../agent/transcript.ts';
 import { GateRunner } from '../../gates/runner.ts';
@@ -52,6 +51,7 @@ export async function workOnUnit(run: Run, assignment: Assignment & { budget: Bu
     }
   };
 
+  const confined = work.worktree.sandbox !== undefined;
   const waiting = { id: session, transcript, show: (activity: string) => onProgress({ activity }) };
   const hooks = sessionHooks(run, { ...assignment, seenTrees, judge: (judged, at) => judge(judged, at, waiting) });
   const outcome = await runSession({
@@ -60,14 +60,24 @@ export async function workOnUnit(run: Run, assignment: Assignment & { budget: Bu
     cacheLong: outlastsCache(history),
     worktree: work.worktree,
     owner: history.id,
-    base: history.started.base,
     guidance: brief.text,
     limits: { usd: left.usd, ms: left.minutes * 60_000 },
     onStart() {
-      journal.record({ type: 'session.started', unit, session, commit: head.id, tree: head.tree, model: choice.model });
+      journal.record({
+        type: 'session.started',
+        unit,
+        session,
+        commit: head.id,
+        tree: head.tree,
+        model: choice.model,
+        confined,
+      });
       onProgress({});
     },
-    onSaved: (ref, what) => journal.record({ type: 'saved', ref, what }),
+    onOutside(outside) {
+      journal.record({ type: 'outside', unit, ...outside });
+      journal.record({ type: 'saved', ref: outside.ref, what: 'your work as it was before an unconfined session' });
+    },
   });
   await hooks.idle();
   if (!hooks.sawLastOfAgent()) work.forget();
@@ -113,13 +123,11 @@ async function endSession(
   outcome: AgentOutcome & { durationMs: number },
   seenTrees: ReadonlySet<string>,
 ): Promise<void> {
-  const { work, config, journal } = run;
+  const { work, journal } = run;
   const head = (await run.branch.tip()) ?? { id: started.commit, tree: started.tree };
   const { unit, session } = started;
   const progress = !seenTrees.has(head.tree);
   journal.record({ type: 'session.ended', unit, session, commit: head.id, tree: head.tree, progress, ...outcome });
-  if (isSandboxed(config, run.repository, work.worktree))
-    clearSandboxRemains(run.repository, work.worktree, run.history.started.base);
   // Every process of the session has been ended, so a lock that is still there belongs to none.
   removeStaleLocks(run.repository.commonDir, run.history, work.worktree);
 }

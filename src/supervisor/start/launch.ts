@@ -4,6 +4,7 @@ import { Refusal } from '../../host/errors.ts';
 import { gitDirsAt } from '../../host/git/dirs.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { tryLock } from '../../host/process/lock.ts';
+import { chooseSandbox } from '../../host/sandbox/trial.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
 import type { EventOf, RunCommand, RunOptions, RunRules } from '../../ledger/run-events.ts';
 import { isFinishedList, whyIdle } from '../../units/source/idle.ts';
@@ -128,9 +129,10 @@ async function startAfresh(
   const { spec, config, source, argument, typedIn } = request;
   const { root } = store.repository;
   const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
-  const [start, account] = await Promise.all([
+  const [start, account, sandbox] = await Promise.all([
     findStart(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
     requireMachine(config, root),
+    chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
   ]);
   const units = start.plan ? unitsOf(start.plan) : ['plan'];
   if (call.unit !== undefined && !units.includes(call.unit)) {
@@ -158,10 +160,12 @@ async function startAfresh(
   listener.begin(history, {
     account,
     logDir: journal.dir,
+    confined: sandbox !== undefined,
     notify: config.notify,
     rules,
     budget: budgetFor(config, options.budget, start.plan, source),
   });
+  manager.confine(sandbox, journal.owner);
   return supervise({ journal, config, rules, manager, branch, call, signal, start });
 }
 
@@ -183,7 +187,11 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   // Acting on an answer seldom takes a session, so it does not wait for a login, or for the operator's own machine.
   const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
   const requireAgent = answered ? () => requireMachine(config, root) : undefined;
-  const account = await (answered ? requireGit(root).then(() => undefined) : requireMachine(config, root));
+  const manager = new WorktreeManager(root);
+  const [account, sandbox] = await Promise.all([
+    answered ? requireGit(root).then(() => undefined) : requireMachine(config, root),
+    chooseSandbox(manager.repository, config.agent.sandbox, launch.options.sandbox ?? history.options.sandbox),
+  ]);
   const rules = rulesToGoOnWith(history, config, secrets, root);
 
   const lastSeen = store.readLive(id);
@@ -195,9 +203,18 @@ async function carryOn(launch: Launch, history: History, readTo: number): Promis
   });
   const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
   const specChanged = !answer && (await specHasChanged(store, history, branch));
-  listener.begin(history, { account, logDir: journal.dir, notify: config.notify, rules, budget, specChanged });
+  const confined = sandbox !== undefined;
+  listener.begin(history, {
+    account,
+    confined,
+    logDir: journal.dir,
+    notify: config.notify,
+    rules,
+    budget,
+    specChanged,
+  });
   if (answer) journal.record(answer);
-  const manager = new WorktreeManager(root);
+  manager.confine(sandbox, journal.owner);
   return await supervise({ journal, config, rules, manager, branch, call, signal, lastSeen, requireAgent });
 }
 

@@ -50,6 +50,7 @@ export class History {
   readonly stalls = new Map<string, number>();
   readonly gates: EventOf<'gate'>[] = [];
   readonly saved: EventOf<'saved'>[] = [];
+  readonly outside: EventOf<'outside'>[] = [];
   readonly pr = new PullRequestHistory();
   readonly notes: string[] = [];
   readonly skipped = new Set<string>();
@@ -170,6 +171,9 @@ export class History {
         break;
       case 'commit':
         this.#ownCommit(event);
+        break;
+      case 'outside':
+        this.outside.push(event);
         break;
       case 'saved':
         this.saved.push(event);

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { openLog } from '../../host/files/log.ts';
+import type { Owner } from '../../host/sandbox/private-git.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { EventOf, RunEvent, StampedEvent } from '../../ledger/run-events.ts';
@@ -17,6 +18,7 @@ export interface RunListener {
       /** The operator has edited the spec since the run began. */
       specChanged?: boolean;
       logDir: string;
+      confined: boolean;
       /** As in cplat.yaml. */
       notify: string | false | undefined;
       rules: EventOf<'run.ready'>['rules'];
@@ -55,6 +57,11 @@ export class Journal {
   }
 
   /** Stores the event before anything can act on it. */
+  /** For the sandbox, which saves the commits that no branch will hold. */
+  get owner(): Owner {
+    return { id: this.history.id, onSaved: (ref, what) => this.record({ type: 'saved', ref, what }) };
+  }
+
   record(event: RunEvent): void {
     const { at } = this.store.ledger.append(
       { run: this.history.id, ...event },
