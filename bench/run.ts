@@ -8,15 +8,17 @@ import { type Argv, scratchMachine } from '../test/support/machine.ts';
 import { figure, heading, progress, table } from './report.ts';
 import { badNight } from './sections/bad-night.ts';
 import { commands } from './sections/commands.ts';
+import { cost } from './sections/cost.ts';
 import { goodNight } from './sections/good-night.ts';
 import { kills, memory, pipeline, player } from './sections/parts.ts';
 import { closeArenas } from './stage/arena.ts';
 import { inKit, PEERS, prepareKit } from './stage/kit.ts';
 import { CPLAT, TOOLS, type ToolName } from './stage/tools.ts';
 
-type Options = Record<'tasks' | 'entries' | 'jobs' | 'flood' | 'kills' | 'runs' | 'seed' | 'timeout', number> & {
+type Options = Record<'entries' | 'jobs' | 'flood' | 'kills' | 'runs' | 'seed' | 'timeout', number> & {
   rounds?: number;
   files?: number;
+  tasks?: number;
   tools?: ToolName[];
   verbose?: boolean;
   build: boolean;
@@ -47,6 +49,7 @@ const SECTIONS: Record<string, (options: Options) => unknown> = {
   async good({ rounds = 3, tools = ALL }) {
     perUnitAtFive = await goodNight({ ...SMALL, rounds, tappedRounds: 1, timed: tools, tapped: tools });
   },
+  cost: ({ tasks, tools }) => cost({ tasks, peers: tools === undefined }),
   tasks: scaled('tasks', 1),
   files: scaled('files', 1),
   ledger: scaled('entries', 3),
@@ -98,7 +101,7 @@ const program = new Command('npm run bench --')
   .addArgument(new Argument('[section...]', 'default: all of them').choices(Object.keys(SECTIONS)))
   .option('--rounds <n>', 'rounds of whatever is timed (default: by section)', count)
   .option('--tools <names>', `"all", or some of ${ALL.join(',')} (default: by section)`, toolNames)
-  .option('--tasks <n>', 'tasks in the long plan', count, LARGE.tasks)
+  .option('--tasks <n>', 'tasks in the long plan (default: 200; for cost, 3 and 20)', count)
   .option('--files <n>', 'files in the large repository (default: 100000; for commands, 10000)', count)
   .option('--entries <n>', 'entries in the long ledger', count, LARGE.entries)
   .option('--jobs <n>', 'jobs for the fleet of players', count, 200)

@@ -42,8 +42,8 @@ const checklist = (tasks: number) =>
 const taskBy = (pattern: RegExp) => (prompt: string) => Number(pattern.exec(prompt)?.[1]) || 'mend';
 
 /** What cplat itself does to keep requests small, as far as another tool can pass it on. CLAUDE.md is still sent. */
-const LEAN_FLAGS = ['--tools=Bash,Read,Edit,Write', '--strict-mcp-config'];
-const LEAN_ENV = {
+export const LEAN_FLAGS = ['--tools=Bash,Read,Edit,Write', '--strict-mcp-config'];
+export const LEAN_ENV = {
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
   CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
