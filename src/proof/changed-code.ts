@@ -115,7 +115,10 @@ export async function hollowParts(subject: Subject): Promise<Finding[]> {
       if (!isHollow) break;
       const change = sources.find((source) => source.path === path);
       // As the file stands now: the review may have filled it in.
-      const [before, now] = [await objects.text(span.from, path), await objects.text(head.tree, path)];
+      const [before, now] = [
+        await objects.text(change ? span.from : base.tree, path),
+        await objects.text(head.tree, path),
+      ];
       const isMovedOrGone = change && (change.oldPath !== path || now === undefined);
       isHollow = !isMovedOrGone && (await sameCode(path, before ?? '', now ?? '')) === true;
       const added = isHollow && change ? (await hunksOf(objects, change)).flatMap((hunk) => hunk.added) : [];

@@ -54,14 +54,14 @@ export async function testsFor(id: string, run: TestRun | undefined, found: Ment
 }
 
 /**
- * The files in which a criterion rests on a failing command's exit code: the runner names no tests, or the file is a
+ * The files in which a criterion rests on a command's exit code: the runner names no tests, or the file is a
  * plain script, which has none to name.
  */
-export function filesByExitCode(id: string, red: TestRun, found: Mentions): string[] {
-  const { results, command } = red;
+export function filesByExitCode(id: string, run: TestRun, found: Mentions): string[] {
+  const { results, command } = run;
   const isScript = (path: string): boolean =>
     declaredTests(found.get(path) ?? '') === 0 &&
     (command.includes(path) ||
       (results.kind === 'named' && results.broken.some((each) => each.file && mayLieIn(each, path))));
-  return red.passed ? [] : filesNaming(found, id).filter((path) => results.kind === 'unnamed' || isScript(path));
+  return filesNaming(found, id).filter((path) => results.kind === 'unnamed' || isScript(path));
 }

@@ -32,3 +32,8 @@ export async function hunksOf(objects: GitObjects, { before, after }: Change): P
       return { removed: marked('-'), added: marked('+'), line: Number(/\+(\d+)/.exec(header)?.[1]) };
     });
 }
+
+/** Equal for two texts that only a formatter has made differ. */
+export function squeezed(lines: string[]): string {
+  return lines.join('').replace(/[\s;,'"`]/g, '');
+}

@@ -56,25 +56,29 @@ export async function judgeCriteria(
     changes.map(({ path }) => path),
   );
   const contrasts = new Map<string, Contrast>();
-  const evidenceIn = async (id: string, source: Contrast | undefined): Promise<string[]> => {
+  const evidenceIn = async (id: string, source: Contrast | undefined, wasRed: boolean): Promise<string[]> => {
     if (!source) return [];
     const { after, before } = source;
-    const tests = (await testsFor(id, after, found)).filter((test) => turnedGreen(source, test));
+    const tests = (await testsFor(id, after, found)).filter((test) =>
+      wasRed ? test.status === 'passed' : turnedGreen(source, test),
+    );
     // A build that fails on the base's code says nothing of whether the runner names tests.
     const red = wasReached(before) || after.results.kind === 'unnamed' ? before : undefined;
-    return tests.length > 0 || !after.passed || !red ? tests.map(({ name }) => name) : filesByExitCode(id, red, found);
+    const byExitCode = red && after.passed && (wasRed || !red.passed);
+    return tests.length > 0 || !byExitCode ? tests.map(({ name }) => name) : filesByExitCode(id, red, found);
   };
 
   const criteria: Proof['criteria'] = [];
   const unproved: string[] = [];
   for (const { id, text } of subject.criteria) {
     const owing = subject.parts.filter(({ covers }) => covers.includes(id));
-    let tests = await evidenceIn(id, gate);
+    const wasRed = owing.some((part) => part.wasRed);
+    let tests = await evidenceIn(id, gate, wasRed);
     for (const { check } of owing) {
       const run = check === undefined || tests.length > 0 ? undefined : checks.get(check);
       if (!run) continue;
       if (!contrasts.has(run.command)) contrasts.set(run.command, await contrast(subject, changes, run));
-      tests = await evidenceIn(id, contrasts.get(run.command));
+      tests = await evidenceIn(id, contrasts.get(run.command), wasRed);
     }
     criteria.push({ id, text, proved: tests.length > 0, tests });
     if (tests.length === 0 && owing.length > 0) unproved.push(id);

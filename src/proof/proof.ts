@@ -61,4 +61,5 @@ export type Proof = z.infer<typeof proofSchema>;
 export type Outcome = z.infer<typeof outcome>;
 export type ProvedTest = z.infer<typeof provedTest>;
 export type ProvedMutant = z.infer<typeof provedMutant>;
+/** Something that a person should look at before the change lands. `--yes` never covers one. */
 export type Flag = Proof['flags'][number];

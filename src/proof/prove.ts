@@ -15,8 +15,8 @@ import { passedIn, type TestRun, testsOf } from './runs.ts';
 import type { Subject } from './subject.ts';
 import { changedCaseFiles, testChanges } from './test-changes.ts';
 
-/** Judges a change by running things. docs/proof.md says what it asks for, in the order in which it is asked here. */
-export async function prove(subject: Subject): Promise<Proof> {
+/** Runs the gates and the checks, and gives the proof of a change that gets no further. */
+export async function outline(subject: Subject): Promise<{ proof: Proof; runs: HeadRuns; all: TestRun[] }> {
   const { base, head, objects } = subject;
   const runs = await runOnHead(subject);
   const { gate, checks, onBase } = runs;
@@ -32,11 +32,18 @@ export async function prove(subject: Subject): Promise<Proof> {
     criteria: subject.criteria.map((criterion) => ({ ...criterion, proved: false, tests: [] })),
     ...{ tests: [], keptTests: 0, revised: [], mutants: [], leftOut: [], notes: [] },
   };
-  if (runs.failures.length > 0) {
-    const before = new Map(testsOf(onBase).map(({ id, status }) => [id, status]));
-    const failed = testsOf(gate).filter(({ status }) => status === 'failed');
-    return { ...proof, tests: failed.map((test) => rowOf(test, before.get(test.id) ?? 'absent', 'failed')) };
-  }
+  const before = new Map(testsOf(onBase).map(({ id, status }) => [id, status]));
+  const failed = testsOf(gate).filter(({ status }) => status === 'failed');
+  proof.tests = failed.map((test) => rowOf(test, before.get(test.id) ?? 'absent', 'failed'));
+  return { proof, runs, all };
+}
+
+/** Judges a change by running things. docs/proof.md says what it asks for. */
+export async function prove(subject: Subject): Promise<Proof> {
+  const { base, head, objects } = subject;
+  const { proof, runs, all } = await outline(subject);
+  const { gate, checks, onBase } = runs;
+  if (runs.failures.length > 0) return proof;
 
   const changes = await testChanges(subject, base.tree, head.tree);
   subject.onProgress?.("the new tests, on the base's code");
@@ -59,7 +66,9 @@ export async function prove(subject: Subject): Promise<Proof> {
       paths: neverRan,
     });
   findings.push(...doubtsAbout(all, runs), ...older.findings, ...(await hollowParts(subject)), ...mutation.findings);
-  findings.push(...(await changedGates(subject, 'a gate', Object.values(subject.gates), since, head.tree)));
+  findings.push(
+    ...(await changedGates(subject, 'a gate', Object.values(subject.gates), subject.gatesSince ?? since, head.tree)),
+  );
   if (Object.keys(subject.gates).length === 0)
     findings.push({ kind: 'no-gates', message: 'the run has no gates (`gates: {}`)' });
   const stillRed = runs.excused.filter((step) => step !== gate || gate.results.kind !== 'named');

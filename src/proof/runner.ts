@@ -13,6 +13,8 @@ export interface TestOptions {
   /** The test files that matter. The runner may run the others too. */
   only?: string[];
   timeoutMs?: number;
+  /** It has just been run, and a failure then will do for an answer. */
+  asBefore?: boolean;
 }
 
 /** A project's commands, with what it takes to read and remember their tests. */
@@ -36,7 +38,9 @@ export class TestRunner extends GateRunner {
     const { memory, commands } = this.project;
     const { place, tree, offline } = this.target;
     const question = { place, tree, command, only: options.only, rerun: options.rerun ?? false };
-    const known = offline ? undefined : await memory.recall(question);
+    const known = offline
+      ? undefined
+      : await memory.recall(options.asBefore ? { ...question, place: 'used' } : question);
     if (known) return known;
     const name = command === commands.test ? 'test' : 'check';
     let run = await this.#named(name, command, options, false);
@@ -46,18 +50,23 @@ export class TestRunner extends GateRunner {
     return run;
   }
 
-  /** Does the work while one file has another text. Only ever for a scratch checkout. */
-  async withFile<T>(path: string, text: string, work: () => Promise<T>): Promise<T> {
-    const checkout = await this.enter();
-    const file = join(checkout.worktree.path, path);
-    const original = readFileSync(file);
-    const put = (content: string | Buffer): void => {
-      writeOrRemove(file, content);
-      forgetBytecode(file);
+  /** Does the work while some files have another text. Only ever for a scratch checkout. */
+  async withFiles<T>(texts: Map<string, string>, work: () => Promise<T>): Promise<T> {
+    const { path: root } = (await this.enter()).worktree;
+    const originals = new Map(texts.keys().map((path) => [path, readFileSync(join(root, path))]));
+    const put = (contents: Map<string, string | Buffer>): void => {
+      for (const [path, content] of contents) {
+        writeOrRemove(join(root, path), content);
+        forgetBytecode(join(root, path));
+      }
       this.forgetBuild();
     };
-    put(text);
-    return work().finally(() => put(original));
+    put(texts);
+    return work().finally(() => put(originals));
+  }
+
+  withFile<T>(path: string, text: string, work: () => Promise<T>): Promise<T> {
+    return this.withFiles(new Map([[path, text]]), work);
   }
 
   protected override step(name: string, command: string, rerun: boolean): Promise<StepResult> {

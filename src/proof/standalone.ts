@@ -14,8 +14,10 @@ import type { Secrets } from '../host/text/secrets.ts';
 import { TestMemory } from './memory.ts';
 import type { Proof } from './proof.ts';
 import { TestRunner } from './runner.ts';
-import { type Criterion, mutantSettings, type Revision } from './subject.ts';
+import { type Criterion, mutantSettings, type Revision, type Subject } from './subject.ts';
 import { testMatcher } from './test-files.ts';
+
+import { withTestSupport } from './test-support.ts';
 
 const OWNER = 'proof.';
 
@@ -53,7 +55,7 @@ export class Standalone implements AsyncDisposable {
     };
     const diffs = new Map<string, ReturnType<typeof diffTrees>>();
     const { prove } = await import('./prove.ts');
-    const proof = await prove({
+    const subject: Subject = {
       ...{ objects, base, head, criteria, revises, onProgress, gates: config.gates },
       parts: [{ covers: criteria.map(({ id }) => id), files: [] }],
       excused: request.allowRed ? ['lint', 'test'] : [],
@@ -69,7 +71,8 @@ export class Standalone implements AsyncDisposable {
         });
         return await work(runner);
       },
-    });
+    };
+    const proof = await prove(await withTestSupport(subject, base.id, head.id));
     return JSON.parse(JSON.stringify(proof), (_, value) => (typeof value === 'string' ? secrets.redact(value) : value));
   }
 

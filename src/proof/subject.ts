@@ -25,6 +25,8 @@ export interface Part {
   check?: string;
   /** The criteria that it owes a test for. */
   covers: string[];
+  /** Its check was seen to fail before the base took in the same code. */
+  wasRed?: boolean;
   /** The files that it was meant to change. */
   files: string[];
   /** The commits between which its work lies. */
@@ -58,6 +60,8 @@ export interface Subject extends Project {
     /** How many may run at once. */
     lanes: number;
   };
+  /** The tree whose gates' definitions are the operator's, if not the base. */
+  gatesSince?: string;
   /** A proof of the same branch at an earlier commit. Its mutants keep their ids, and need not all be tried again. */
   earlier?: Proof;
   onProgress?(activity: string): void;

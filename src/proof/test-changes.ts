@@ -1,5 +1,5 @@
 import { type Change, editTree, type TreeEntry, writeBlob } from '../host/git/trees.ts';
-import { blobText } from './hunks.ts';
+import { blobText, squeezed } from './hunks.ts';
 import type { Project } from './subject.ts';
 import { inlineTests } from './syntax/inline-tests.ts';
 import { languageOf } from './syntax/languages.ts';
@@ -8,6 +8,10 @@ import { isCaseFile } from './test-files.ts';
 /** `inline` is for a source file whose embedded tests changed: the rest of that file is code. */
 export type TestChange = Change & { inline: boolean };
 
+/** Each pair of a removed and an added file is read and compared. */
+const MOST_PAIRS = 400;
+/** A move may cost a file an import. */
+const LEAST_KEPT = 0.8;
 const DECLARATION =
   /\b(?:it|test|specify)(?:\.\w+)*\s*\(?\s*['"`]|\b(?:def|function) test|\bfunc Test|#\[(?:\w+::)*test\b|@Test\b|\[(?:Fact|Theory|Test)\b/g;
 
@@ -35,7 +39,30 @@ export async function testChanges(project: Project, from: string, to: string): P
     else if ((await testTextAt(project, from, oldPath)) !== (await testTextAt(project, to, path)))
       changes.push({ ...change, inline: true });
   }
-  return changes;
+  return withMissedRenames(project, changes);
+}
+
+/** Git misses the rename of a file that has also doubled in size, or been reformatted. Its lines give it away. */
+async function withMissedRenames({ objects }: Project, changes: TestChange[]): Promise<TestChange[]> {
+  const cases = changes.filter(({ path, inline }) => !inline && isCaseFile(path));
+  const [removed, added] = [cases.filter(({ after }) => !after), cases.filter(({ before }) => !before)];
+  if (removed.length * added.length > MOST_PAIRS) return changes;
+  const result = new Set(changes);
+  for (const gone of removed) {
+    const lines = (await blobText(objects, gone.before))
+      .split('\n')
+      .map((line) => squeezed([line]))
+      .filter(Boolean);
+    for (const heir of added.filter((change) => result.has(change))) {
+      const text = squeezed([await blobText(objects, heir.after)]);
+      if (lines.filter((line) => text.includes(line)).length <= LEAST_KEPT * lines.length) continue;
+      result.delete(gone);
+      result.delete(heir);
+      result.add({ ...heir, oldPath: gone.path, before: gone.before });
+      break;
+    }
+  }
+  return [...result];
 }
 
 /** A new file of cases leaves the old ones alone only where each file has a process or a scope to itself. */

@@ -1,4 +1,4 @@
-import { type Hunk, hunksOf } from './hunks.ts';
+import { type Hunk, hunksOf, squeezed } from './hunks.ts';
 import type { Project } from './subject.ts';
 import { type TestChange, testTextAt } from './test-changes.ts';
 
@@ -9,11 +9,6 @@ const ASSERTION =
 const SKIP_MARK =
   /\b(?:it|test|describe)\.(?:skip|only|todo)\b|\bx(?:it|describe)\b|[@.](?:skip|xfail)\b|\.Skip\(|#\[ignore/;
 const NOT_CODE = /^\s*(?:\/\/|#(?!\[)|\/?\*|import\b|from\b|use\b)/;
-
-/** Equal for two texts that only a formatter has made differ. */
-function squeezed(lines: string[]): string {
-  return lines.join('').replace(/[\s;,'"`]/g, '');
-}
 
 function codeIn(lines: string[]): string[] {
   return lines.filter((line) => !NOT_CODE.test(line));

@@ -1,8 +1,8 @@
-import type { Gates } from '../gates/runner.ts';
 import type { Config } from '../host/config/config.ts';
 import type { Commit } from '../host/git/objects.ts';
 import type { Repository } from '../host/git/repository.ts';
 import type { Cause, EventOf } from '../ledger/run-events.ts';
+import type { TestedGates } from '../proof/runner.ts';
 import type { Plan } from '../units/plan/plan.ts';
 import type { Source } from '../units/source/source.ts';
 import { planPath } from '../units/unit.ts';
@@ -39,7 +39,7 @@ export interface RunTools {
   readonly repository: Repository;
   readonly journal: Journal;
   readonly work: RunWorktree;
-  readonly gates: Gates;
+  readonly gates: TestedGates;
   readonly signal: AbortSignal;
 }
 

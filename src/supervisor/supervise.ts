@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Checkouts, discardScratchCheckouts } from '../gates/checkouts.ts';
 import { Setup } from '../gates/setup.ts';
 import type { Config } from '../host/config/config.ts';
@@ -11,6 +12,8 @@ import { keepAwake } from '../host/process/awake.ts';
 import { Interrupted } from '../host/process/signals.ts';
 import { oneLine } from '../host/text/text.ts';
 import type { EventOf, RunRules } from '../ledger/run-events.ts';
+import { TestMemory } from '../proof/memory.ts';
+import { planPath, reviewPath } from '../units/unit.ts';
 import type { Branch } from './branch/branch.ts';
 import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';
 import type { Call } from './decide.ts';
@@ -118,6 +121,7 @@ export async function toolsFor({
     work = await RunWorktree.reopen(manager, journal, branch);
   }
   const { repository } = manager;
+  const { spec } = history.started;
   const options = { signal, timeoutMs: config.gateTimeoutMs };
   const gates = {
     commands: rules.gates,
@@ -125,6 +129,12 @@ export async function toolsFor({
     setup: new Setup(repository.root, rules, options, (from, to) => branch.diff(from, to)),
     options,
     secrets: journal.secrets,
+    report: rules.report,
+    memory: new TestMemory(
+      branch.objects,
+      [spec.path, planPath(spec.dir), reviewPath(spec.dir)],
+      join(journal.dir, 'tests'),
+    ),
   };
   return { config, repository, journal, work, gates, signal };
 }

@@ -1,17 +1,14 @@
-import type { Place } from '../gates/checkouts.ts';
-import type { GateRunner } from '../gates/runner.ts';
-import type { GateName } from '../host/config/gate-names.ts';
-import type { Commit, GitObjects } from '../host/git/objects.ts';
-import type { Change } from '../host/git/trees.ts';
+import type { Commit } from '../host/git/objects.ts';
 import { couldNotRun, describeFailure, type StepResult } from '../host/process/step.ts';
+import type { ProofStore } from '../proof/stored.ts';
+import type { Project, Subject } from '../proof/subject.ts';
 import type { Plan, PlanReading, Task } from './plan/plan.ts';
 import { partsIn, type Source, type SourcePlace } from './source/source.ts';
 import { taskUnit } from './unit.ts';
 import type { Flag, Unmet } from './verdict.ts';
 
 /** Everything that a checkpoint rule may look at. It holds no word of the agent's, only commits and commands. */
-export interface Evidence {
-  objects: GitObjects;
+export interface Evidence extends Project, Pick<Subject, 'mutants' | 'onProgress'> {
   head: Commit;
   /** `source` is the spec as it stood when the run began. */
   spec: SourcePlace & { dir: string; source: Source };
@@ -27,13 +24,14 @@ export interface Evidence {
   lastSettled: string;
   derived: ReadonlySet<string>;
   skipped: ReadonlySet<string>;
-  gates: Partial<Record<GateName, string>>;
   excused: readonly string[];
   review: { wanted: boolean; begun: boolean };
+  proofs: ProofStore;
 
-  isTest(path: string): boolean;
+  /** Equal for two trees that differ only in the spec, the plan and the review. */
+  codeOf(tree: string): Promise<string>;
+  checkpointOf(unit: string): string | undefined;
   planAt(commit: string): Promise<PlanReading | undefined>;
-  diff(from: string, to: string): Promise<Change[]>;
   /** The newest commit of the base that the branch contains. */
   forkPoint(): Promise<string>;
   /** The branch's own commits, oldest first. */
@@ -42,8 +40,13 @@ export interface Evidence {
   sessionsOf(unit: string): { from: string; to: string }[];
   /** The flags that were raised at a unit's checkpoint. */
   flagsAt(unit: string): Flag[];
-  /** The place `probe` only ever holds the freeze's code, so no later build output can make a check pass there. */
-  onTree<T>(place: Place, tree: string, work: (runner: GateRunner) => Promise<T>): Promise<T>;
+}
+
+export async function baseOf({ objects, forkPoint }: Evidence): Promise<Commit> {
+  const fork = await forkPoint();
+  const base = await objects.commit(fork);
+  if (!base) throw new Error(`the commit ${fork}, at which the branch left the base, is gone`);
+  return base;
 }
 
 export function red(failures: StepResult[], lead: string): Unmet {

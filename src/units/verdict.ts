@@ -1,9 +1,6 @@
-/** Something that a person should look at before the change lands. `--yes` never covers one. */
-export interface Flag {
-  kind: string;
-  message: string;
-  diff: string;
-}
+import type { Flag } from '../proof/proof.ts';
+
+export type { Flag };
 
 /** What a unit's rule says of the committed tree. */
 export type Verdict =

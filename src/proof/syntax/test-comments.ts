@@ -10,15 +10,15 @@ interface Declaration {
 }
 
 const isSuite = oneOf('class_definition class_declaration class mod_item');
-const isLabel = oneOf('attribute_item decorator');
-const wrapsDeclaration = oneOf('expression_statement decorated_definition export_statement await_expression');
+export const isLabel = oneOf('attribute_item decorator');
+export const wrapsDeclaration = oneOf('expression_statement decorated_definition export_statement await_expression');
 const PLACEHOLDER = /^TEST(?:_[FP])?(?=\()|%[a-z#]|[$#]\{[^}]*\}|\$[\w.]+/;
 
 /** Runners join and spell the parts of a name in their own ways, but keep the words. */
 const wordsOf = (text: string) => ` ${text.match(/[\p{L}\p{N}]+/gu)?.join(' ') ?? ''} `;
 
 /** The name of a function or class, or the string in `it('adds', () => …)`. */
-function titleOf(node: Node): string | undefined {
+export function titleOf(node: Node): string | undefined {
   if (isFunction(node) || isSuite(node)) {
     return ancestors(node).some(isFunction) ? undefined : child(node, 'name', 'declarator')?.text;
   }

@@ -1,7 +1,9 @@
-import { GateRunner } from '../../gates/runner.ts';
 import type { Commit } from '../../host/git/objects.ts';
+import { TestRunner } from '../../proof/runner.ts';
+import { ProofStore } from '../../proof/stored.ts';
+import { mutantSettings } from '../../proof/subject.ts';
 import { testMatcher } from '../../proof/test-files.ts';
-import type { Evidence } from '../../units/evidence.ts';
+import { type Evidence, isPaperwork } from '../../units/evidence.ts';
 import { planPath } from '../../units/unit.ts';
 import { forkOf, type RunWith } from '../run.ts';
 import { gateLog, type WaitingSession } from '../state/gate-log.ts';
@@ -35,6 +37,12 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
       begun: history.reviewBegun && !history.skipped.has('verification'),
     },
     isTest: matchers.getOrInsertComputed(ready, () => testMatcher(ready.rules.tests)),
+    isPaperwork: (path) => isPaperwork(spec, path),
+    mutants: mutantSettings(ready.rules, false),
+    proofs: new ProofStore(run.journal.dir, (text) => run.journal.secrets.redact(text)),
+    onProgress: (activity) => (session ? session.show(activity) : run.journal.show({ unit, activity })),
+    codeOf: (tree) => run.gates.memory.codeOf(tree),
+    checkpointOf: (name) => history.checkpoints.get(name)?.commit,
     planAt: (commit) => branch.planAt(commit, planPath(spec.dir)),
     diff: (from, to) => branch.diff(from, to),
     forkPoint: () => forkOf(run, head),
@@ -42,10 +50,10 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
     sessionsOf: (name) =>
       history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
     flagsAt: (name) => history.checkpoints.get(name)?.flags ?? [],
-    async onTree(place, tree, work) {
-      await using runner = new GateRunner(run.gates, {
-        ...{ place, tree, commit: tree === head.tree ? head.id : undefined },
-        log: gateLog(run.journal, unit, session),
+    async onTree(place, tree, work, offline) {
+      await using runner = new TestRunner(run.gates, {
+        ...{ place, tree, offline, commit: tree === head.tree ? head.id : undefined },
+        log: offline ? undefined : gateLog(run.journal, unit, session),
         excuseBuild: history.excused.includes('build'),
       });
       return await work(runner);

@@ -1,4 +1,4 @@
-import { GateRunner, type Target } from '../../gates/runner.ts';
+import type { Target } from '../../gates/runner.ts';
 import type { Config } from '../../host/config/config.ts';
 import { GATE_NAMES } from '../../host/config/gate-names.ts';
 import { Refusal } from '../../host/errors.ts';
@@ -6,6 +6,9 @@ import { isAncestor, signsCommits } from '../../host/git/run.ts';
 import { keepCommit } from '../../host/git/worktree.ts';
 import { couldNotRun, describeFailure, type StepResult } from '../../host/process/step.ts';
 import type { RunRules } from '../../ledger/run-events.ts';
+import { isGateBlind } from '../../proof/blind-gate.ts';
+import { TestRunner } from '../../proof/runner.ts';
+import { testMatcher } from '../../proof/test-files.ts';
 import { commitFiles } from '../branch/own-commit.ts';
 import { Escalation, type Run } from '../run.ts';
 import { gateLog } from '../state/gate-log.ts';
@@ -94,7 +97,25 @@ async function checkBase(parts: Preparing, origin: string): Promise<string[]> {
       'Mend it and commit, or add --allow-red. If it needs an ignored file, list that under `copy` in cplat.yaml.',
     );
   }
+  if (failures.length === 0) await requireSightedGate(parts, origin);
   return failures.map(({ name }) => name);
+}
+
+async function requireSightedGate({ branch: { objects }, gates, rules }: Preparing, origin: string): Promise<void> {
+  const base = await objects.commit(origin);
+  const isBlind =
+    base &&
+    (await isGateBlind({
+      ...{ objects, base, gates: gates.commands, isTest: testMatcher(rules.tests) },
+      async onTree(place, tree, work, offline) {
+        await using runner = new TestRunner(gates, { place, tree, offline, commit: origin });
+        return await work(runner);
+      },
+    }));
+  if (!isBlind) return;
+  throw new Refusal(
+    `No session was started: \`${gates.commands.test}\` still passes when the run's own Python files are broken, so it tests another copy of the project, as it does after \`pip install -e\`.\nHave it import the checkout that it runs in. In cplat.yaml, begin the test gate with PYTHONPATH=src (or PYTHONPATH=.), or have \`setup\` install the project into a .venv there.`,
+  );
 }
 
 async function baseAt({ branch, journal }: Preparing, commit: string, unit: string | undefined): Promise<Target> {
@@ -104,13 +125,13 @@ async function baseAt({ branch, journal }: Preparing, commit: string, unit: stri
 }
 
 async function setUpBase(parts: Preparing, commit: string): Promise<StepResult | undefined> {
-  await using runner = new GateRunner(parts.gates, await baseAt(parts, commit, undefined));
+  await using runner = new TestRunner(parts.gates, await baseAt(parts, commit, undefined));
   return await runner.setUpWorktree();
 }
 
 /** The gates that fail on a commit of the base. With `--allow-red`, a failed build does not stop the others. */
 export async function redGatesAt(parts: Preparing, commit: string, unit: string | undefined): Promise<StepResult[]> {
-  await using runner = new GateRunner(parts.gates, await baseAt(parts, commit, unit));
+  await using runner = new TestRunner(parts.gates, await baseAt(parts, commit, unit));
   const first = await runner.gates(GATE_NAMES, { rerun: true });
   if (!runner.target.excuseBuild || first[0]?.name !== 'build') return first;
   return [...first, ...(await runner.gates(['lint', 'test'], { rerun: true }))];

@@ -1,8 +1,9 @@
 import { shellQuote, shortSha } from '../../host/text/text.ts';
-import { languageOf, unformatted } from '../../proof/gate-changes/lexer.ts';
+import { squeezed } from '../../proof/hunks.ts';
+import { revisionOf } from '../../proof/older-tests.ts';
+import { testChanges, testTextAt } from '../../proof/test-changes.ts';
 import type { Evidence } from '../evidence.ts';
-import { inlineTests } from './rust-tests.ts';
-import { blobText, testChanges } from './test-changes.ts';
+import { revisionsIn } from './frozen.ts';
 
 /**
  * What to say to an agent whose task rewrote a frozen test. The edit may be right, so it refuses nothing. But a wrong one
@@ -12,15 +13,12 @@ export async function doubtAboutEditedTests(evidence: Evidence): Promise<string 
   const { freeze, lastSettled, head } = evidence;
   if (!freeze || !evidence.testsFrozen) return undefined;
   const rewritten: string[] = [];
-  for (const { path, before, after, inline } of await testChanges(evidence, freeze.commit, head.id)) {
+  for (const { path, oldPath, before, after } of await testChanges(evidence, freeze.commit, head.id)) {
     if (!before || !after || (await evidence.objects.file(lastSettled, path))?.id === after.id) continue;
-    const language = languageOf(path);
-    const [was = '', now = ''] = [await blobText(evidence, before), await blobText(evidence, after)].map((text) =>
-      inline ? inlineTests(text) : text,
-    );
-    if (language && unformatted(now, language) === unformatted(was, language)) continue;
-    const kept = new Set(now.split('\n').map((line) => line.trim()));
-    if (was.split('\n').some((line) => line.trim() && !kept.has(line.trim()))) rewritten.push(shellQuote(path));
+    if (revisionOf(await revisionsIn(evidence), oldPath)) continue;
+    const now = squeezed([await testTextAt(evidence, head.id, path)]);
+    const lines = (await testTextAt(evidence, freeze.commit, oldPath)).split('\n');
+    if (lines.some((line) => !now.includes(squeezed([line])))) rewritten.push(shellQuote(path));
   }
   if (rewritten.length === 0) return undefined;
   const paths = rewritten.slice(0, 20).join(' ');

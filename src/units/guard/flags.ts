@@ -1,59 +1,44 @@
 import { Refusal } from '../../host/errors.ts';
-import { patchBetween } from '../../host/git/trees.ts';
-import { changedGateDefinitions } from '../../proof/gate-changes/definitions.ts';
-import { isCaseFile } from '../../proof/test-files.ts';
+import type { Finding } from '../../proof/findings.ts';
+import { changedGates } from '../../proof/gate-changes/definitions.ts';
 import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
 import { type Part, partsIn, tickItems } from '../source/source.ts';
 import { wordingOf } from '../source/wording.ts';
 import { planPath, taskUnit } from '../unit.ts';
-import type { Flag } from '../verdict.ts';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.ts';
-import { detachedTests, editedTests, editedWhilePlanning, orphanedTests, weakenedTests } from './test-flags.ts';
+import { bentTests } from './frozen-tests.ts';
 import { undoneBase, undoneTasks } from './undone.ts';
 
-/** A flag, with the diff that goes with it still to be made. */
-export interface Finding {
-  kind: string;
-  message: string;
-  since?: string;
-  paths?: string[];
-}
-
-const DIFF_CHARS = 6000;
-/** Past this many, the messages alone say enough, and the ledger stays readable. */
-const MOST_DIFFS = 20;
-
-/** What the branch did that is sometimes right, and that a person should look at. */
-export async function raiseFlags(evidence: Evidence, plan: Plan, testGateIsGreen: boolean): Promise<Flag[]> {
+/** What the branch did to its plan, its spec and its frozen tests that is sometimes right, and that a person should see. */
+export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Finding[]> {
   const frozen = await readFrozen(evidence);
-  // The spec and the gates are the operator's, so the plan and red-tests sessions are held to them too.
+  // The spec is the operator's, so the plan and red-tests sessions are held to it too.
   const { tree: start } = await withBaseChanges(evidence, evidence.start);
-  const findings = [
-    ...(await editedTests(evidence, frozen, testGateIsGreen)),
-    ...(await editedWhilePlanning(evidence, start, testGateIsGreen)),
-    ...(await weakenedTests(evidence, frozen)),
-    ...(await orphanedTests(evidence, frozen)),
-    ...(await detachedTests(evidence, frozen)),
+  return [
+    ...(await bentTests(evidence, plan, frozen)),
     ...changedTasks(evidence, plan, frozen),
+    ...(await swappedChecks(evidence, plan, frozen)),
     ...(await undoneTasks(evidence, plan)),
     ...(await undoneBase(evidence)),
     ...(await removedBeforeFreeze(evidence, plan)),
     ...(await editedSpec(evidence, plan, start)),
-    ...(await changedGates(evidence, plan, start, frozen)),
+    ...(await changedBehindChecks(evidence, plan, start, frozen)),
   ];
-  const flags: Flag[] = [];
-  for (const { kind, message, since, paths = [] } of findings) {
-    const wanted = since && flags.length < MOST_DIFFS;
-    const diff = wanted ? await patchBetween(evidence.objects.cwd, since, evidence.head.tree, paths.slice(0, 200)) : '';
-    flags.push({
-      kind,
-      message,
-      diff: diff.length > DIFF_CHARS ? `${diff.slice(0, diff.lastIndexOf('\n', DIFF_CHARS))}\n…` : diff,
-    });
-  }
-  return flags;
+}
+
+/** The checks of a plan that the operator wrote, where they have been dropped or changed. */
+export async function swappedChecks(evidence: Evidence, plan: Plan, frozen?: Frozen): Promise<Finding[]> {
+  const { start, spec } = evidence;
+  const own = await evidence.planAt(start);
+  return (own?.ok ? liveTasks(evidence, own.plan) : [])
+    .filter(({ check }) => check !== undefined)
+    .flatMap((was) => {
+      const task = plan.tasks.find(({ id }) => id === was.id);
+      return task ? changedCheck(evidence, was, task, frozen) : `removed task ${was.id}`;
+    })
+    .map((message) => ({ kind: 'changed-task', message, since: start, paths: [planPath(spec.dir)] }));
 }
 
 function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Finding[] {
@@ -91,10 +76,10 @@ async function removedBeforeFreeze(evidence: Evidence, plan: Plan): Promise<Find
   return findings;
 }
 
-function changedCheck(evidence: Evidence, was: Task, { id, check }: Task, frozen: Frozen): string[] {
+function changedCheck(evidence: Evidence, was: Task, { id, check }: Task, frozen?: Frozen): string[] {
   if (check === undefined)
     return was.check !== undefined || evidence.everProven.has(id) ? [`dropped the check of ${id}`] : [];
-  const same = was.check === undefined || check === was.check || check === followRenames(was.check, frozen);
+  const same = was.check === undefined || check === was.check || (frozen && check === followRenames(was.check, frozen));
   return same ? [] : [`changed the check of ${id} from \`${was.check}\` to \`${check}\``];
 }
 
@@ -120,30 +105,15 @@ async function editedSpec(evidence: Evidence, plan: Plan, start: string): Promis
   return findings;
 }
 
-async function changedGates(evidence: Evidence, plan: Plan, start: string, frozen: Frozen): Promise<Finding[]> {
-  const changed = async (what: string, commands: string[], since: string): Promise<Finding[]> => {
-    const changes = await evidence.diff(since, evidence.head.tree);
-    const paths = await changedGateDefinitions(
-      commands,
-      [...new Set(changes.flatMap((c) => [c.oldPath, c.path]))].filter((p) => !(evidence.isTest(p) && isCaseFile(p))),
-      (side, path) => evidence.objects.text(side === 'before' ? since : evidence.head.tree, path),
-    );
-    return paths.map((path) => ({
-      kind: 'changed-gate',
-      message: `changed what ${what} runs: ${path}`,
-      since,
-      paths: [path],
-    }));
-  };
-  const gates = Object.values(evidence.gates);
-  const findings = await changed('a gate', gates, start);
-  // A check may run the very program that its task writes, so only the settings behind it are watched.
+/** A check may run the very program that its task writes, so only the settings behind it are watched. */
+async function changedBehindChecks(evidence: Evidence, plan: Plan, start: string, frozen: Frozen): Promise<Finding[]> {
+  const { head, gates } = evidence;
   const checks = plan.tasks.flatMap(({ check }) => check ?? []);
-  const named = new Set([...checks.flatMap(pathsNamedIn), ...findings.flatMap(({ paths = [] }) => paths)]);
-  const behindChecks = (await changed('a check', checks, frozen.tree)).filter(
-    ({ paths: [path = ''] = [] }) => !named.has(path) && /(^|\/)(package\.json|Makefile)$/.test(path),
+  const findings = (await changedGates(evidence, 'a check', checks, frozen.tree, head.tree)).filter(
+    ({ paths: [path = ''] = [] }) =>
+      /(^|\/)(package\.json|Makefile)$/.test(path) && !checks.flatMap(pathsNamedIn).includes(path),
   );
-  const ungated: Finding[] =
-    gates.length > 0 ? [] : [{ kind: 'no-gates', message: 'the run has no gates (`gates: {}`)' }];
-  return [...findings, ...behindChecks, ...ungated];
+  const ofGates =
+    findings.length > 0 ? await changedGates(evidence, 'a gate', Object.values(gates), start, head.tree) : [];
+  return findings.filter(({ paths }) => !ofGates.some((other) => other.paths?.[0] === paths?.[0]));
 }

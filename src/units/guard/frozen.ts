@@ -1,10 +1,11 @@
 import { editTree, type TreeEntry, trialMerge } from '../../host/git/trees.ts';
+import type { Revision } from '../../proof/subject.ts';
+import { type TestChange, testChanges } from '../../proof/test-changes.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';
 import { plannedTasks, withFileRenamed } from './check-files.ts';
 import { withoutSkippedTests } from './skipped-tests.ts';
-import { type TestChange, testChanges } from './test-changes.ts';
 
 /** The freeze, as the guard holds the branch to it. */
 export interface Frozen {
@@ -47,4 +48,11 @@ export async function readFrozen(evidence: Evidence): Promise<Frozen> {
 /** A frozen check, with the names that its test files have now. */
 export function followRenames(check: string, { changes }: Frozen): string {
   return changes.reduce((text, { oldPath, path }) => withFileRenamed(text, oldPath, path), check);
+}
+
+/** The older tests that the plan, as it was frozen, lets its tasks change. */
+export async function revisionsIn(evidence: Evidence): Promise<Revision[]> {
+  return (await plannedTasks(evidence)).flatMap(({ id, title, revises }) =>
+    revises.map((glob) => ({ glob, reason: `${id}: ${title}` })),
+  );
 }

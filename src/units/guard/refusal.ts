@@ -1,11 +1,11 @@
 import { shellQuote, shortSha } from '../../host/text/text.ts';
+import { canAlterOldTests, testChanges, withTestsOf } from '../../proof/test-changes.ts';
 import { isCaseFile } from '../../proof/test-files.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import type { Unmet } from '../verdict.ts';
 import { namesFile, plannedTasks } from './check-files.ts';
 import { type Frozen, readFrozen } from './frozen.ts';
-import { canAlterOldTests, testChanges, withTestsOf } from './test-changes.ts';
 
 // The one thing that is never right: a check that passes without the code it was written to demand.
 

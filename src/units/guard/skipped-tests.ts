@@ -1,13 +1,12 @@
 import { type TreeEntry, writeBlob } from '../../host/git/trees.ts';
 import { mentions } from '../../host/text/mentions.ts';
+import { blobText } from '../../proof/hunks.ts';
+import { casesIn, withoutCases } from '../../proof/syntax/cases.ts';
+import { testChanges, testTextAt, withInlineTests } from '../../proof/test-changes.ts';
 import { type Evidence, pathsNamedIn } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';
-import { withoutCases } from './cases.ts';
 import { criteriaOf, namesFile, plannedTasks } from './check-files.ts';
-import { withInlineTests } from './rust-tests.ts';
-import { testNames } from './skip-markers.ts';
-import { blobText, testChanges, testTextAt } from './test-changes.ts';
 
 /** The edits that take out of `tree` the tests that were written for skipped tasks, and for no other. */
 export async function withoutSkippedTests(
@@ -28,9 +27,9 @@ export async function withoutSkippedTests(
   for (const { path, before, after, inline } of await testChanges(evidence, start, commit)) {
     const now = (await objects.file(tree, path))?.bytes.toString();
     if (!after || now === undefined) continue;
-    const [old, written] = [await blobText(evidence, before), await testTextAt(evidence, commit, path)];
-    const oldNames = testNames(path, old);
-    const names = testNames(path, written).filter((name) => !oldNames.includes(name));
+    const [old, written] = [await blobText(objects, before), await testTextAt(evidence, commit, path)];
+    const oldNames = (await casesIn(path, old)).map(({ name }) => name);
+    const names = (await casesIn(path, written)).map(({ name }) => name).filter((name) => !oldNames.includes(name));
     const whole = onlySkipped(
       (task) =>
         namesFile(task.check ?? '', path) ||
@@ -44,7 +43,7 @@ export async function withoutSkippedTests(
     const isTheirs = (name: string): boolean =>
       names.includes(name) &&
       onlySkipped((task) => runs(task, name) || criteriaOf(task).some((id) => mentions(name, id)));
-    const text = whole ? withInlineTests(now, old) : withoutCases(path, now, isTheirs);
+    const text = await (whole ? withInlineTests(path, now, old) : withoutCases(path, now, isTheirs));
     if (text !== now) edits.set(path, { mode: after.mode, id: await writeBlob(objects.cwd, text) });
   }
   return edits;

@@ -1,8 +1,8 @@
 import { tryGit } from '../../host/git/run.ts';
+import type { Finding } from '../../proof/findings.ts';
 import { type Evidence, isPaperwork, liveTasks } from '../evidence.ts';
 import type { Plan } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';
-import type { Finding } from './flags.ts';
 
 /**
  * No check would notice that the review, or the resolving of a conflict, has taken such a task's work out. A later task

@@ -1,6 +1,6 @@
 import { type Evidence, liveTasks } from '../evidence.ts';
 import { withPlannedTests } from '../guard/check-files.ts';
-import { type Plan, uncovered } from '../plan/plan.ts';
+import { type Plan, requirementsOf, uncovered } from '../plan/plan.ts';
 import { planPath, taskIdOf } from '../unit.ts';
 import type { Unmet, Verdict } from '../verdict.ts';
 import { judgeRedTests } from './red-tests.ts';
@@ -46,8 +46,10 @@ Each task costs a session. Group small, related items into one task, and commit.
 
 function gapIn({ derived, spec: { source } }: Evidence, plan: Plan): Unmet | undefined {
   // A list can hold steps that are not for an agent. A criterion is never one.
-  const elsewhere = source.format === 'spec' ? [] : plan.elsewhere;
-  const left = derived.has('plan') ? [] : uncovered({ ...plan, elsewhere }, source.items).map(({ id }) => id);
+  const elsewhere = source.format === 'spec' || source.items.length === 0 ? [] : plan.elsewhere;
+  const left = derived.has('plan')
+    ? []
+    : uncovered({ ...plan, elsewhere }, requirementsOf(source, plan)).map(({ id }) => id);
   if (left.length === 0) return undefined;
   const more = left.length > MOST_LISTED ? ` and ${left.length - MOST_LISTED} more` : '';
   return {

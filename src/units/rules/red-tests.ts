@@ -2,17 +2,25 @@ import { posix } from 'node:path';
 import { tryGit } from '../../host/git/run.ts';
 import { runCommand } from '../../host/process/run.ts';
 import { couldNotRun, type StepResult } from '../../host/process/step.ts';
-import { mentions } from '../../host/text/mentions.ts';
+import { filesNaming, findMentions, HOW_TO_NAME } from '../../proof/criteria.ts';
+import { wasReached } from '../../proof/runs.ts';
+import { testChanges } from '../../proof/test-changes.ts';
 import { isCaseFile } from '../../proof/test-files.ts';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.ts';
 import { namesFile } from '../guard/check-files.ts';
+import { swappedChecks } from '../guard/flags.ts';
 import { testsWritten } from '../guard/frozen.ts';
 import { passesOnFrozenCode } from '../guard/refusal.ts';
-import { testChanges, testTextAt } from '../guard/test-changes.ts';
-import type { Plan, Task } from '../plan/plan.ts';
+import { type Plan, requirementsOf, type Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
 import { planPath } from '../unit.ts';
 import type { Verdict } from '../verdict.ts';
+import { coveredBy, criteriaIn, criteriaWithout } from './criteria.ts';
+import { sendBack } from './send-back.ts';
+
+/** Go, Rust, Maven, Gradle and .NET compile many tests together, so one that does not compile fails every task. */
+const DOES_NOT_COMPILE =
+  /\[build failed\]|\[setup failed\]|^error: could not compile|COMPILATION ERROR|Compilation failed|: error CS\d/m;
 
 type CheckedTask = Task & { check: string };
 
@@ -27,7 +35,11 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
 
   // Ticking a task early does not get it out of failing first.
   const tasks = liveTasks(evidence, plan);
-  const items = new Set(evidence.spec.source.items.map(({ id }) => idKey(id)));
+  const swapped = (await swappedChecks(evidence, plan)).map(({ message }) => message);
+  const restore = `The operator wrote the checks in ${planPath(evidence.spec.dir)}, and this unit ${swapped.join('; ')}. Put them back, and write the tests that they run.`;
+  const sentBack = sendBack(evidence, 'red-tests', swapped.length > 0 ? restore : undefined);
+  if (sentBack) return sentBack;
+  const items = new Set(requirementsOf(evidence.spec.source, plan).map(({ id }) => idKey(id)));
   const undecided = tasks.filter(
     (task) => !hasCheck(task) && !task.saysNone && task.covers.some((id) => items.has(idKey(id))),
   );
@@ -43,9 +55,15 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
 
   const written = (await testsWritten(evidence)).map(({ path }) => path);
   const untouched = written.length === 0 && evidence.sessionsOf('red-tests').length === 0;
-  const lacking = await lackingTests(evidence, checked, written, untouched);
+  const lacking = await lackingTests(evidence, plan, checked, written, untouched);
   if (lacking) return { kind: 'unmet', why: lacking, untouched };
-  return provenRed(evidence, checked);
+  const verdict = await provenRed(evidence, checked);
+  if (verdict.kind !== 'met') return verdict;
+  const notRed: string[] = [];
+  for (const task of checked.filter(({ id }) => verdict.proven?.includes(id)))
+    notRed.push(...(await criteriaWithout(evidence, plan, task, 'failed')));
+  const why = `No test that runs and fails stands for ${notRed.join(', ')}. Each criterion needs one that fails for want of its code. ${HOW_TO_NAME}`;
+  return sendBack(evidence, 'red-tests', notRed.length > 0 ? why : undefined) ?? verdict;
 }
 
 function idsOf(tasks: Task[]): string {
@@ -63,11 +81,12 @@ async function frozenTestsRemain(evidence: Evidence): Promise<boolean> {
 /** A check that fails only because nobody wrote its test proves nothing. */
 async function lackingTests(
   evidence: Evidence,
+  plan: Plan,
   tasks: CheckedTask[],
   written: string[],
   untouched: boolean,
 ): Promise<string | undefined> {
-  const { objects, head, spec } = evidence;
+  const { objects, head } = evidence;
   const named = new Set<string>();
   for (const task of tasks) {
     const paths = pathsNamedIn(task.check).filter((path) => !/[*?{$]/.test(path) && /\.\w+$/.test(path));
@@ -83,20 +102,14 @@ async function lackingTests(
     }
     if (untouched && tests.length === 0) return `No test has been written for ${task.id}.`;
   }
-  if (spec.source.format !== 'spec') return undefined;
-
-  const covered = new Set(tasks.flatMap(({ covers }) => covers.map(idKey)));
-  let missing = spec.source.items.map(({ id }) => id).filter((id) => covered.has(idKey(id)));
-  const search = async (paths: Iterable<string>): Promise<void> => {
-    for (const path of paths) {
-      const text = missing.length > 0 ? await testTextAt(evidence, head.id, path) : '';
-      missing = missing.filter((id) => !mentions(text, id));
-    }
-  };
-  await search([...written, ...named]);
-  if (missing.length > 0 && !untouched) await search(await filesThatNameCriteria(evidence));
+  const criteria = await criteriaIn(evidence, plan);
+  const covered = [...new Set(tasks.flatMap((task) => coveredBy(task, criteria)))];
+  const found = await findMentions(evidence, head.tree, covered, [...written, ...named]);
+  // Before the first session, an older test that names the same id is another spec's.
+  const isNamed = (id: string): boolean => filesNaming(found, id).some((path) => !untouched || named.has(path));
+  const missing = covered.filter((id) => !isNamed(id));
   if (missing.length === 0) return undefined;
-  return `No committed test names ${missing.join(', ')}. Put each id in the name of the test that covers it, or in a comment beside it, in a file that is named and placed like the project's tests.`;
+  return `No committed test names ${missing.join(', ')}. ${HOW_TO_NAME} Its file must be named and placed like the project's tests.`;
 }
 
 async function committedPaths({ objects, head }: Evidence): Promise<string[]> {
@@ -117,14 +130,6 @@ async function isBuiltTest(evidence: Evidence, path: string): Promise<boolean> {
   return (await tryGit(evidence.objects.cwd, ['check-ignore', '--quiet', '--', `./${path}`], { env })).passed;
 }
 
-async function filesThatNameCriteria({ objects, head }: Evidence): Promise<string[]> {
-  const { stdout } = await tryGit(objects.cwd, ['grep', '-lzIiE', 'AC[-_]?[0-9]', head.id]);
-  return stdout
-    .split('\0')
-    .filter(Boolean)
-    .map((hit) => hit.slice(head.id.length + 1));
-}
-
 /** Prose in the place of a command fails too, and no code could ever make it pass. */
 async function isNotShell({ command, exitCode }: StepResult): Promise<boolean> {
   return exitCode === 2 && !(await runCommand(['/bin/sh', '-n', '-c', command], { cwd: '/' })).passed;
@@ -134,9 +139,9 @@ async function provenRed(evidence: Evidence, tasks: CheckedTask[]): Promise<Verd
   const green: CheckedTask[] = [];
   const broken = await evidence.onTree('here', evidence.head.tree, async (runner) => {
     for (const task of tasks) {
-      const result = await runner.check(task.check);
-      if (result.name !== 'check')
-        return red([result], 'The project must still build: add stubs for what the tests call.');
+      const result = await runner.tests(task.check);
+      if (!wasReached(result) || (!result.passed && DOES_NOT_COMPILE.test(result.output)))
+        return red([result], 'The project and its tests must still compile: add stubs for what the tests call.');
       if (couldNotRun(result) || result.timedOut || (await isNotShell(result)))
         return red([result], `The check of ${task.id} must run, and then fail.`);
       if (result.passed) green.push(task);

@@ -1,12 +1,17 @@
 import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
 import type { StepResult } from '../../host/process/step.ts';
+import { HOW_TO_NAME } from '../../proof/criteria.ts';
 import { type Evidence, liveTasks, red } from '../evidence.ts';
 import { doubtAboutEditedTests } from '../guard/doubt.ts';
 import { refusalAtTask } from '../guard/refusal.ts';
 import type { Plan, Task } from '../plan/plan.ts';
-import { planPath, taskIdOf, taskUnit } from '../unit.ts';
-import type { Verdict } from '../verdict.ts';
+import { planPath, taskUnit } from '../unit.ts';
+import type { Unmet, Verdict } from '../verdict.ts';
+import { criteriaWithout } from './criteria.ts';
 import { isBareTick } from './own-work.ts';
+import { regressionIn } from './regressions.ts';
+import { sendBack } from './send-back.ts';
+import { redInFreshCheckout, skippedNote } from './verification.ts';
 import { blockedThoughTicked, unlessBlocked } from './way-out.ts';
 
 export async function judgeTask(evidence: Evidence, plan: Plan, taskId: string): Promise<Verdict> {
@@ -33,12 +38,13 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
   if (refusal) return refusal;
   const bare = await isBareTick(evidence, task);
   // A check that is still red says more than that nothing has changed.
-  const failures =
-    bare && !task.unchanged && task.check === undefined ? [] : await failingCommands(evidence, plan, task);
-  if (failures.length > 0) {
-    return red(failures, `${task.id} is marked done, but this fails on the committed tree.${skippedNote(evidence)}`);
+  const shortfall =
+    bare && !task.unchanged && task.check === undefined ? undefined : await shortfallOf(evidence, plan, task);
+  if (shortfall) return shortfall;
+  if (!bare) {
+    const unproved = sendBack(evidence, taskUnit(task.id), await unprovedCriteria(evidence, plan, task));
+    return unproved ?? { kind: 'met', doubt: await doubtAboutEditedTests(evidence) };
   }
-  if (!bare) return { kind: 'met', doubt: await doubtAboutEditedTests(evidence) };
   if (!task.unchanged) {
     const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work, in files that git does not ignore; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
     return { kind: 'unmet', why };
@@ -47,18 +53,30 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
   return { kind: 'met', flags: [{ kind: 'changed-task', message, diff: '' }] };
 }
 
-/** cplat takes out a skipped task's tests only where they have a file to themselves. */
-export function skippedNote({ skipped }: Evidence): string {
-  const ids = [...skipped].flatMap((unit) => taskIdOf(unit) ?? []);
-  return ids.length > 0 ? ` The operator skipped ${ids.join(', ')}: if a test for that is what fails, remove it.` : '';
+/** The task's check, and then the gates that it owes. After the last task, those are for a fresh checkout to run. */
+export function failingCommands(evidence: Evidence, plan: Plan, task: Task, withGates = true): Promise<StepResult[]> {
+  return evidence.onTree('here', evidence.head.tree, async (runner) => {
+    const check = task.check === undefined ? undefined : await runner.tests(task.check);
+    if (check?.passed === false) return [check];
+    return withGates ? runner.gates(gatesOwed(evidence, plan, task), { rerun: true }) : [];
+  });
 }
 
-/** The task's check, and then the gates that it owes. */
-export function failingCommands(evidence: Evidence, plan: Plan, task: Task): Promise<StepResult[]> {
-  return evidence.onTree('here', evidence.head.tree, async (runner) => {
-    const check = task.check === undefined ? undefined : await runner.check(task.check);
-    return check?.passed === false ? [check] : runner.gates(gatesOwed(evidence, plan, task));
-  });
+/** What is wrong with the code, by the task's check, the gates and the older tests. */
+async function shortfallOf(evidence: Evidence, plan: Plan, task: Task): Promise<Unmet | undefined> {
+  const lead = `${task.id} is marked done, but this fails`;
+  const isLast = liveTasks(evidence, plan).at(-1) === task;
+  const failures = await failingCommands(evidence, plan, task, !isLast);
+  if (failures.length > 0) return red(failures, `${lead} on the committed tree.${skippedNote(evidence)}`);
+  // The same runs serve `verification`, which then has none to repeat.
+  if (isLast) return redInFreshCheckout(evidence, plan, lead);
+  return gatesOwed(evidence, plan, task).includes('test') ? undefined : regressionIn(evidence);
+}
+
+async function unprovedCriteria(evidence: Evidence, plan: Plan, task: Task): Promise<string | undefined> {
+  const ids = await criteriaWithout(evidence, plan, task, 'passed');
+  if (ids.length === 0) return undefined;
+  return `The check of ${task.id} exits 0, but no test for ${ids.join(', ')} ran and passed. See that the runner collects it, and that nothing exits early. ${HOW_TO_NAME}`;
 }
 
 /** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */

@@ -1,25 +1,18 @@
-import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
-import type { StepResult } from '../../host/process/step.ts';
-import { describeFailure } from '../../host/process/step.ts';
 import { oneLine } from '../../host/text/text.ts';
-import { type Evidence, liveTasks, red } from '../evidence.ts';
-import { ciEditFlags } from '../guard/ci-edits.ts';
-import { raiseFlags } from '../guard/flags.ts';
+import { type HeadRuns, runOnHead } from '../../proof/head-runs.ts';
+import type { Proof } from '../../proof/proof.ts';
+import { type Evidence, red } from '../evidence.ts';
 import { refusalAtVerification } from '../guard/refusal.ts';
-import { withTestSupport } from '../guard/test-support.ts';
 import type { Plan } from '../plan/plan.ts';
-import { reviewPath } from '../unit.ts';
-import type { Flag, Verdict } from '../verdict.ts';
-import { hasCheck } from './red-tests.ts';
-import { skippedNote } from './task.ts';
+import { reviewPath, taskIdOf } from '../unit.ts';
+import type { Unmet, Verdict } from '../verdict.ts';
+import { proveRun, subjectOf, withAllTests } from './proof.ts';
+import { culpritNote } from './regressions.ts';
+import { reviewResult } from './review.ts';
 import { isOvertaken } from './way-out.ts';
 
-/** One `fail` outweighs any number of `pass` lines, such as a result for each criterion. */
-function reviewResult(text: string): 'pass' | 'fail' | undefined {
-  const results = [...text.matchAll(/^[^\w\n]*Result[^\w\n]+(pass|fail)(?:ed)?\b.*$/gim)];
-  if (results.some(([, word]) => word?.toLowerCase() === 'fail')) return 'fail';
-  return results.length > 0 ? 'pass' : undefined;
-}
+/** The flags that a review can clear by itself, with a test or a reason. */
+const MENDABLE = ['surviving-mutant', 'weak-tests', 'unproved-criterion', 'unrun-test', 'no-code'];
 
 export async function judgeVerification(evidence: Evidence, plan: Plan): Promise<Verdict> {
   const { objects, head, review } = evidence;
@@ -34,6 +27,10 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
         }
       : { kind: 'blocked', why: `the review failed; ${path} says: ${oneLine(text, 400)}` };
   }
+  if (result === 'mixed') {
+    const why = `${path} has a reservation, or more than one verdict. Mend what is wrong and leave the bare line \`**Result:** pass\` as its only verdict, or write \`**Result:** fail\`.`;
+    return { kind: 'unmet', why };
+  }
   if (review.wanted && !result) {
     return {
       kind: 'unmet',
@@ -42,45 +39,49 @@ export async function judgeVerification(evidence: Evidence, plan: Plan): Promise
     };
   }
 
-  const proof = await proveInFreshCheckout(evidence, plan);
-  if (proof.failures.length > 0) {
-    return red(
-      proof.failures,
-      `This fails in a fresh checkout of the branch, which has no uncommitted or ignored files.${skippedNote(evidence)}`,
-    );
-  }
-  const guarded = await withTestSupport(evidence);
-  const refusal = await refusalAtVerification(guarded, plan);
-  if (refusal) return refusal;
-  const stillRed = proof.excused.map(
-    (step): Flag => ({
-      kind: 'red-gate',
-      message: `the ${step.name} gate, excused by --allow-red, is still red`,
-      diff: describeFailure(step),
-    }),
-  );
-  const testGateIsGreen = evidence.gates.test !== undefined && !proof.excused.some(({ name }) => name === 'test');
-  const flags = await raiseFlags(guarded, plan, testGateIsGreen);
-  return { kind: 'met', flags: [...flags, ...(await ciEditFlags(evidence)), ...stillRed] };
+  const guarded = await withAllTests(evidence);
+  const shortfall = (await redInFreshCheckout(evidence, plan)) ?? (await refusalAtVerification(guarded, plan));
+  if (shortfall) return shortfall;
+  const proof = await proveRun(guarded, plan);
+  const failed = proof.gates.find(({ passed }) => !passed);
+  if (proof.verdict === 'failed')
+    return { kind: 'unmet', why: `${failed?.name}: \`${failed?.command}\` fails\n${failed?.output}`, red: 'failed' };
+  return { kind: 'met', flags: proof.flags, doubt: doubtAbout(proof, path) };
 }
 
-export function proveInFreshCheckout(
+/** One more request now may save the run from waiting until the morning. */
+function doubtAbout({ flags, mutants }: Proof, path: string): string | undefined {
+  const mendable = flags.filter(({ kind }) => MENDABLE.includes(kind));
+  if (mendable.length === 0) return undefined;
+  const survivors = mutants.filter(({ status }) => status === 'survived');
+  return [
+    `As it stands, the run cannot land until a person has looked: ${mendable.map(({ message }) => message).join('; ')}.`,
+    ...survivors.map(({ id, file, line, change }) => `${id} survives at ${file}:${line}: ${change}`),
+    `Add the tests that are missing, or dismiss a mutant with a line \`- <id>: <reason>\` in ${path}, and commit. If neither is right, just stop.`,
+  ].join('\n');
+}
+
+export async function proveInFreshCheckout(evidence: Evidence, plan: Plan): Promise<HeadRuns> {
+  return runOnHead(await subjectOf(evidence, plan));
+}
+
+export async function redInFreshCheckout(
   evidence: Evidence,
   plan: Plan,
-): Promise<{ failures: StepResult[]; excused: StepResult[] }> {
-  const isExcused = (gate: GateName): boolean => evidence.excused.includes(gate);
-  return evidence.onTree('fresh', evidence.head.tree, async (runner) => {
-    const failures = await runner.gates(
-      GATE_NAMES.filter((gate) => !isExcused(gate)),
-      { rerun: true },
-    );
-    for (const { check } of liveTasks(evidence, plan).filter(hasCheck)) {
-      const result = failures.length > 0 ? undefined : await runner.check(check);
-      if (result && !result.passed) failures.push(result);
-    }
-    return {
-      failures,
-      excused: failures.length > 0 ? [] : await runner.gates(GATE_NAMES.filter(isExcused), { rerun: true }),
-    };
-  });
+  lead = 'This fails',
+): Promise<Unmet | undefined> {
+  const { failures, gate } = await proveInFreshCheckout(evidence, plan);
+  if (failures.length === 0) return undefined;
+  const excusal =
+    gate && failures.includes(gate) && evidence.excused.includes('test')
+      ? ' --allow-red excuses only the tests that failed on the base.'
+      : '';
+  const notes = excusal + skippedNote(evidence) + (await culpritNote(evidence, plan, gate));
+  return red(failures, `${lead} in a fresh checkout of the branch, which has no uncommitted or ignored files.${notes}`);
+}
+
+/** cplat takes out a skipped task's tests only where they have a file to themselves. */
+export function skippedNote({ skipped }: Evidence): string {
+  const ids = [...skipped].flatMap((unit) => taskIdOf(unit) ?? []);
+  return ids.length > 0 ? ` The operator skipped ${ids.join(', ')}: if a test for that is what fails, remove it.` : '';
 }

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { isLoadedForTests } from '../../../src/units/guard/test-support.ts';
+import { isLoadedForTests } from '../../src/proof/test-support.ts';
 
 const FILES = {
-  'vitest.config.ts': "import app from './src/app';\nexport default { test: { setupFiles: [\n'./config/each.ts'] } };",
+  'vitest.config.ts':
+    "import app from '../units/guard/src/app';\nexport default { test: { setupFiles: [\n'./config/each.ts'] } };",
   'web/package.json': '{ "main": "main.js", "jest": { "setupFilesAfterEnv": ["<rootDir>/boot"] } }',
   'api/.mocharc.json': '{ "require": "hooks.js" }',
   'src/lib.rs': 'pub mod price;\n#[cfg(test)]\nmod checks;',

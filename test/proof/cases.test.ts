@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutCases } from '../../../src/units/guard/cases.ts';
+import { withoutCases } from '../../src/proof/syntax/cases.ts';
 
 // What lies between « and » goes, and what lies between ‹ and › comes.
 test.for([
@@ -13,9 +13,9 @@ test.for([
   ['a_test.go', 'package a\n«func TestGone(t *testing.T) {\n\tf("}")\n}\n»func TestKept(t *testing.T) {}\n'],
   [
     'lib.rs',
-    "fn gone() {}\nmod tests {\n«    #[test]\n    #[should_panic]\n    fn gone() { f('}'); }\n»    #[test]\n    fn kept() {}\n}\n",
+    "fn other() {}\nmod tests {\n«    #[test]\n    #[should_panic]\n    fn gone() { f('}'); }\n»    #[test]\n    fn kept() {}\n}\n",
   ],
-])('takes one case out of %s', ([path, marked]) => {
+])('takes one case out of %s', async ([path, marked]) => {
   const [before, after] = [marked.replace(/[«»]|‹[^›]*›/g, ''), marked.replace(/[‹›]|«[^»]*»/g, '')];
-  expect(withoutCases(path, before, (name) => /gone/i.test(name))).toBe(after);
+  expect(await withoutCases(path, before, (name) => /gone/i.test(name))).toBe(after);
 });

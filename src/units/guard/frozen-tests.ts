@@ -1,0 +1,77 @@
+import { type Failure, failuresAsWritten, onlyWithEdits } from '../../proof/as-written.ts';
+import { type Finding, namesOf } from '../../proof/findings.ts';
+import { runOnBase } from '../../proof/head-runs.ts';
+import { pairUp } from '../../proof/heirs.ts';
+import { revisionOf } from '../../proof/older-tests.ts';
+import type { TestResult } from '../../proof/results/index.ts';
+import { idsOf, newFailures, passedIn, type TestRun, testsOf } from '../../proof/runs.ts';
+import { pathsOf, testChanges } from '../../proof/test-changes.ts';
+import { isCaseFile } from '../../proof/test-files.ts';
+import { baseOf, type Evidence } from '../evidence.ts';
+import type { Plan } from '../plan/plan.ts';
+import { type Frozen, followRenames, revisionsIn } from './frozen.ts';
+
+/** Reruns the tests of `red-tests` as that unit wrote them. The engine does the same for the base's. */
+export async function bentTests(evidence: Evidence, plan: Plan, frozen: Frozen): Promise<Finding[]> {
+  const { head, freeze, gates } = evidence;
+  if (!evidence.testsFrozen || frozen.changes.length === 0) return [];
+  const [base, revisions] = [await baseOf(evidence), await revisionsIn(evidence)];
+  const written = new Set([
+    ...pathsOf(await testChanges(evidence, base.tree, frozen.tree)),
+    ...frozen.contested.keys(),
+  ]);
+  const changes = frozen.changes.filter(
+    ({ oldPath, before, inline }) =>
+      !before || written.has(oldPath) || !(inline || isCaseFile(oldPath) || revisionOf(revisions, oldPath)),
+  );
+  const onBase = await runOnBase({ ...evidence, base });
+  const older = idsOf(passedIn(onBase));
+  const onHead = (command: string): Promise<TestRun> =>
+    evidence.onTree('used', head.tree, (runner) => runner.tests(command, { rerun: true }));
+  /** An older test is the engine's to judge, unless `red-tests` gave it another expectation. */
+  const isFrozen = async ({ id, file }: TestResult): Promise<boolean> => {
+    if (!older.has(id) || !onBase) return true;
+    if (file !== undefined && !written.has(file)) return false;
+    const atFreeze = await evidence.onTree('probe', frozen.tree, (runner) => runner.tests(onBase.command));
+    return !idsOf(passedIn(atFreeze)).has(id);
+  };
+
+  const gateIsGreen = gates.test !== undefined && (await onHead(gates.test)).passed;
+  let passedAsWritten: TestResult[] = [];
+  const failures = await failuresAsWritten(evidence, {
+    ...{ since: frozen.tree, head: head.tree, changes },
+    overrides: new Map([...frozen.contested].filter(([path]) => evidence.isTest(path))),
+    async failuresOn(runner, stayed) {
+      const checks = frozen.tasks.flatMap(({ id, check, done }) =>
+        check && (done || freeze?.proven.includes(id)) ? followRenames(check, { ...frozen, changes: stayed }) : [],
+      );
+      const found: Failure[] = [];
+      passedAsWritten = [];
+      for (const command of new Set([...checks, gates.test ?? []].flat())) {
+        const run = await runner.tests(command, { rerun: true });
+        passedAsWritten.push(...passedIn(run).filter(({ id }) => !older.has(id)));
+        const failed = newFailures(command === gates.test ? onBase : undefined, run);
+        for (const test of failed) if (await isFrozen(test)) found.push(test);
+        if (!run.passed && failed.length === 0 && (command !== gates.test || gateIsGreen)) found.push({ id: command });
+      }
+      return found;
+    },
+  });
+  if (failures.length > 0) return [onlyWithEdits(frozen.tree, changes, failures)];
+  if (passedAsWritten.length === 0) return [];
+
+  const now = new Map<string, TestResult>();
+  for (const command of [gates.test, ...plan.tasks.map(({ check }) => check)].filter((each) => each !== undefined))
+    for (const test of testsOf(await onHead(command)))
+      if (now.get(test.id)?.status !== 'passed') now.set(test.id, test);
+  const were = [...new Map(passedAsWritten.map((test) => [test.id, test])).values()];
+  const pathNow = (file = ''): string => changes.find(({ oldPath }) => oldPath === file)?.path ?? file;
+  const heirs = pairUp(
+    were,
+    [...now.values()].filter(({ id }) => !older.has(id)),
+    (old, heir) => heir.file === pathNow(old.file),
+  );
+  const lost = were.filter(({ id }) => heirs.get(id)?.status !== 'passed');
+  const message = `frozen tests no longer run: ${namesOf(lost)}`;
+  return lost.length > 0 ? [{ kind: 'removed-test', message, since: frozen.tree, paths: pathsOf(changes) }] : [];
+}
