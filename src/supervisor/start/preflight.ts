@@ -30,6 +30,7 @@ export async function getReady(parts: Preparing, start: StartingPoint, rules: Ru
 
   await requireSigning(parts, origin);
   const excused = await checkBase(parts, origin);
+  if (excused.length === 0) await requireSightedGate(parts, origin, rules);
   if (!adopted) {
     const stale = await branch.tip();
     if (stale && !(await isAncestor(worktree.path, stale.id, origin))) {
@@ -97,11 +98,14 @@ async function checkBase(parts: Preparing, origin: string): Promise<string[]> {
       'Mend it and commit, or add --allow-red. If it needs an ignored file, list that under `copy` in cplat.yaml.',
     );
   }
-  if (failures.length === 0) await requireSightedGate(parts, origin);
   return failures.map(({ name }) => name);
 }
 
-async function requireSightedGate({ branch: { objects }, gates, rules }: Preparing, origin: string): Promise<void> {
+async function requireSightedGate(
+  { branch: { objects }, gates }: Preparing,
+  origin: string,
+  rules: RunRules,
+): Promise<void> {
   const base = await objects.commit(origin);
   const isBlind =
     base &&
