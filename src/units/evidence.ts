@@ -38,6 +38,8 @@ export interface Evidence extends Project, Pick<Subject, 'mutants' | 'onProgress
   commits(): Promise<string[]>;
   /** Where the branch stood before and after each of the unit's sessions. */
   sessionsOf(unit: string): { from: string; to: string }[];
+  /** The start of the reason for which the unit's last session was last turned down. */
+  lastHold(unit: string): string | undefined;
   /** The flags that were raised at a unit's checkpoint. */
   flagsAt(unit: string): Flag[];
 }

@@ -16,7 +16,7 @@ const FINISHED: ReadonlySet<RunStatus['state']> = new Set(['landed', 'built', 'd
 
 export async function reportOfRun(store: RunStore, history: History, secrets: Secrets): Promise<Report> {
   await using branch = new Branch(store.repository.root, history.started.branch);
-  return await reportOf(history, branch, secrets);
+  return await reportOf(history, branch, secrets, store.dirOf(history.id));
 }
 
 async function reviewOf(store: RunStore, history: History, secrets: Secrets) {

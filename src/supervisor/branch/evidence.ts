@@ -49,6 +49,7 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
     commits: async () => [...(await branch.log(ready.origin, head)).keys()],
     sessionsOf: (name) =>
       history.sessionsOf(name).map(({ started, ended }) => ({ from: started.commit, to: ended?.commit ?? head.id })),
+    lastHold: (name) => history.sessionsOf(name).at(-1)?.held?.why,
     flagsAt: (name) => history.checkpoints.get(name)?.flags ?? [],
     async onTree(place, tree, work, offline) {
       await using runner = new TestRunner(run.gates, {

@@ -2,6 +2,7 @@ import { decode } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import type { Secrets } from '../../host/text/secrets.ts';
 import { type Report, type RunDetails, redacted } from '../../proof/report/report.ts';
+import { storedProof } from '../../proof/stored.ts';
 import { liveTasks } from '../../units/evidence.ts';
 import { type Plan, requirementsOf } from '../../units/plan/plan.ts';
 import { idKey } from '../../units/source/list.ts';
@@ -54,8 +55,8 @@ function criteriaOf({ history, source }: RunFacts, plan: Plan | undefined): RunD
     }));
 }
 
-/** Reads only the ledger and git, so it serves a run in any state, with or without a supervisor. */
-export async function reportOf(history: History, branch: Branch, secrets: Secrets): Promise<Report> {
+/** Reads only the ledger, git and the run's folder `dir`, so it serves a run in any state, with or without a supervisor. */
+export async function reportOf(history: History, branch: Branch, secrets: Secrets, dir: string): Promise<Report> {
   const { started, ended, escalation, checkpoints } = history;
   const facts = await factsOf(history, branch);
   const head = facts && (await headOf(history, branch));
@@ -78,6 +79,9 @@ export async function reportOf(history: History, branch: Branch, secrets: Secret
   const report: Report = { title: `${started.branch} → ${started.base}`, run };
   if (facts && head) {
     report.change = await ownChange(facts, head);
+    const proof = storedProof(dir);
+    // One of an earlier commit would vouch for code that it has not seen.
+    if (proof && [head.id, checkpoints.get('verification')?.commit].includes(proof.head)) report.proof = proof;
     run.gates = gatesOf(facts, head);
     run.criteria = criteriaOf(facts, plan);
     run.review = await reviewOf(facts, head);

@@ -4,6 +4,7 @@ import type { Commit } from '../../host/git/objects.ts';
 import { lastChars, oneLine, shortSha } from '../../host/text/text.ts';
 import { type Evidence, liveTasks } from '../../units/evidence.ts';
 import { type Plan, requirementsOf, type Task } from '../../units/plan/plan.ts';
+import { currentProof } from '../../units/rules/proof.ts';
 import { gatesOwed } from '../../units/rules/task.ts';
 import { kindOf, planPath, reviewPath, taskIdOf } from '../../units/unit.ts';
 import type { Unmet } from '../../units/verdict.ts';
@@ -19,6 +20,7 @@ import planJob from './prompts/plan.md';
 import redTests from './prompts/red-tests.md';
 import review from './prompts/review.md';
 import taskJob from './prompts/task.md';
+import { proofText } from './proof-text.ts';
 import { render } from './render.ts';
 import { changeFor, filesFor, staleFor } from './unit-files.ts';
 
@@ -71,6 +73,7 @@ async function jobFor(
     const words = render(evidence.review.wanted ? review : mend, {
       ...shared,
       elsewhere: source.format === 'spec' ? '' : listed(plan.elsewhere),
+      proof: evidence.review.wanted ? proofText(await currentProof(evidence), shared.review) : '',
       reworks: history.reworks.map((reason) => `- ${reason}`).join('\n'),
     });
     return [words, await changeFor(evidence, brief)];

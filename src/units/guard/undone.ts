@@ -1,5 +1,7 @@
 import { tryGit } from '../../host/git/run.ts';
+import type { Change } from '../../host/git/trees.ts';
 import type { Finding } from '../../proof/findings.ts';
+import { hunksOf, squeezed } from '../../proof/hunks.ts';
 import { type Evidence, isPaperwork, liveTasks } from '../evidence.ts';
 import type { Plan } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';
@@ -40,14 +42,23 @@ export async function undoneBase(evidence: Evidence): Promise<Finding[]> {
   const since = fork === origin ? '' : (await tryGit(objects.cwd, ['merge-base', origin, fork])).stdout.trim();
   if (!since) return [];
   const landing = new Map((await evidence.diff(fork, head.id)).map((change) => [change.oldPath, change]));
-  const paths = (await evidence.diff(since, fork))
-    .filter(
-      ({ path, before }) =>
-        !isPaperwork(spec, path) && landing.has(path) && landing.get(path)?.after?.id === before?.id,
-    )
-    .filter(({ path, oldPath }) => landing.get(path)?.path === oldPath)
-    .map(({ path }) => path);
+  const paths: string[] = [];
+  for (const theirs of await evidence.diff(since, fork)) {
+    const ours = landing.get(theirs.path);
+    if (!ours || isPaperwork(spec, theirs.path)) continue;
+    const isPutBack = ours.after?.id === theirs.before?.id && ours.path === theirs.oldPath;
+    if (isPutBack || (await reversesAHunk(evidence, theirs, ours))) paths.push(theirs.path);
+  }
   if (paths.length === 0) return [];
   const message = `undid what the base has changed in: ${paths.slice(0, 10).join(', ')}`;
   return [{ kind: 'undone-base', message, since: fork, paths }];
+}
+
+/** Taking one's own side of a file also drops the other side's changes that were in no conflict. */
+async function reversesAHunk({ objects }: Evidence, theirs: Change, ours: Change): Promise<boolean> {
+  const keyOf = (from: string[], to: string[]): string => JSON.stringify([squeezed(from), squeezed(to)]);
+  const undoing = new Set((await hunksOf(objects, ours)).map(({ removed, added }) => keyOf(added, removed)));
+  return (await hunksOf(objects, theirs)).some(
+    ({ removed, added }) => squeezed(removed) !== squeezed(added) && undoing.has(keyOf(removed, added)),
+  );
 }

@@ -58,6 +58,8 @@ export async function proveRun(evidence: Evidence, plan: Plan): Promise<Proof> {
       ...(await ciEditFlags(evidence)),
     ];
     proof.flags = [...new Map(flags.map((flag) => [flag.message, flag])).values()];
+    for (const { id, title } of liveTasks(evidence, plan).filter(({ check }) => check === undefined))
+      proof.leftOut.push({ what: `${id} ${title}`, why: 'it has no check of its own' });
     proof.verdict = flags.length > 0 ? 'flagged' : 'proved';
   }
   evidence.proofs.keep(proof);

@@ -168,7 +168,11 @@ export class PullRequestLanding implements Landing {
 
   async #describe(head: Commit): Promise<string> {
     const { history, branch, journal } = this.run;
-    return describeRun(await reportOf(history, branch, journal.secrets), history.started.spec.path, head.id);
+    return describeRun(
+      await reportOf(history, branch, journal.secrets, journal.dir),
+      history.started.spec.path,
+      head.id,
+    );
   }
 
   async #open(head: Commit, body: string): Promise<void> {
