@@ -6,9 +6,14 @@ import { type Agent, openRig } from '../test/support/rig.ts';
 import { commit, write } from '../test/support/shop.ts';
 import { type Project, runCases, succeeds } from './checks.ts';
 import { cargo } from './projects/cargo.ts';
+import { cmake } from './projects/cmake.ts';
 import { cplat } from './projects/cplat.ts';
+import { elixir } from './projects/elixir.ts';
+import { maven } from './projects/java.ts';
 import { pnpm, typescript } from './projects/node.ts';
+import { phpunit } from './projects/php.ts';
 import { python, pythonRequirements } from './projects/python.ts';
+import { minitest, rspec } from './projects/ruby.ts';
 
 const DIR = 'docs/specs/900-change';
 
@@ -61,6 +66,13 @@ const usual = {
   python: () => ship(python()),
   'python-requirements': () => ship(pythonRequirements()),
   cargo: () => ship(cargo()),
+  maven: () => ship(maven()),
+  rspec: () => ship(rspec()),
+  minitest: () => ship(minitest()),
+  phpunit: () => ship(phpunit()),
+  elixir: () => ship(elixir()),
+  cmake: () => ship(cmake()),
+
   cplat: () => ship(cplat('test/host/config test/demo.test.ts')),
 };
 await runCases({ ...usual, 'cplat-full': () => ship(cplat()) }, Object.keys(usual));
