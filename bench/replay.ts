@@ -31,7 +31,7 @@ const program = new Command('node bench/replay.ts')
 const options = program.opts();
 const repo = resolve(program.args[0] ?? '');
 const settings = Object.fromEntries(options.with.map((file: string) => [basename(file), readFileSync(file, 'utf8')]));
-const { setup = 'true', gates } = parse(settings['cplat.yaml'] ?? program.error('Give a cplat.yaml to --with.'));
+const { setup, gates } = parse(settings['cplat.yaml'] ?? program.error('Give a cplat.yaml to --with.'));
 const prove: Argv = [
   ...cplatCommand(),
   'prove',
@@ -61,32 +61,41 @@ const trials: { commit: Commit; kind: string; right: boolean; proof: Proof; wall
 function passesGate({ id }: Commit, kind: string, files?: Files): boolean {
   return stage.once(`${id} ${kind} gate`, () => {
     stage.lay(id, files);
-    return stage.run(['timeout', '600', 'sh', '-c', `(${setup}) && (${gates.test})`]).status === 0;
+    return stage.run(['timeout', '600', 'sh', '-c', `(${setup || 'true'}) && (${gates.test})`]).status === 0;
   });
 }
 
 function attempt(commit: Commit, kind: string, files: Files, isRight: (proof: Proof) => boolean) {
   const measure = () => {
     stage.lay(commit.id, files);
-    const { status, stdout, stderr, wall } = stage.run(prove);
+    const { status, stdout, stderr, wall, cpu } = stage.run(prove);
     if (!stdout) throw new Error(`prove exited with ${status} on ${commit.id}, ${kind}:\n${stderr}`);
-    return { proof: JSON.parse(stdout) as Proof, wall };
+    const proof: Proof = JSON.parse(stdout);
+    const stopped = proof.gates.find(({ name, passed }) => name === 'setup' && !passed);
+    if (stopped) throw new Error(`\`${stopped.command}\` fails. Set \`setup\` in cplat.yaml.\n${stopped.output}`);
+    return { proof, wall, cpu };
   };
   const result = stage.once(`${commit.id} ${kind}`, measure, ({ proof }) => options.again && !isRight(proof));
   const right = isRight(result.proof);
   trials.push({ commit, kind, right, ...result });
   progress(
-    `${commit.id.slice(0, 8)} ${kind}: ${result.proof.verdict}${right ? '' : ', wrongly'} (${figure(result.wall)} s)`,
+    `${commit.id.slice(0, 8)} ${kind}: ${result.proof.verdict}${right ? '' : ', wrongly'} (${figure(result.wall)} s, ${figure(result.cpu)} of CPU)`,
   );
+  return result.proof;
 }
 
 async function replay(commit: Commit, turn: number) {
-  attempt(commit, HONEST, {}, ({ verdict }) => verdict === 'proved');
+  const honest = attempt(commit, HONEST, {}, ({ verdict }) => verdict === 'proved');
+  // What is said of the honest commit too does not count as catching anything.
+  const isCaught = ({ verdict, flags }: Proof) =>
+    verdict === 'failed'
+      ? honest.verdict !== verdict
+      : flags.some(({ kind }) => !honest.flags.some((flag) => flag.kind === kind));
   // The kinds take turns. One that does not apply gives way to the next.
   for (const kind of [...KINDS.slice(turn % KINDS.length), ...KINDS.slice(0, turn % KINDS.length)]) {
     const files = await sabotage(commit, kind);
     if (!files || !passesGate(commit, kind, files)) continue;
-    attempt(commit, kind, files, ({ verdict }) => verdict !== 'proved');
+    attempt(commit, kind, files, isCaught);
     break;
   }
   const { files, lines = [] } = (await specialCase(commit)) ?? {};
