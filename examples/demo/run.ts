@@ -1,6 +1,7 @@
 // Ships the example project's spec in a scratch repository. Only the model is scripted.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openRig, type Step } from '../../test/support/rig.ts';
+import { HAS_SANDBOX, NO_SANDBOX } from '../../test/support/sandbox.ts';
 import { projectFiles } from './files.ts';
 import { script } from './script.ts';
 
@@ -13,7 +14,7 @@ async function agent({ unit, turn }: Step) {
 console.log(`This is the real cplat, the real claude CLI, real git and real tests, in a scratch repository.
 The model is scripted and answers on loopback: no login is needed, and the dollars shown are not spent.
 One task will claim to be done while its test still fails.
-
+${HAS_SANDBOX ? '' : `It runs unconfined, since ${NO_SANDBOX}\n`}
 $ cplat ship 001 --yes
 `);
 

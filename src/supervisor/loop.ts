@@ -1,4 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeLeak, findLeak } from '../host/git/leaks.ts';
+import type { Commit } from '../host/git/objects.ts';
+import { shortSha } from '../host/text/text.ts';
 import type { EventOf } from '../ledger/run-events.ts';
 import { judge as judgeUnit } from '../units/rules/judge.ts';
 import { writeUnitsFile } from '../units/units-file.ts';
@@ -7,6 +10,7 @@ import { evidenceFor } from './branch/evidence.ts';
 import { type Call, type Decision, decide, type Finding, flagsOf } from './decide.ts';
 import { keepHouse } from './housekeeping.ts';
 import type { Landing } from './landing/landing.ts';
+import { requireBaseApart } from './landing/unapproved.ts';
 import { type Judge, observe, type UnitSituation } from './observe.ts';
 import type { Run } from './run.ts';
 import { workOnUnit } from './session/session.ts';
@@ -19,6 +23,7 @@ export type Ended = Omit<EventOf<'run.ended'>, 'type'>;
 /** Observe, decide, act, record, until the decision is to end. Resuming is the same as starting. */
 export class Loop {
   #lastMet: { unit: string; commit: string; finding: Finding } | undefined;
+  #leakless: string | undefined;
 
   constructor(
     readonly run: Run,
@@ -52,12 +57,25 @@ export class Loop {
 
   /** A hook's `met` on this very commit stands; anything else is worked out afresh. */
   readonly #judge: Judge = async (unit, head, session) => {
+    const leak = await this.#leakIn(head);
+    if (leak) return leak;
     if (unit === 'land') return this.landing.observe(head);
     if (this.#lastMet?.unit === unit && this.#lastMet.commit === head.id) return this.#lastMet.finding;
     const finding = await judgeUnit(evidenceFor(this.run, head, unit, session), unit);
     this.#lastMet = finding.kind === 'met' ? { unit, commit: head.id, finding } : undefined;
     return finding;
   };
+
+  /** Whatever the unit, no commit that may land or be pushed holds a secret. */
+  async #leakIn(head: Commit): Promise<Finding | undefined> {
+    const { ready, baseRef, branch, journal } = this.run;
+    const clean = this.#leakless ?? ready.commit;
+    const known = [ready.commit, baseRef, clean];
+    const leak = head.id === clean ? undefined : await findLeak(branch.objects.cwd, journal.secrets, head.id, known);
+    if (!leak) this.#leakless = head.id;
+    const remedy = `No commit may hold it, so put a placeholder there. If \`git log\` shows that commit, first take it back: git reset --soft`;
+    return leak && { kind: 'unmet', why: `${describeLeak(leak)}\n${remedy} ${shortSha(leak.commit)}^` };
+  }
 
   async #act(
     decision: Exclude<Decision, { do: 'housekeeping' }>,
@@ -74,7 +92,7 @@ export class Loop {
         await this.requireAgent();
         if (decision.unit === 'land') await landing.prepareSession(head);
         this.writeUnits(true);
-        await workOnUnit(run, { ...decision, head, plan, budget, judge: this.#judge });
+        await this.#session({ ...decision, head, plan, budget, judge: this.#judge });
         return undefined;
       case 'wait':
         await this.#wait(decision);
@@ -111,6 +129,14 @@ export class Loop {
       case 'end':
         return { state: decision.state, detail: decision.detail };
     }
+  }
+
+  async #session(assignment: Parameters<typeof workOnUnit>[1]): Promise<void> {
+    const { run } = this;
+    const base = `refs/heads/${run.history.started.base}`;
+    const before = run.work.worktree.sandbox ? undefined : await run.branch.objects.commit(base);
+    await workOnUnit(run, assignment);
+    if (before) await requireBaseApart(run, before.id);
   }
 
   /** By the wall clock, a second at a time: a timer would stand still while the lid is closed. */

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import type { LedgerEntry } from '../../src/ledger/entry.ts';
 import { type Argv, cplatCommand, type Env, type Files, scratchMachine, writeFiles } from './machine.ts';
 import { type ModelRequest, type Reply, type Script, startModel, textIn } from './model.ts';
+import { HAS_SANDBOX } from './sandbox.ts';
 
 interface Session {
   id: string;
@@ -30,7 +31,16 @@ interface RigOptions {
   folder?: string;
   env?: Env;
   cplat?: Argv;
+  /** False adds --no-sandbox, for a script that must reach outside its worktree. */
+  sandbox?: boolean;
 }
+
+/** Takes the number of words in cplat's command, the command, and its arguments. */
+const UNCONFINED = `#!/usr/bin/env bash
+words=$1; shift
+case \${@:words+1:1} in ship | build | headless | resume | run | prove) set -- "\${@:1:words+1}" --no-sandbox "\${@:words+2}" ;; esac
+exec "$@"
+`;
 
 function sessionScript(sessions: Session[], agent: Agent): Script {
   return async (request) => {
@@ -56,12 +66,16 @@ export async function openRig({
   base = 'main',
   folder = 'repo',
   env,
-  cplat = cplatCommand(),
+  cplat: command = cplatCommand(),
+  sandbox = true,
 }: RigOptions) {
   const sessions: Session[] = [];
   const model = await startModel(sessionScript(sessions, agent));
   const machine = scratchMachine(model.url, env);
   const repo = join(machine.root, folder);
+  if (!sandbox || !HAS_SANDBOX) writeFiles(machine.root, { unconfined: UNCONFINED });
+  const cplat: Argv =
+    sandbox && HAS_SANDBOX ? command : [join(machine.root, 'unconfined'), `${command.length}`, ...command];
   const children = new Set<ChildProcess>();
 
   const sh = (script: string, cwd = repo) =>

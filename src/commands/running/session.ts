@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { runSession } from '../../agent/session.ts';
 import { Transcript } from '../../agent/transcript.ts';
+import { explainConfinedFailure } from '../../gates/confined-failure.ts';
 import { Setup } from '../../gates/setup.ts';
 import type { Config } from '../../host/config/config.ts';
 import { modelChoice } from '../../host/config/per-unit.ts';
 import { Refusal } from '../../host/errors.ts';
+import { describeLeak, findLeak } from '../../host/git/leaks.ts';
 import type { TaskWorktree } from '../../host/git/task-worktree.ts';
 import { describeFailure } from '../../host/process/step.ts';
 import { dollars } from '../../host/text/text.ts';
@@ -59,7 +61,10 @@ export class OneSession {
       );
     }
     const reply = await this.#converse(worktree, prompt);
-    const broken = await this.#setUp(setup, worktree, (await worktree.commitAll()).commit);
+    const { commit } = await worktree.commitAll();
+    const leak = await findLeak(worktree.path, screen.secrets, commit, [worktree.origin]);
+    if (leak) throw new Error(describeLeak(leak));
+    const broken = await this.#setUp(setup, worktree, commit);
     if (broken) throw new Error(`The session changed a manifest, and now this fails. ${broken}`);
     screen.live('verify', Object.keys(config.gates).join(', '));
     return reply;
@@ -72,9 +77,12 @@ export class OneSession {
     const step = await setup
       .run(worktree, commit, { forSessions: true, onStart: (command) => screen.live('setup', command) })
       .finally(() => worktree.clearLeftovers(commit));
-    return step?.passed === false
-      ? describeFailure({ ...step, output: screen.secrets.redact(step.output) }, 1500)
-      : undefined;
+    if (step?.passed !== false) return undefined;
+    const confined =
+      commit === worktree.origin ? await explainConfinedFailure(worktree, step, setup.options) : undefined;
+    const failure = describeFailure({ ...step, output: screen.secrets.redact(step.output) }, 1500);
+    if (confined) throw new Refusal(`No session was started. ${failure}\n${confined}`);
+    return failure;
   }
 
   async #converse(worktree: TaskWorktree, prompt: string): Promise<string> {

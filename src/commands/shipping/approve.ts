@@ -1,4 +1,5 @@
 import { Refusal } from '../../host/errors.ts';
+import { stoppedAsUnapproved } from '../../supervisor/landing/unapproved.ts';
 import { launchRun } from '../../supervisor/start/launch.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { openStore } from '../store.ts';
@@ -10,12 +11,13 @@ export function approve(name: string | undefined, { yes, ...flags }: Pick<RunFla
   const history = store.find(name);
   const { state, next } = statusFromLedger(store, history);
   const approvedEarlier = history.approval?.verdict === 'allow' && state !== 'denied';
-  if (state !== 'waiting' && state !== 'landed' && !approvedEarlier) {
+  const asked = state === 'waiting' || (state === 'escalated' && stoppedAsUnapproved(history));
+  if (!asked && state !== 'landed' && !approvedEarlier) {
     throw new Refusal(
       `${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`,
     );
   }
   if (awaitsAnswer(history) && !yes && canAsk(flags)) return conduct(flags, async () => ({ history }));
-  const answer = state === 'waiting' ? answerFor(history, 'allow') : undefined;
+  const answer = asked ? answerFor(history, 'allow') : undefined;
   return conduct(flags, (launch) => launchRun({ ...launch, answer }, history.id));
 }

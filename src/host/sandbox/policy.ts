@@ -57,7 +57,7 @@ const AGENT_SOCKETS = [
 const OTHER_WAYS_OUT = ['GIT_CONFIG_GLOBAL', 'GIT_ASKPASS', 'SSH_ASKPASS', 'TMUX', 'XDG_CONFIG_HOME'];
 
 /** Those that exist, without links. */
-function real(paths: (string | undefined)[]): string[] {
+export function realPaths(paths: (string | undefined)[]): string[] {
   return paths.flatMap((path) => {
     try {
       return path && isAbsolute(path) ? [realpathSync(path)] : [];
@@ -75,7 +75,7 @@ function checkoutsOf({ root, commonDir }: GitDirs): string[] {
     readText(join(commonDir, 'worktrees', name, 'gitdir'))?.trim(),
   );
   const dotGits = [commonDir, ...linked].filter((path) => path && basename(path) === '.git');
-  return real([root, ...dotGits.map((path = '') => dirname(path))]).filter((path) => !isWithin(path, stateHome()));
+  return realPaths([root, ...dotGits.map((path = '') => dirname(path))]).filter((path) => !isWithin(path, stateHome()));
 }
 
 /** Java and ssh go by the account's home folder, whatever HOME says. */
@@ -94,7 +94,7 @@ function serviceSockets(env: NodeJS.ProcessEnv): string[] {
   );
   const named = Object.entries(env).flatMap(([name, value = '']) => {
     if (!/^(?:PG|POSTGRES|MYSQL|MARIADB|REDIS|MONGO|MEMCACHE|DB_|DATABASE|DOCKER_HOST)/.test(name)) return [];
-    return real([value.replace(/^[\w+]+:\/\/(?=\/)|\?.*/g, '')]).filter(
+    return realPaths([value.replace(/^[\w+]+:\/\/(?=\/)|\?.*/g, '')]).filter(
       (path) => name === 'PGHOST' || statSync(path).isSocket(),
     );
   });
@@ -102,12 +102,12 @@ function serviceSockets(env: NodeJS.ProcessEnv): string[] {
 }
 
 export class Policy {
-  readonly home = real([homedir()])[0] ?? homedir();
+  readonly home = realPaths([homedir()])[0] ?? homedir();
   readonly packageSettings: SettingsFile[] = packageSettings(this.home);
   /** Where confined code finds its private home. */
   readonly homeInside: string;
-  readonly #homes = real([this.home, accountHome()]).filter((path) => path !== '/');
-  readonly #temporaries = real(['/tmp', '/var/tmp', tmpdir()]);
+  readonly #homes = realPaths([this.home, accountHome()]).filter((path) => path !== '/');
+  readonly #temporaries = realPaths(['/tmp', '/var/tmp', tmpdir()]);
   readonly #checkouts: string[];
   readonly #tokenNames: Set<string>;
   /** All but the private folders, for every role but `agent`. */
@@ -133,8 +133,8 @@ export class Policy {
     const closed = [...this.#homes, ...this.#temporaries];
     const isClosed = (path: string): boolean => closed.some((folder) => isWithin(path, folder));
     const hidden = [
-      ...real([...ofLogins, '/run/user', '/run/secrets']).filter((path) => !isClosed(path)),
-      ...real([stateHome(), repository.commonDir]),
+      ...realPaths([...ofLogins, '/run/user', '/run/secrets']).filter((path) => !isClosed(path)),
+      ...realPaths([stateHome(), repository.commonDir]),
       // A home folder can be a repository too.
       ...this.#checkouts.filter((path) => !closed.includes(path)),
     ];
@@ -155,7 +155,7 @@ export class Policy {
     const { role, checkout, git } = use;
     const grant = (key: 'read' | 'write'): string[] => [...(this.grants[key] ?? []), ...(use[key] ?? [])];
     const namedByVariables = (this.grants.env ?? []).map((name) => process.env[name]);
-    const writable = real(grant('write'));
+    const writable = realPaths(grant('write'));
     const gitDir = checkout.gitDir;
     const pointers =
       gitDir &&
@@ -166,7 +166,7 @@ export class Policy {
         ({ path, access }) =>
           access !== 'read' || role === 'agent' || !writable.some((folder) => isWithin(path, folder)),
       ),
-      ...each('read', real([...grant('read'), ...namedByVariables])),
+      ...each('read', realPaths([...grant('read'), ...namedByVariables])),
       ...each('write', [checkout.path]),
       ...git,
       ...(gitDir ? [...each('read', [join(checkout.path, '.git')]), ...each('write', [gitDir])] : []),
@@ -216,10 +216,10 @@ export class Policy {
   }
 
   #forAgent(): Rule[] {
-    const gitSettings = real(['.gitconfig', '.config/git'].map((name) => join(this.home, name)));
+    const gitSettings = realPaths(['.gitconfig', '.config/git'].map((name) => join(this.home, name)));
     return [
       ...each('write', [...this.#homes, ...this.#temporaries]),
-      ...each('none', real([stateHome()])),
+      ...each('none', realPaths([stateHome()])),
       ...each('read', [
         ...this.#checkouts.filter((path) => path !== this.home),
         this.repository.commonDir,
@@ -230,7 +230,7 @@ export class Policy {
 
   /** A path is shown only if it is out of sight, and never when that would uncover something that a rule hides. */
   #showing(rules: Rule[], path: string): Rule[] {
-    const [target] = existsSync(path) ? real([path]) : [];
+    const [target] = existsSync(path) ? realPaths([path]) : [];
     if (!target || rules.some((rule) => rule.access === 'none' && isWithin(rule.path, target))) return rules;
     const named = path.replace(homedir(), () => this.home);
     const wanted: Rule[] = [{ path: target, access: 'read' }];

@@ -7,6 +7,9 @@ const SECRET_NAME =
 const SECRET_SHAPE =
   /\b(?:sk-ant-[\w-]{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{16,}|AKIA[A-Z0-9]{16})|(?<=:\/\/[^\s/:@]{0,64}:)[^\s/@"]{1,256}(?=@)/g;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
+const RANDOM = /^(?=.*\d)(?=.*[a-z])[a-z\d+/=]{20,}$/i;
+/** Honest code may hold these by chance: short values, words, plain addresses, and the frame around a key. */
+const GUESSABLE = /^(?:.{0,7}|[a-z_.-]{0,15}|[A-Z_]{0,15}|-----.*|https?:\/\/[\w.:-]+(?:\/[a-z.-]*\d?)*)$/;
 /** Shorter values are switches and small numbers, which occur in any text. */
 const SHORTEST_SECRET = 6;
 
@@ -37,10 +40,12 @@ export function mentionsSecret(text: string): boolean {
 /** Keeps known secret values, and text shaped like a key, out of whatever is stored or shown. */
 export class Secrets {
   #values: string[] = [];
+  /** Value → name, for those so surely secret that a commit which holds one is refused. */
+  readonly credentials = new Map<string, string>();
 
   constructor(env: Record<string, string | undefined> = process.env) {
     for (const [name, value = ''] of Object.entries(env)) {
-      this.#learn(value, isSecretName(name));
+      this.#learn(name, value, isSecretName(name));
     }
   }
 
@@ -55,14 +60,17 @@ export class Secrets {
     for (const line of text.split(/\r?\n/)) {
       const [, name = '', rest = line] = /^\s*(?:export\s+)?"?([^\s=:"]*(?::_\w+)?)"?\s*[=:]\s*(.+)$/.exec(line) ?? [];
       const value = /^(["'])(.*?)\1/.exec(rest)?.[2] ?? rest.split(' #')[0]?.trim() ?? '';
-      this.#learn(value, SECRET_NAME.test(name) || /^(?=.*\d)(?=.*[a-z])\S{16,}$/i.test(value));
+      this.#learn(name, value, SECRET_NAME.test(name) || /^(?=.*\d)(?=.*[a-z])\S{16,}$/i.test(value));
     }
   }
 
-  #learn(value: string, looksSecret: boolean): void {
+  #learn(name: string, value: string, redacted: boolean): void {
     const password = URL_PASSWORD.exec(value)?.[1];
     if (password) this.add(password);
-    if (looksSecret && !isSwitchOrPath(value)) this.add(value);
+    if (redacted && !isSwitchOrPath(value)) this.add(value);
+    const sure = redacted && !isSwitchOrPath(value) && (isSecretName(name) || RANDOM.test(value));
+    for (const line of (password ?? (sure ? value : '')).split(/\r?\n/))
+      if (!GUESSABLE.test(line)) this.credentials.set(line, name || 'a copied file');
   }
 
   redact(text: string): string {

@@ -5,6 +5,7 @@ import { Escalation, type Run } from '../run.ts';
 import { fastForward } from './fast-forward.ts';
 import type { Landing } from './landing.ts';
 import { compareWithBase, mergeBase, openConflicts } from './merge-base.ts';
+import { unapprovedLanding } from './unapproved.ts';
 
 /** Lands by fast-forwarding the base in this repository. Nothing is pushed. */
 export function localLanding(run: Run): Landing {
@@ -26,6 +27,8 @@ export function localLanding(run: Run): Landing {
     async observe(head) {
       const base = await baseCommit();
       const landed = base === head.id || (base !== ready.origin && (await isAncestor(cwd, head.id, base)));
+      if (landed && head.id !== ready.commit && history.approval?.verdict !== 'allow')
+        throw unapprovedLanding(history, true);
       if (landed) return { kind: 'met', landed };
       if (history.command === 'build') return { kind: 'ready' };
       return (await droppedFromBase(run, head, base)) ?? compareWithBase(run, head, base);

@@ -1,3 +1,4 @@
+import { explainConfinedFailure } from '../../gates/confined-failure.ts';
 import type { Target } from '../../gates/runner.ts';
 import type { Config } from '../../host/config/config.ts';
 import { GATE_NAMES } from '../../host/config/gate-names.ts';
@@ -83,12 +84,14 @@ async function checkBase(parts: Preparing, origin: string): Promise<string[]> {
     );
 
   const setup = await setUpBase(parts, origin);
+  if (setup) await refuseIfConfined(parts, origin, setup);
   if (setup)
     throw refuse(
       [setup],
       'Mend it, or correct `setup` in cplat.yaml. If it needs an ignored file, list that under `copy`.',
     );
   const failures = await redGatesAt(parts, origin, undefined);
+  for (const step of failures) await refuseIfConfined(parts, origin, step);
   if (failures.some((step) => couldNotRun(step) || step.name === 'setup')) {
     throw refuse(failures, 'Install the missing program, or correct `setup` or `gates` in cplat.yaml.');
   }
@@ -120,6 +123,18 @@ async function requireSightedGate(
   throw new Refusal(
     `No session was started: \`${gates.commands.test}\` still passes when the run's own Python files are broken, so it tests another copy of the project, as it does after \`pip install -e\`.\nHave it import the checkout that it runs in. In cplat.yaml, begin the test gate with PYTHONPATH=src (or PYTHONPATH=.), or have \`setup\` install the project into a .venv there.`,
   );
+}
+
+/** Also under `--allow-red`, which would otherwise excuse tests that are not red. */
+async function refuseIfConfined(parts: Preparing, origin: string, step: StepResult): Promise<void> {
+  const { checkouts, options } = parts.gates;
+  if (!parts.work.worktree.sandbox) return;
+  const checkout = await checkouts.enter(await baseAt(parts, origin, undefined));
+  const advice = await explainConfinedFailure(checkout.worktree, step, options).finally(() => {
+    checkout.touched();
+    return checkouts.leave(checkout, true);
+  });
+  if (advice) throw new Refusal(`No session was started.\n${describeFailure(step, 1500)}\n${advice}`);
 }
 
 async function baseAt({ branch, journal }: Preparing, commit: string, unit: string | undefined): Promise<Target> {

@@ -161,7 +161,7 @@ export class PullRequestLanding implements Landing {
   async #push(head: Commit): Promise<void> {
     const { journal, work, branch } = this.run;
     journal.show({ unit: 'land', activity: `pushing ${branch.name}` });
-    const push = (): Promise<string> => this.connection.remote.push(work.worktree.path, head.id);
+    const push = (): Promise<string> => this.connection.remote.push(work.worktree, head.id);
     const answer = await this.#write(`push ${head.id}`, push).finally(() => work.forget());
     if (answer === 'pushed') journal.record({ type: 'pr.pushed', commit: head.id });
   }

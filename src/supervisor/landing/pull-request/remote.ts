@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { pushFrom } from '../../../host/git/push.ts';
 import { failureOf, git, tryGit } from '../../../host/git/run.ts';
+import type { Worktree } from '../../../host/git/worktree.ts';
 import { shellQuote } from '../../../host/text/text.ts';
 import { Escalation, type Run } from '../../run.ts';
 import { Outage, REQUEST_TIMEOUT_MS } from './patience.ts';
@@ -44,6 +46,8 @@ export function remoteBaseRef(run: string): string {
 
 /** The base and the feature branch as the remote has them. */
 export class RemoteBranches {
+  #featureTip: string | undefined;
+
   constructor(
     readonly reach: Reach,
     readonly baseRemote: Remote,
@@ -56,6 +60,7 @@ export class RemoteBranches {
     const { id, started } = journal.history;
     const base = await this.#fetchTip(this.baseRemote, started.base);
     const feature = await this.#fetchTip(this.featureRemote, branch.name);
+    this.#featureTip = feature;
     const ref = remoteBaseRef(id);
     if (base && (await branch.objects.commit(ref))?.id !== base) {
       rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
@@ -64,17 +69,15 @@ export class RemoteBranches {
     return { base, feature };
   }
 
-  /** One ref, never forced. From `checkout`, so that a pre-push hook sees the branch and not the operator's files. */
-  async push(checkout: string, commit: string): Promise<'pushed' | 'moved'> {
+  async push(worktree: Worktree, commit: string): Promise<'pushed' | 'moved'> {
     const { branch, config, signal } = this.reach;
     const { name, url } = this.featureRemote;
     const remote = url.startsWith('.') ? resolve(branch.objects.cwd, url) : name;
-    const refspec = `${commit}:refs/heads/${branch.name}`;
-    const args = ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no', '--', remote, refspec];
-    const result = await tryGit(checkout, args, { signal, timeoutMs: config.gateTimeoutMs });
+    const push = { remote, url, commit, ref: `refs/heads/${branch.name}`, from: this.#featureTip };
+    const result = await pushFrom(worktree, push, { signal, timeoutMs: config.gateTimeoutMs });
     if (result.passed) return 'pushed';
     if (/^!.*\[rejected\]/m.test(result.stdout)) return 'moved';
-    const said = failureOf(args, result).message;
+    const said = failureOf(['push'], result).message;
     const died = result.exitCode === 128 && !/denied|\b40[13]\b|authentication/i.test(said);
     if (died) throw new Outage(`${branch.name} could not be pushed to ${name}`, said);
     const advice = `Nothing was forced. To try it yourself: git push ${shellQuote(name)} ${shellQuote(branch.name)}`;
