@@ -7,7 +7,7 @@ import type { TestResult } from './results/index.ts';
 import type { TestRunner } from './runner.ts';
 import { passedIn, type TestRun, testsOf } from './runs.ts';
 import type { Project, Revision, Subject } from './subject.ts';
-import { pathsOf, type TestChange, testTextAt } from './test-changes.ts';
+import { declaredTests, pathsOf, type TestChange, testTextAt } from './test-changes.ts';
 import { isCaseFile, pathMatcher } from './test-files.ts';
 import { lossesIn } from './weakened.ts';
 
@@ -65,7 +65,8 @@ export async function judgeOlderTests(subject: Subject, changes: TestChange[], r
   for (const { oldPath: file, path, before, after, inline } of changes) {
     const loss = losses.get(file);
     if (!loss || !before || lost.some((test) => fileOf(test) === file)) continue;
-    const hidden = !inline && isCaseFile(file) && (after ? !subject.isTest(path) || !isCaseFile(path) : !loss.intact);
+    const isSplit = !after && loss.intact && declaredTests(await testTextAt(subject, since, file)) > 0;
+    const hidden = !inline && isCaseFile(file) && (after ? !subject.isTest(path) || !isCaseFile(path) : !isSplit);
     if (hidden) report(file, [], 'removed-test', `removed the tests in ${file}`);
     else if (loss.removed > 0)
       report(file, [], 'weakened-test', `took ${plural(loss.removed, 'assertion')} out of ${file}`);

@@ -10,7 +10,7 @@ const testOf = (body, name = 'AC-012.1') => `require('node:test').test('${name}'
 
 /** The shop, with a branch on which the script has been committed. */
 async function branch(script, files = {}, options = {}) {
-  const w = await world({ files: { ...shop({ tasks: 1, ...options }).files, ...files } });
+  const w = await world({ files: { ...shop({ tasks: 1, mutants: true, ...options }).files, ...files } });
   w.sh(`git checkout -qb mine\n${script}${commit('Work')}`);
   const proof = async (code, ...args) => JSON.parse((await exits(code, w.cplat('prove', '--json', ...args))).stdout);
   const flags = async (...args) => (await proof(3, ...args)).flags.map(({ message }) => message);

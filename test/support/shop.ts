@@ -20,13 +20,17 @@ export const feeTest = (n: number, expected = 100 + n) => `const { equal } = req
 const { test } = require('node:test');
 test('AC-012.${n} adds the fee', () => equal(require('../lib/fee${n}.js').fee(100), ${expected}));`;
 
-/** `checks: false` gives a spec with no criteria and tasks with no checks; `planned` commits the plan on the base. */
+/**
+ * `checks: false` gives a spec with no criteria and tasks with no checks; `planned` commits the plan on the base. Mutants
+ * cost a test run each, so they are off unless they are asked for.
+ */
 export function shop({
   tasks = 2,
   checks = true,
   planned = true,
   config = 'review: false\n',
   gates = 'test: node --test',
+  mutants = false,
 } = {}) {
   const numbers = Array.from({ length: tasks }, (_, index) => index + 1);
   const entry = (n: number) => [
@@ -40,7 +44,7 @@ export function shop({
   const wishes = numbers.map((n) => `- ${checks ? `AC-012.${n}: ` : ''}lib/fee${n}.js adds ${n} to a price.`);
   const files = {
     'package.json': `${JSON.stringify({ name: 'shop', scripts: { test: 'node --test' } }, null, 2)}\n`,
-    'cplat.yaml': `gates:\n  ${gates}\n${config}`,
+    'cplat.yaml': `gates:\n  ${gates}\n${mutants ? '' : 'mutants: 0\n'}${config}`,
     'README.md': '# Shop\n',
     'lib/price.js': 'exports.price = (cents) => cents / 100;\n',
     'test/price.test.js': `const { equal } = require('node:assert');

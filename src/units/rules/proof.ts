@@ -18,7 +18,8 @@ import { dismissals } from './review.ts';
 export async function subjectOf(evidence: Evidence, plan: Plan): Promise<Subject> {
   const [base, criteria] = [await baseOf(evidence), await criteriaIn(evidence, plan)];
   const parts = liveTasks(evidence, plan).map((task): Part => {
-    const { id, check, files } = task;
+    const { id, check } = task;
+    const files = task.unchanged ? [] : task.files;
     const sessions = evidence.sessionsOf(taskUnit(id));
     const [from, to] = [sessions[0]?.from, sessions.at(-1)?.to];
     return {
