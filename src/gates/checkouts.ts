@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { ifPresent } from '../host/files/files.ts';
 import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
-import { copySubmodules } from '../host/git/submodules.ts';
+import { copySubmodules, keepSubmoduleCommits } from '../host/git/submodules.ts';
 import { scratchCommit } from '../host/git/trees.ts';
 import type { WorktreeManager } from '../host/git/worktree-manager.ts';
 import { Checkout } from './checkout.ts';
@@ -63,6 +63,8 @@ export class Checkouts implements AsyncDisposable {
       if (clean) return work;
     }
     const name = place === 'here' ? STAND_IN : place === 'used' ? 'fresh' : place;
+    // Scratch checkouts take their submodules from the operator's copies, which lack what a session committed.
+    if (work) await keepSubmoduleCommits(work.worktree.path, manager.repository.root, this.owner);
     const from = commit ?? (await scratchCommit(manager.repository.root, tree, 'A tree for cplat to test'));
     const reused = place === 'fresh' ? undefined : this.#scratch.get(name);
     if (reused) {

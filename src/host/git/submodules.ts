@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Refusal } from '../errors.ts';
+import { shellQuote } from '../text/text.ts';
 import { configEnv, git, tryGit } from './run.ts';
 import { savedRefFor } from './worktree.ts';
 
@@ -22,7 +24,12 @@ export async function copySubmodules(from: string, to: string): Promise<void> {
       [`submodule.${name}.active`]: 'true',
       'protocol.file.allow': 'always',
     });
-    await git(to, ['submodule', 'update', '--quiet', '--', path], { env });
+    const { passed, output } = await tryGit(to, ['submodule', 'update', '--quiet', '--', path], { env });
+    if (!passed) {
+      throw new Refusal(
+        `The submodule ${path} cannot be checked out at the commit that the branch names: your copy of it may lack that one.\n${output.trim()}\nType: git -C ${shellQuote(source)} fetch`,
+      );
+    }
     await copySubmodules(source, join(to, path));
   }
 }
@@ -39,4 +46,12 @@ export async function keepSubmoduleCommits(from: string, to: string, owner: stri
     }
     await keepSubmoduleCommits(source, target, owner);
   }
+}
+
+/** Whether a remote of the operator's copy of the submodule has the commit. */
+export async function isPublished(root: string, path: string, commit: string): Promise<boolean> {
+  const copy = join(root, path);
+  if (!existsSync(join(copy, '.git'))) return false;
+  const args = ['for-each-ref', '--count=1', '--contains', commit, 'refs/remotes'];
+  return (await tryGit(copy, args)).stdout !== '';
 }

@@ -8,6 +8,7 @@ import type { Owner } from '../sandbox/private-git.ts';
 import { recoverSandboxes, type Sandbox } from '../sandbox/sandbox.ts';
 import { oneLine, slugify } from '../text/text.ts';
 import { gitDirsAt } from './dirs.ts';
+import { blameFilter, copyFilterState } from './filters.ts';
 import { ignoredWork } from './ignored.ts';
 import { openRepository, type Repository } from './repository.ts';
 import { configEnv, git, resolveCommit } from './run.ts';
@@ -120,7 +121,8 @@ export class WorktreeManager {
       await git(root, ['worktree', 'add', '--quiet', '--no-checkout', ...head, '--', path, from], { env });
     }
     const worktree = new Worktree(path, gitDirsAt(path)?.gitDir ?? '', this.#sandbox);
-    await worktree.populate();
+    copyFilterState(this.repository.commonDir, worktree.gitDir);
+    await worktree.populate().catch((error: unknown) => Promise.reject(blameFilter(error)));
     await copySubmodules(root, path);
     return worktree;
   }

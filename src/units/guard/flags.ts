@@ -9,6 +9,7 @@ import { wordingOf } from '../source/wording.ts';
 import { planPath, taskUnit } from '../unit.ts';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.ts';
 import { bentTests } from './frozen-tests.ts';
+import { unpublishedSubmodules } from './submodules.ts';
 import { undoneBase, undoneTasks } from './undone.ts';
 
 /** What the branch did to its plan, its spec and its frozen tests that is sometimes right, and that a person should see. */
@@ -22,6 +23,7 @@ export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Findin
     ...(await swappedChecks(evidence, plan, frozen)),
     ...(await undoneTasks(evidence, plan)),
     ...(await undoneBase(evidence)),
+    ...(await unpublishedSubmodules(evidence, start)),
     ...(await removedBeforeFreeze(evidence, plan)),
     ...(await editedSpec(evidence, plan, start)),
     ...(await changedBehindChecks(evidence, plan, start, frozen)),
