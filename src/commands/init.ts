@@ -29,7 +29,7 @@ export function init(options: { force?: boolean; json?: boolean }): number {
 
   const { toolchains, setup, gaps } = found;
   const gates = found.gates.test ? found.gates : {};
-  const next = gates.test ? SHIP : `fill in gates.test in ${shown}, then ${SHIP}`;
+  const next = gates.test || found.untested ? SHIP : `fill in gates.test in ${shown}, then ${SHIP}`;
   if (options.json) {
     printJson({ path, toolchains, setup: setup ?? null, copy, gates, gaps, next });
     return EXIT.done;
@@ -38,8 +38,8 @@ export function init(options: { force?: boolean; json?: boolean }): number {
   for (const [key, value] of Object.entries({ setup, copy: copy.join(', '), ...gates })) {
     if (value) print(`  ${key.padEnd(6)} ${value}`);
   }
-  if (!gates.test) print('Found no test command.');
-  for (const gap of gaps) print(gap);
+  if (!gates.test) print(found.untested ? 'Found no tests. The first run sets them up.' : 'Found no test command.');
+  for (const gap of found.untested ? [] : gaps) print(gap);
   print(`Next: ${next}`);
   return EXIT.done;
 }

@@ -1,5 +1,5 @@
 import { learnSecrets, pathsToCopy } from '../gates/provision.ts';
-import { type Config, loadConfig } from '../host/config/config.ts';
+import { type Config, loadTestedConfig } from '../host/config/config.ts';
 import { EXIT, Refusal } from '../host/errors.ts';
 import { decode } from '../host/files/files.ts';
 import type { Commit, GitObjects } from '../host/git/objects.ts';
@@ -112,7 +112,7 @@ async function mergeBase(objects: GitObjects, tip: Commit, head: Commit, baseNam
 async function settingsOf({ checkouts }: Standalone, { id, tree }: Commit, baseName: string): Promise<Config> {
   const { path } = (await checkouts.enter({ place: 'probe', tree, commit: id })).worktree;
   try {
-    return loadConfig(path);
+    return loadTestedConfig(path);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const message = error.message.replaceAll(path, () => baseName);

@@ -1,6 +1,6 @@
 import { humanInterruptGate } from '../gates/interrupt.ts';
 import { learnSecrets, pathsToCopy } from '../gates/provision.ts';
-import { loadConfig, refuseConfigInSubfolder } from '../host/config/config.ts';
+import { loadTestedConfig, refuseConfigInSubfolder } from '../host/config/config.ts';
 import { EXIT, Refusal } from '../host/errors.ts';
 import { git, resolveCommit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
@@ -26,7 +26,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
   const store = openStore(secrets);
   const { root } = store.repository;
   refuseConfigInSubfolder(root, process.cwd());
-  const config = loadConfig(root);
+  const config = loadTestedConfig(root);
   const [account, sandbox] = await Promise.all([
     requireMachine(config, root),
     // Commander makes it true when the option is not typed.

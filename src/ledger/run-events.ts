@@ -28,6 +28,10 @@ const rules = z.object({
   setup: text.optional(),
   /** There was nothing to install at the start, so `setup` is detected if a task adds the first dependency. */
   setupPending: z.boolean().optional(),
+  /** There were no tests at the start, so the gates are detected from each tree that is judged. */
+  gatesPending: z.boolean().optional(),
+  /** Tests that detection saw, and the gates do not run. */
+  gaps: texts.optional(),
   copy: texts,
   tests: texts.optional(),
   mutants: amount.optional(),

@@ -24,6 +24,8 @@ export interface Evidence extends Project, Pick<Subject, 'mutants' | 'onProgress
   lastSettled: string;
   derived: ReadonlySet<string>;
   skipped: ReadonlySet<string>;
+  /** The project had no tests, so the gates are those that the run itself has set up. */
+  gatesAreNew: boolean;
   excused: readonly string[];
   review: { wanted: boolean; begun: boolean };
   proofs: ProofStore;

@@ -32,7 +32,7 @@ test('replaces a file only when forced', () => {
 });
 
 test('with no test command, says what to fill in and allows no run until then', () => {
-  const project = scratchProject({ 'package.json': { scripts: { build: 'tsc' } } });
+  const project = scratchProject({ 'package.json': { scripts: { build: 'tsc' } }, 'a.test.ts': '' });
   expect(init(project)).toMatchObject({ status: 0, stdout: expect.stringContaining('fill in gates.test') });
   expect(readFileSync(join(project.root, 'cplat.yaml'), 'utf8')).toContain('#   build: npm run build');
   expect(() => loadConfig(project.root)).toThrow('Found no test command');

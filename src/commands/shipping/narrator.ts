@@ -10,6 +10,8 @@ export function describeRoute(branch: string, base: string, pr: boolean): string
   return `${branch} → ${base}${pr ? ', by pull request' : ''}`;
 }
 
+const GATES_PENDING = 'none yet: they will be detected from the tests that this run sets up';
+
 export function describeGates(gates: Record<string, string | undefined>): string {
   const named = Object.entries(gates).filter(([, command]) => command !== undefined);
   return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
@@ -71,13 +73,14 @@ export class Narrator implements RunListener {
       ['spec', spec.path],
       ['branch', describeRoute(branch, base, history.options.pr)],
       ['setup', rules.setup],
-      ['gates', describeGates(rules.gates)],
+      ['gates', rules.gatesPending ? GATES_PENDING : describeGates(rules.gates)],
       ['budget', `${this.#budget}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
       ['account', account],
       ['sandbox', describeSandbox(confined)],
       ['logs', tildePath(logDir)],
     ]);
     this.screen.line(`${rows}\n`);
+    for (const gap of rules.gaps ?? []) this.screen.line(gap, ['yellow', '!']);
     if (!specChanged) return;
     const { id, command } = history;
     const notice = [

@@ -4,9 +4,9 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../errors.ts';
 import type { Grants } from '../sandbox/policy.ts';
 import { shellQuote } from '../text/text.ts';
-import { detect } from './detect/detect.ts';
+import { type Detected, detect } from './detect/detect.ts';
 import type { PerUnit } from './per-unit.ts';
-import { CONFIG_FILE, type GateCommands, openProject, type Project } from './project.ts';
+import { CONFIG_FILE, type GateCommands, openProject, type Project, projectAt } from './project.ts';
 import { type ConfigFile, configFileSchema } from './schema.ts';
 import { parseYaml } from './yaml-file.ts';
 
@@ -20,6 +20,8 @@ export interface Config {
   /** Paths or globs, from the repository's root. */
   copy: string[];
   gates: GateCommands;
+  /** The project has no tests yet, so the gates are to be detected from what a run commits. */
+  gatesPending?: true;
   /** The gates were detected, not named in cplat.yaml. */
   detected: boolean;
   /** Tests that the repository seems to have, and the detected gates do not run. */
@@ -86,33 +88,42 @@ function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine:
   });
 }
 
-function commandsOf(
-  file: ConfigFile,
-  project: Project,
-): Pick<Config, 'setup' | 'setupPending' | 'gates' | 'detected' | 'gaps'> {
+function noTestCommand(root: string, gaps: string[] = []): Refusal {
+  return new Refusal(
+    [
+      `Found no test command in ${root}, and without one nothing can be proved.`,
+      ...gaps,
+      `Name it under "gates" in ${CONFIG_FILE}${existsSync(join(root, CONFIG_FILE)) ? '' : ' (cplat init writes the file)'}:`,
+      '  gates:',
+      '    test: <a command that runs the tests once>',
+      'Or write "gates: {}" to run without any.',
+    ].join('\n'),
+  );
+}
+
+type Commands = Pick<Config, 'setup' | 'setupPending' | 'gates' | 'gatesPending' | 'detected' | 'gaps'>;
+
+function commandsOf(file: ConfigFile, project: Project): Commands {
   const ownSetup = file.setup != null;
   if (file.gates && ownSetup) return { setup: file.setup || undefined, gates: file.gates, detected: false };
   const found = detect(project, { ownSetup });
-  const gaps = file.gates ? [] : found.gaps;
-  if (!file.gates && !found.gates.test) {
-    throw new Refusal(
-      [
-        `Found no test command in ${project.root}, and without one nothing can be proved.`,
-        ...gaps,
-        `Name it under "gates" in ${CONFIG_FILE}${project.has(CONFIG_FILE) ? '' : ' (cplat init writes the file)'}:`,
-        '  gates:',
-        '    test: <a command that runs the tests once>',
-        'Or write "gates: {}" to run without any.',
-      ].join('\n'),
-    );
-  }
+  const pending = !file.gates && !found.gates.test;
+  if (pending && !found.untested) throw noTestCommand(project.root, found.gaps);
   return {
     setup: (ownSetup ? file.setup : found.setup) || undefined,
-    setupPending: ownSetup || found.setup ? undefined : true,
+    setupPending: ownSetup || (found.setup && !pending) ? undefined : true,
     gates: file.gates ?? found.gates,
+    gatesPending: pending || undefined,
     detected: !file.gates,
-    gaps: gaps.length > 0 ? gaps : undefined,
+    gaps: file.gates || pending || found.gaps.length === 0 ? undefined : found.gaps,
   };
+}
+
+/** For a command that judges by the gates as they are now. */
+export function loadTestedConfig(root: string): Config {
+  const config = loadConfig(root);
+  if (config.gatesPending) throw noTestCommand(root);
+  return config;
 }
 
 /** The settings of the checkout at `root`: its cplat.yaml, with detected commands and defaults for what that leaves out. */
@@ -151,12 +162,22 @@ export function refuseConfigInSubfolder(root: string, cwd: string): void {
   }
 }
 
-/** What would install a checkout's dependencies. A manifest that cannot be read is left for the gates to report. */
-export function detectSetup(root: string): string | undefined {
+/** A manifest that cannot be read is left for the gates to report. */
+function tryDetect(project: Project, ownSetup: boolean): Detected | undefined {
   try {
-    return detect(openProject(root)).setup;
+    return detect(project, { ownSetup });
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;
   }
+}
+
+/** What would install a checkout's dependencies. */
+export function detectSetup(root: string): string | undefined {
+  return tryDetect(openProject(root), false)?.setup;
+}
+
+/** The gates that a tree of the repository shows. */
+export function detectAt(root: string, tree: string, ownSetup: boolean): GateCommands {
+  return tryDetect(projectAt(root, tree), ownSetup)?.gates ?? {};
 }

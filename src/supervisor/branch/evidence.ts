@@ -7,6 +7,7 @@ import { type Evidence, isPaperwork } from '../../units/evidence.ts';
 import { planPath } from '../../units/unit.ts';
 import { forkOf, type RunWith } from '../run.ts';
 import { gateLog, type WaitingSession } from '../state/gate-log.ts';
+import { gatesAt } from './gates-at.ts';
 
 /** What it takes to judge a unit. */
 export type Judging = RunWith<'journal' | 'gates'>;
@@ -17,6 +18,7 @@ const matchers = new WeakMap<object, (path: string) => boolean>();
 export function evidenceFor(run: Judging, head: Commit, unit: string, session?: WaitingSession): Evidence {
   const { history, ready, branch } = run;
   const { spec } = history.started;
+  const gates = gatesAt(run, head.tree);
   const reviewWaived = history.skipped.has('verification') || history.reviewInherited;
   return {
     objects: branch.objects,
@@ -30,7 +32,8 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
     lastSettled: history.lastSettled ?? ready.commit,
     derived: new Set(ready.derived),
     skipped: history.skipped,
-    gates: ready.rules.gates,
+    gates,
+    gatesAreNew: ready.rules.gatesPending ?? false,
     excused: history.excused,
     review: {
       wanted: ready.rules.review && !reviewWaived,
@@ -52,11 +55,14 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
     lastHold: (name) => history.sessionsOf(name).at(-1)?.held?.why,
     flagsAt: (name) => history.checkpoints.get(name)?.flags ?? [],
     async onTree(place, tree, work, offline) {
-      await using runner = new TestRunner(run.gates, {
-        ...{ place, tree, offline, commit: tree === head.tree ? head.id : undefined },
-        log: offline ? undefined : gateLog(run.journal, unit, session),
-        excuseBuild: history.excused.includes('build'),
-      });
+      await using runner = new TestRunner(
+        { ...run.gates, commands: gates },
+        {
+          ...{ place, tree, offline, commit: tree === head.tree ? head.id : undefined },
+          log: offline ? undefined : gateLog(run.journal, unit, session),
+          excuseBuild: history.excused.includes('build'),
+        },
+      );
       return await work(runner);
     },
   };

@@ -8,6 +8,7 @@ import { type Plan, requirementsOf } from '../../units/plan/plan.ts';
 import { idKey } from '../../units/source/list.ts';
 import { reviewPath, taskUnit } from '../../units/unit.ts';
 import type { Branch } from '../branch/branch.ts';
+import { gatesAt } from '../branch/gates-at.ts';
 import { flagsOf } from '../decide.ts';
 import { factsOf } from '../facts.ts';
 import { currentPlan, type RunFacts } from '../run.ts';
@@ -33,9 +34,10 @@ async function reviewOf({ history, branch, ready }: RunFacts, head: Commit): Pro
 }
 
 /** Each gate's last result on the tree that was verified, or on the head of an unfinished run. */
-function gatesOf({ history, ready }: RunFacts, head: Commit): RunDetails['gates'] {
+function gatesOf(facts: RunFacts, head: Commit): RunDetails['gates'] {
+  const { history } = facts;
   const tree = history.checkpoints.get('verification')?.tree ?? head.tree;
-  return Object.entries(ready.rules.gates).flatMap(([name, command]) => {
+  return Object.entries(gatesAt(facts, tree)).flatMap(([name, command]) => {
     const last = history.gates.findLast((gate) => gate.tree === tree && gate.command === command);
     return last ? { name, command, passed: last.passed } : [];
   });

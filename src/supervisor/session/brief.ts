@@ -26,6 +26,9 @@ const MOST_FILES = 40;
 /** What a byte costs to read from the cache, as a share of what it costs to write there. */
 const READ_SHARE = 0.1 / 1.25;
 
+const NO_TESTS_YET =
+  "the project has no tests yet. Whoever writes the first ones sets up the language's usual test runner with them, such as a `test` script in package.json: cplat takes the gates from that.";
+
 const latest = new WeakMap<object, Brief>();
 
 export async function briefFor(run: RunFacts, head: Commit, worktree: string): Promise<Brief> {
@@ -56,7 +59,11 @@ async function writeBrief(run: RunFacts, commit: string, planned: boolean, workt
   }
   const near = plan?.tasks.flatMap((task) => task.files) ?? wanted;
   const text = [
-    render(guidance, { list: source.format !== 'spec', plan: path, gates: gates.join(', ') || 'none' }),
+    render(guidance, {
+      list: source.format !== 'spec',
+      plan: path,
+      gates: ready.rules.gatesPending ? NO_TESTS_YET : gates.join(', ') || 'none',
+    }),
     fenced(`The spec, ${spec.path}`, capped(specText, SPEC_CHARS, `read ${spec.path}`)),
     plan &&
       fenced(

@@ -18,8 +18,8 @@ import type { StartingPoint } from './starting-point.ts';
 type Preparing = Pick<Run, 'journal' | 'branch' | 'work' | 'gates'>;
 
 export function rulesOf(config: Config): RunRules {
-  const { gates, setup, setupPending, copy, tests, mutants, unmutated, report, review } = config;
-  return { gates, setup, setupPending, copy, tests, mutants, unmutated, report, review };
+  const { gates, gatesPending, gaps, setup, setupPending, copy, tests, mutants, unmutated, report, review } = config;
+  return { gates, gatesPending, gaps, setup, setupPending, copy, tests, mutants, unmutated, report, review };
 }
 
 /** Runs `setup` and the gates on the base, commits the spec, and records that the run may spend money. */

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { plural } from '../../host/text/text.ts';
 import { type Finding, flagsFrom, namesOf, some } from '../../proof/findings.ts';
-import type { Proof } from '../../proof/proof.ts';
+import type { Flag, Proof } from '../../proof/proof.ts';
 import type { Part, Subject } from '../../proof/subject.ts';
 import { withTestSupport } from '../../proof/test-support.ts';
 import { baseOf, type Evidence, liveTasks } from '../evidence.ts';
@@ -58,13 +58,22 @@ export async function proveRun(evidence: Evidence, plan: Plan): Promise<Proof> {
       ...(await flagsFrom(objects.cwd, head.tree, findings)),
       ...(await ciEditFlags(evidence)),
     ];
-    proof.flags = [...new Map(flags.map((flag) => [flag.message, flag])).values()];
+    proof.flags = [...new Map(withNewGates(evidence, flags).map((flag) => [flag.message, flag])).values()];
     for (const { id, title } of liveTasks(evidence, plan).filter(({ check }) => check === undefined))
       proof.leftOut.push({ what: `${id} ${title}`, why: 'it has no check of its own' });
-    proof.verdict = flags.length > 0 ? 'flagged' : 'proved';
+    proof.verdict = proof.flags.length > 0 ? 'flagged' : 'proved';
   }
   evidence.proofs.keep(proof);
   return proof;
+}
+
+/** Where the run chose its own gates, one flag that shows them says all that there is to say of them. */
+function withNewGates({ gatesAreNew, gates }: Evidence, flags: Flag[]): Flag[] {
+  if (!gatesAreNew) return flags;
+  const named = Object.entries(gates).map(([name, command]) => `${name} \`${command}\``);
+  const message = `the project had no tests, ${gates.test ? `so this run set up its own gates: ${named.join(', ')}` : 'and this run committed no test command'}`;
+  const others = flags.filter(({ kind }) => kind !== 'changed-gate' && kind !== 'no-gates');
+  return [{ kind: 'new-gates', message, diff: '' }, ...others];
 }
 
 /** It is worked out again only when more than the paperwork has changed. */

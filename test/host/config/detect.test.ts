@@ -139,9 +139,13 @@ test('a lockfile that a fresh worktree would lack is not relied on', () => {
 });
 
 test.each([
-  ['an empty project', {}, '"gates: {}"'],
-  ["npm's placeholder", scripts({ build: 'tsc', test: PLACEHOLDER }), 'Found no test command'],
-  ['a script that only watches', scripts({ test: 'nodemon -x mocha' }), 'Found no test command'],
+  ['tests with no runner', { 'a.test.js': '' }, '"gates: {}"'],
+  ["npm's placeholder", { ...scripts({ build: 'tsc', test: PLACEHOLDER }), 'test/a.js': '' }, 'Found no test command'],
+  [
+    'a script that only watches',
+    { ...scripts({ test: 'nodemon -x mocha' }), 'test/a.js': '' },
+    'Found no test command',
+  ],
   ['a broken package.json', { 'package.json': '{,}' }, /^package\.json: .*Mend the file/],
   ['a broken pyproject.toml', { 'pyproject.toml': 'a = 1\n[b' }, /^pyproject\.toml:2: /],
 ])('refuses %s', (_, files, message) => {
