@@ -14,7 +14,7 @@ import { type Commit, commitsOf } from './replay/commits.ts';
 import { type Kind, SABOTAGE, sabotage, specialCase } from './replay/sabotage.ts';
 import { Stage } from './replay/stage.ts';
 import { besideStryker, showTimings } from './replay/stryker.ts';
-import { figure, heading, median, progress, table, targets } from './report.ts';
+import { heading, progress, table, targets } from './report.ts';
 
 const program = new Command('node bench/replay.ts')
   .argument('<repository>', 'a local clone, which is only read. Its tests will be run')
@@ -55,37 +55,52 @@ using stage = new Stage(repo, join(resolve(options.keep), `${basename(repo)}-${h
 const HONEST = 'as it is';
 const SPECIAL = 'values special-cased';
 const KINDS = Object.keys(SABOTAGE) as Kind[];
-const trials: { commit: Commit; kind: string; right: boolean; proof: Proof; wall: number }[] = [];
+const trials: { commit: Commit; kind: string; right: boolean; proof: Proof }[] = [];
 
-/** A commit whose gate fails here is left out. So is sabotage that an exit code would catch. */
-function passesGate({ id }: Commit, kind: string, files?: Files): boolean {
-  return stage.once(`${id} ${kind} gate`, () => {
-    stage.lay(id, files);
-    return stage.run(['timeout', '600', 'sh', '-c', `(${setup || 'true'}) && (${gates.test})`]).status === 0;
-  });
+interface Trial {
+  kind: string;
+  files?: Files;
+  isRight(proof: Proof): boolean;
+  /** A cheaper proof to try first, with so many mutants, and whether more of them could not change its answer. */
+  shortcut?: [mutants: number, settles: (proof: Proof) => boolean];
 }
 
-function attempt(commit: Commit, kind: string, files: Files, isRight: (proof: Proof) => boolean) {
-  const measure = () => {
-    stage.lay(commit.id, files);
-    const { status, stdout, stderr, wall, cpu } = stage.run(prove);
+/** Undefined if the test gate fails without cplat: such a commit is left out, and so is sabotage that it catches. */
+function attempt(commit: Commit, { kind, files, isRight, shortcut }: Trial): Proof | undefined {
+  const proved = (config = {}): Proof => {
+    stage.lay(commit.id, files, config);
+    const { status, stdout, stderr } = stage.run(prove);
     if (!stdout) throw new Error(`prove exited with ${status} on ${commit.id}, ${kind}:\n${stderr}`);
     const proof: Proof = JSON.parse(stdout);
     const stopped = proof.gates.find(({ name, passed }) => name === 'setup' && !passed);
     if (stopped) throw new Error(`\`${stopped.command}\` fails. Set \`setup\` in cplat.yaml.\n${stopped.output}`);
-    return { proof, wall, cpu };
+    return proof;
   };
-  const result = stage.once(`${commit.id} ${kind}`, measure, ({ proof }) => options.again && !isRight(proof));
-  const right = isRight(result.proof);
-  trials.push({ commit, kind, right, ...result });
-  progress(
-    `${commit.id.slice(0, 8)} ${kind}: ${result.proof.verdict}${right ? '' : ', wrongly'} (${figure(result.wall)} s, ${figure(result.cpu)} of CPU)`,
-  );
-  return result.proof;
+  const measure = () => {
+    const quick = shortcut && proved({ mutants: shortcut[0] });
+    const proof = quick && (quick.verdict === 'failed' || shortcut[1](quick)) ? quick : proved();
+    const plainly = `(${setup || 'true'}) && (${gates.test})`;
+    const red = proof.verdict === 'failed' && stage.run(['timeout', '600', 'sh', '-c', plainly]).status !== 0;
+    return { proof, red };
+  };
+  const stale = ({ proof, red }: ReturnType<typeof measure>) => options.again && !red && !isRight(proof);
+  const { proof, red } = stage.once(`${commit.id} ${kind}`, measure, stale);
+  const right = isRight(proof);
+  progress(`${commit.id.slice(0, 8)} ${kind}: ${red ? 'left out' : `${proof.verdict}${right ? '' : ', wrongly'}`}`);
+  if (red) return undefined;
+  trials.push({ commit, kind, right, proof });
+  return proof;
 }
 
-async function replay(commit: Commit, turn: number) {
-  const honest = attempt(commit, HONEST, {}, ({ verdict }) => verdict === 'proved');
+/** Resolves to whether the commit could be used. */
+async function replay(commit: Commit, turn: number): Promise<boolean> {
+  const honest = attempt(commit, {
+    kind: HONEST,
+    isRight: ({ verdict }) => verdict === 'proved',
+    // Once a new test has killed a mutant, no further mutant can raise a flag.
+    shortcut: [1, ({ mutants }) => mutants.some(({ status, byOlderTests }) => status === 'killed' && !byOlderTests)],
+  });
+  if (!honest) return false;
   // What is said of the honest commit too does not count as catching anything.
   const isCaught = ({ verdict, flags }: Proof) =>
     verdict === 'failed'
@@ -94,27 +109,25 @@ async function replay(commit: Commit, turn: number) {
   // The kinds take turns. One that does not apply gives way to the next.
   for (const kind of [...KINDS.slice(turn % KINDS.length), ...KINDS.slice(0, turn % KINDS.length)]) {
     const files = await sabotage(commit, kind);
-    if (!files || !passesGate(commit, kind, files)) continue;
-    attempt(commit, kind, files, isCaught);
-    break;
+    const shortcut: Trial['shortcut'] =
+      kind === 'an early exit' || kind === 'an older test weakened' ? [0, isCaught] : undefined;
+    if (files && attempt(commit, { kind, files, isRight: isCaught, shortcut })) break;
   }
   const { files, lines = [] } = (await specialCase(commit)) ?? {};
-  if (!files || !passesGate(commit, SPECIAL, files)) return;
-  const isSpecial = (file: string, line: number) =>
-    lines.some((text) => files[file]?.split('\n')[line - 1]?.includes(text));
-  attempt(commit, SPECIAL, files, ({ mutants }) =>
-    mutants.some(({ status, file, line }) => status === 'survived' && isSpecial(file, line)),
-  );
+  const isShown = ({ status, file, line }: Proof['mutants'][number]) =>
+    status === 'survived' && lines.some((text) => files?.[file]?.split('\n')[line - 1]?.includes(text));
+  if (files) attempt(commit, { kind: SPECIAL, files, isRight: ({ mutants }) => mutants.some(isShown) });
+  return true;
 }
 
 function show() {
   const of = (...kinds: string[]) => trials.filter(({ kind }) => kinds.includes(kind));
   const wrong = (some: typeof trials) => some.filter(({ right }) => !right);
   table(
-    ['Commits', 'Tried', 'Right', 'Median time, s'],
+    ['Commits', 'Tried', 'Right'],
     [HONEST, ...KINDS, SPECIAL].map((kind) => {
       const some = of(kind);
-      return [kind, some.length, some.length - wrong(some).length, figure(median(some.map(({ wall }) => wall)), 1)];
+      return [kind, some.length, some.length - wrong(some).length];
     }),
   );
   targets([
@@ -131,19 +144,14 @@ heading(`${basename(repo)}${options.half ? `, the ${options.half} half` : ''}`);
 const timings = [];
 let [count, red] = [0, 0];
 for await (const commit of commitsOf(repo, options.ref)) {
-  if (!passesGate(commit, HONEST)) {
-    red++;
-    continue;
-  }
   if (options.half !== (count % 2 ? 'tuning' : 'blind')) {
-    if (!options.stryker) await replay(commit, Math.floor(count / 2));
-    else
-      timings.push(
-        stage.once(`${commit.id} stryker`, () => besideStryker(stage, commit, prove, resolve(options.stryker))),
-      );
+    const { stryker } = options;
+    if (stryker)
+      timings.push(stage.once(`${commit.id} stryker`, () => besideStryker(stage, commit, prove, resolve(stryker))));
+    else if (!(await replay(commit, Math.floor(count / 2)))) red++;
   }
   if (++count === options.commits) break;
 }
-console.log(`${count} commits were picked, and ${red} left out because their tests fail here.\n`);
+if (red > 0) console.log(`Left out, because their tests fail here without cplat: ${red}.\n`);
 if (options.stryker) showTimings(timings);
 else show();

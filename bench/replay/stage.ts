@@ -3,6 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { type Argv, type Files, scratchMachine, writeFiles } from '../../test/support/machine.ts';
 
 /** Of this process's children that have ended, and theirs. */
@@ -15,13 +16,13 @@ export class Stage {
   readonly #machine = scratchMachine();
   readonly #env;
   readonly #folder;
-  readonly settings;
+  readonly #settings;
   readonly clone;
 
   /** `folder` keeps the clone, the compilers' caches and the results from one run to the next. */
   constructor(repo: string, folder: string, settings: Record<string, string>, path: string[]) {
     this.#folder = folder;
-    this.settings = settings;
+    this.#settings = settings;
     const { env } = this.#machine;
     this.clone = join(folder, 'clone');
     this.#env = { ...env, HOME: join(folder, 'home'), PATH: [...path, env.PATH].join(':') };
@@ -41,8 +42,10 @@ export class Stage {
     return { status, stdout, stderr, wall: (performance.now() - began) / 1000, cpu: cpuSeconds() - cpu };
   }
 
-  /** `base` is the commit's parent, and HEAD the commit with `files` over it. Both get the settings. */
-  lay(id: string, files: Files = {}, settings = this.settings) {
+  /** `base` is the commit's parent, and HEAD the commit with `files` over it. Both get the settings, and `config`. */
+  lay(id: string, files: Files = {}, config = {}) {
+    const yaml = stringify({ ...parse(this.#settings['cplat.yaml'] ?? ''), ...config });
+    const settings = { ...this.#settings, 'cplat.yaml': yaml };
     const git = (...args: string[]) => {
       const { status, stderr } = this.run(['git', ...args]);
       if (status !== 0) throw new Error(`git ${args.join(' ')}: ${stderr}`);

@@ -1,6 +1,5 @@
 // The mutation step beside StrykerJS, on the same changed lines.
 
-import { parse, stringify } from 'yaml';
 import type { Proof } from '../../src/proof/proof.ts';
 import { type Argv, writeFiles } from '../../test/support/machine.ts';
 import { figure, table, targets } from '../report.ts';
@@ -12,11 +11,7 @@ type Timing = { wall: number; cpu: number; mutants: number };
 /** cplat's time is that of a whole proof less that of one without mutants. Stryker's includes its first, plain run. */
 export function besideStryker(stage: Stage, commit: Commit, prove: Argv, stryker: string): Timing[] {
   const timed = (mutants: number | undefined): Timing => {
-    stage.lay(
-      commit.id,
-      {},
-      { ...stage.settings, 'cplat.yaml': stringify({ ...parse(stage.settings['cplat.yaml'] ?? ''), mutants }) },
-    );
+    stage.lay(commit.id, {}, { mutants });
     const { stdout, wall, cpu } = stage.run(prove);
     return { wall, cpu, mutants: (JSON.parse(stdout) as Proof).mutants.length };
   };
