@@ -33,7 +33,7 @@ export function revisionOf(revises: Revision[], path: string | undefined): Revis
 /** Each test that passed on the base must still run, and must pass on the head's code as the base wrote it. */
 export async function judgeOlderTests(subject: Subject, changes: TestChange[], runs: Runs): Promise<OlderTests> {
   const [since, head] = [subject.base.tree, subject.head.tree];
-  const losses = await lossesIn(subject, since, head, changes);
+  const losses = await lossesIn(subject, since, changes);
   const fileOf = await fileFinder(subject, since, changes);
   const renamed = new Map(changes.map(({ oldPath, path }) => [oldPath, path]));
   const heirs = pairUp(testsOf(runs.base), testsOf(runs.head), (old, heir) => {

@@ -28,18 +28,20 @@ export interface Loss {
 }
 
 /** What each older test file has lost, by its old path. What has moved to another file is not lost. */
-export async function lossesIn(project: Project, since: string, head: string, changes: TestChange[]) {
+export async function lossesIn(project: Project, since: string, changes: TestChange[]) {
   const losses = new Map<string, Loss>();
   const older = changes.filter(({ before }) => before);
   if (older.length === 0) return losses;
-  let kept = '';
-  for (const { path } of changes) kept += squeezed(codeIn((await testTextAt(project, head, path)).split('\n')));
+  const hunksIn = new Map<TestChange, Hunk[]>();
+  for (const change of changes) hunksIn.set(change, await hunksOf(project.objects, change));
+  // Only an added line can be where another went: a twin that was there all along does not make up for it.
+  const kept = squeezed(codeIn([...hunksIn.values()].flat().flatMap(({ added }) => added)));
 
   for (const change of older) {
     const tests = await testTextAt(project, since, change.oldPath);
     const goneFrom = ({ removed }: Hunk): number =>
       assertionsIn(codeIn(removed).filter((line) => tests.includes(line.trim()) && !kept.includes(squeezed([line]))));
-    const hunks = await hunksOf(project.objects, change);
+    const hunks = hunksIn.get(change) ?? [];
     const lost = hunks.map((hunk) => ({ gone: goneFrom(hunk), added: assertionsIn(codeIn(hunk.added)) }));
     losses.set(change.oldPath, {
       removed: lost.reduce((sum, { gone, added }) => sum + Math.max(gone - added, 0), 0),
