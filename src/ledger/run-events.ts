@@ -19,6 +19,8 @@ const options = z.object({
   sandbox: z.boolean().optional(),
   model: text.optional(),
   base: text.optional(),
+  /** The run on whose branch this one builds. */
+  after: text.optional(),
   budget,
 });
 
@@ -81,6 +83,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     root: text,
     /** The branch was there before the run. */
     adopted: z.boolean(),
+    /** The same run was recorded when it was queued, and its turn has now come. */
+    fromQueue: z.boolean().optional(),
   }),
   event('run.ready', {
     rules,
@@ -96,6 +100,16 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** Under `--allow-red`, the gates that are red on a commit of the base which was merged in. */
   event('base.tried', { commit: text, red: texts }),
   event('run.resumed', { command, options }),
+  /** `owner` is the process that holds the run's environment, and will give it its turn. */
+  event('run.queued', {
+    command,
+    options: options.partial(),
+    call: z.object({ unit: text.optional(), maxRuns: amount.optional() }),
+    after: text.optional(),
+    owner: text,
+  }),
+  event('run.taken', { owner: text }),
+  event('run.dequeued', {}),
   event('run.ended', {
     state: endState,
     detail: text.optional(),

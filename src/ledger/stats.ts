@@ -102,7 +102,7 @@ export function statsOf(entries: Iterable<LedgerEntry>, since?: number): Stats {
     const { run, type, unit } = entry;
     if (!COUNTED.has(type)) continue;
     const tally = tallies.update(run, (known) => {
-      if (known && type !== 'run.started') return known;
+      if (known && (type !== 'run.started' || entry.fromQueue)) return known;
       if (known) tallies.settle(known);
       else approximate ||= tallies.overflowed && type !== 'run.started';
       const counted = since === undefined || Date.parse(entry.at) >= since;

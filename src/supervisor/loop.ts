@@ -12,6 +12,7 @@ import { keepHouse } from './housekeeping.ts';
 import type { Landing } from './landing/landing.ts';
 import { requireBaseApart } from './landing/unapproved.ts';
 import { type Judge, observe, type UnitSituation } from './observe.ts';
+import { afterParent } from './queue/after-landing.ts';
 import type { Run } from './run.ts';
 import { workOnUnit } from './session/session.ts';
 import { explainStall } from './session/stall.ts';
@@ -22,16 +23,19 @@ export type Ended = Omit<EventOf<'run.ended'>, 'type'>;
 
 /** Observe, decide, act, record, until the decision is to end. Resuming is the same as starting. */
 export class Loop {
+  readonly landing: Landing;
   #lastMet: { unit: string; commit: string; finding: Finding } | undefined;
   #leakless: string | undefined;
 
   constructor(
     readonly run: Run,
-    readonly landing: Landing,
+    landing: Landing,
     readonly call: Call,
     /** Refuses if no session may start on this machine. */
     readonly requireAgent: () => Promise<unknown>,
-  ) {}
+  ) {
+    this.landing = afterParent(run, landing);
+  }
 
   async drive(): Promise<Ended> {
     const { run } = this;

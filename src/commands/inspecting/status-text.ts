@@ -14,6 +14,7 @@ export interface Layout {
 
 const STATE_TONES: Record<RunStatus['state'], Tone> = {
   running: 'cyan',
+  queued: 'cyan',
   stopped: 'yellow',
   waiting: 'yellow',
   escalated: 'red',
@@ -117,7 +118,7 @@ export function runsText(runs: RunStatus[], { paint, width }: Layout): string[] 
       row(
         oneLine(status.run),
         paint(STATE_TONES[status.state], status.state.padEnd(9)),
-        `${finished(status)}/${status.units.length}`,
+        status.command === 'run' ? 'task' : `${finished(status)}/${status.units.length}`,
         dollars(status.spentUsd),
         localTime(status.startedAt).slice(0, 16),
       ),

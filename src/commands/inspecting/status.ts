@@ -2,8 +2,9 @@ import { EXIT, Refusal } from '../../host/errors.ts';
 import { everyStanding } from '../../supervisor/state/every-run.ts';
 import { noSuchRun } from '../../supervisor/state/run-names.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
-import { liveStatus, type RunStatus, recallStanding, statusOf } from '../../supervisor/state/status.ts';
+import { liveStatus, recallStanding, statusOf } from '../../supervisor/state/status.ts';
 import { send } from '../output.ts';
+import { withTasks } from '../running/tasks.ts';
 import { openStore } from '../store.ts';
 import { paintFor, widthOf } from '../style.ts';
 import { type Layout, runsText, statusText } from './status-text.ts';
@@ -27,7 +28,10 @@ function oneRun(store: RunStore, name: string | undefined): () => View {
 
 function allRuns(store: RunStore): () => View {
   return () => {
-    const runs: RunStatus[] = everyStanding(store).map((standing) => liveStatus(store, standing));
+    const runs = withTasks(
+      store.ledger,
+      everyStanding(store).map((standing) => liveStatus(store, standing)),
+    );
     const text = (layout: Layout): string =>
       runs.length === 0 ? noSuchRun(undefined).message : runsText(runs, layout).slice(0, layout.height).join('\n');
     return { data: runs, runs, text };

@@ -19,7 +19,8 @@ export interface View {
 const [ENTER, LEAVE] = ['\x1b[?1049h\x1b[?25l\x1b[?7l', '\x1b[?7h\x1b[?25h\x1b[?1049l'];
 const [HOME, ERASE_LINE, ERASE_BELOW] = ['\x1b[H', '\x1b[2K', '\x1b[J'];
 
-const isRunning = ({ runs }: View): boolean => runs.some(({ state }) => state === 'running');
+const isRunning = ({ runs }: View): boolean =>
+  runs.some(({ state, detail }) => state === 'running' || (state === 'queued' && !detail));
 const layoutNow = (): Layout => ({ paint: paintFor(process.stdout), width: widthOf(process.stdout) });
 
 function frame(view: View): string {
@@ -45,6 +46,8 @@ export function watch(store: RunStore, look: () => View, json: boolean): Promise
   const signsOf = ({ runs }: View): string =>
     JSON.stringify([
       store.ledger.end(),
+      // A queue that is killed writes nothing to say so.
+      runs.some(({ state }) => state === 'queued') && Math.floor(Date.now() / 2000),
       ...runs.map(({ run, pid }) => pid && [store.supervisorPid(run), store.readLive(run)]),
     ]);
 

@@ -5,6 +5,7 @@ import { Secrets } from '../../host/text/secrets.ts';
 import { plural } from '../../host/text/text.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { flagsOf } from '../../supervisor/decide.ts';
+import { stopFollowers } from '../../supervisor/queue/after.ts';
 import { type Idle, type Launch, launchRun } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
@@ -40,6 +41,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);
   const call = { unit: flags.unit, maxRuns: flags.maxRuns, earlierRuns: flags.earlierRuns };
   const notifier = new Notifier(store, screen);
+  const narrator = new Narrator(screen);
   let workedMs = 0;
 
   async function timed(work: () => Promise<Outcome | Idle>): Promise<Outcome | Idle> {
@@ -56,7 +58,7 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
       secrets,
       signal,
       call,
-      listener: notifier.around(new Narrator(screen)),
+      listener: flags.quiet ? narrator : notifier.around(narrator),
       options: typedOptions(flags),
     };
     let outcome = await timed(() => start(launch));
@@ -78,6 +80,8 @@ export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outc
       return EXIT.done;
     }
     close(screen, outcome.history, workedMs);
+    if (outcome.history.ended?.state === 'denied')
+      for (const line of await stopFollowers(store, outcome.history.id)) screen.line(line);
     if (flags.json) printJson(statusFromLedger(store, store.find(outcome.history.id)));
     return outcome.interrupted?.exitCode ?? exitCodeOf(outcome.history, call);
   }).finally(() => notifier.finish());

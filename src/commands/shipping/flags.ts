@@ -13,6 +13,10 @@ export interface RunFlags {
   allowRed?: boolean;
   sandbox?: boolean;
   json?: boolean;
+  detach?: boolean;
+  after?: string;
+  /** The queue sends one notice for all its runs, so this one sends none. */
+  quiet?: boolean;
   /** Never prompt, and print plain lines. */
   headless?: boolean;
   /** Sessions that `headless` has started for earlier specs, which count towards `maxRuns`. */
@@ -20,8 +24,19 @@ export interface RunFlags {
 }
 
 /** Only those that were typed, so that the rest keep the run's own values. */
-export function typedOptions({ yes, pr, allowRed, sandbox, model, base, budget }: RunFlags): Partial<RunOptions> {
+export function typedOptions({
+  yes,
+  pr,
+  allowRed,
+  sandbox,
+  model,
+  base,
+  after,
+  budget,
+}: RunFlags): Partial<RunOptions> {
   return Object.fromEntries(
-    Object.entries({ yes, pr, allowRed, sandbox, model, base, budget }).filter(([, value]) => value !== undefined),
+    Object.entries({ yes, pr, allowRed, sandbox, model, base, after, budget }).filter(
+      ([, value]) => value !== undefined,
+    ),
   );
 }

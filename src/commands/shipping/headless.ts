@@ -1,13 +1,17 @@
 import type { Command } from 'commander';
-import { EXIT, Refusal } from '../../host/errors.ts';
+import { Refusal } from '../../host/errors.ts';
+import { Interrupted } from '../../host/process/signals.ts';
 import type { RunCommand } from '../../ledger/run-events.ts';
+import type { Queued } from '../../supervisor/queue/enqueue.ts';
+import { leave } from '../../supervisor/queue/queue.ts';
+import type { Idle } from '../../supervisor/start/launch.ts';
 import { readRequest } from '../../supervisor/start/request.ts';
-import { warn } from '../output.ts';
 import { openStore } from '../store.ts';
+import { conduct } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
+import { detach, queueSpec } from './queue-add.ts';
+import { exitCodeOfAll, reportRefusal, SIGNALLED, turn } from './queue-work.ts';
 import { runSpec } from './ship.ts';
-
-const SIGNALLED = 128;
 
 /** `ship`, or the one-string form: `/component:ship 007 --yes`. */
 function readInvocation(text: string, commander: Command): { command: RunCommand; specs: string[] } {
@@ -32,23 +36,39 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
 
   // A typo in the last name should show now, and not in the morning.
   const store = openStore();
-  const runs: { spec: string; id: string }[] = [];
-  for (const spec of specs) runs.push({ spec, id: (await readRequest(store, spec, process.cwd())).spec.id });
+  flags.after &&= store.resolve(flags.after);
+  const requests = await Array.fromAsync(specs, (spec) => readRequest(store, spec, process.cwd()));
+  if (flags.dryRun) return exitCodeOfAll(await Array.fromAsync(specs, (spec) => runSpec(command, spec, flags)));
 
-  const codes = new Set<number>();
-  let earlierRuns = 0;
-  for (const { spec, id } of runs) {
-    const before = store.ledger.end();
-    const code = await runSpec(command, spec, { ...flags, earlierRuns }).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
-      warn(`cplat: ${spec}: ${error.message}`);
-      return EXIT.refused;
-    });
-    if (code > SIGNALLED) return code;
-    codes.add(code);
-    const [recorded] = store.ledger.read({ run: id }, before);
-    if (recorded) earlierRuns += store.load(id)?.sessionsThisCall ?? 0;
+  // All go into the queue first, so that `cplat resume` knows of those whose turn never came.
+  const codes: number[] = [];
+  const entries: (Queued | Idle)[] = [];
+  for (const request of requests) {
+    try {
+      entries.push(await queueSpec(command, request, flags));
+    } catch (error) {
+      if (error instanceof Interrupted) return error.exitCode;
+      codes.push(reportRefusal(request.argument, error));
+    }
   }
-  if (codes.size === 1) return [...codes][0] as number;
-  return codes.has(EXIT.failed) || codes.has(EXIT.refused) ? EXIT.failed : EXIT.waiting;
+  if (flags.detach) return exitCodeOfAll([...codes, ...(entries.length > 0 ? [await detach(entries, flags)] : [])]);
+
+  let earlierRuns = 0;
+  for (const entry of entries) {
+    if ('idle' in entry) {
+      codes.push(await conduct(flags, async () => entry));
+      continue;
+    }
+    const run = entry.queued;
+    const before = store.ledger.end();
+    const code = await turn(run, { ...flags, earlierRuns, quiet: false }).catch((error: unknown) =>
+      reportRefusal(run, error),
+    );
+    if (code > SIGNALLED) return code;
+    codes.push(code);
+    const [recorded] = store.ledger.read({ run, typePrefix: 'session.' }, before);
+    if (recorded) earlierRuns += store.load(run)?.sessionsThisCall ?? 0;
+    leave(store, run);
+  }
+  return exitCodeOfAll(codes);
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../../host/errors.ts';
+import type { Env } from '../../host/process/job.ts';
 import { type Command, runCommand } from '../../host/process/run.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { StampedEvent } from '../../ledger/run-events.ts';
@@ -27,6 +28,26 @@ function desktopCommand(message: string): Command {
   }
   const script = ['on run argv', 'display notification (item 1 of argv) with title "cplat"', 'end run'];
   return ['osascript', ...script.flatMap((line) => ['-e', line]), message];
+}
+
+/** To the desktop, or to the `notify` command if `setting` is one. Resolves to what went wrong with the command. */
+export async function sendNotice(
+  setting: string | false | undefined,
+  { message, entry, cwd, env }: { message: string; entry: unknown; cwd: string; env?: Env },
+): Promise<string | undefined> {
+  if (setting === false) return undefined;
+  if (!setting) return void (await runCommand(desktopCommand(message), { cwd: '/', env, timeoutMs: TIMEOUT_MS }));
+  const { passed, timedOut, exitCode, output } = await runCommand(setting, {
+    cwd,
+    env: { ...env, CPLAT_MESSAGE: message },
+    pipes: { stdin: true, stdout: true },
+    input: `${JSON.stringify(entry)}\n`,
+    timeoutMs: TIMEOUT_MS,
+  });
+  if (passed) return undefined;
+  return timedOut
+    ? `was ended after ${TIMEOUT_MS / 1000}s`
+    : `exited ${exitCode ?? 'by a signal'}${output && `: ${output}`}`;
 }
 
 /** Tells an operator who is away that a run has finished, or needs them. Nothing here can fail the run. */
@@ -74,24 +95,13 @@ export class Notifier {
 
   /** Resolves to what went wrong, if anything did. */
   async #send(message: string, { type }: StampedEvent, history: History): Promise<string | undefined> {
-    if (!this.#setting) {
-      if (!this.screen.stream.isTTY) return undefined;
-      const { passed } = await runCommand(desktopCommand(message), { cwd: '/', timeoutMs: TIMEOUT_MS });
-      // With no desktop, as over ssh, the terminal's bell is the next best thing.
-      if (!passed) this.screen.stream.write('\x07');
-      return undefined;
-    }
+    const { stream, secrets } = this.screen;
+    if (!this.#setting && !stream.isTTY) return undefined;
     // As stored, which is with its secrets taken out.
     const [entry] = this.store.ledger.readBackward({ run: history.id, typePrefix: type });
-    const { passed, timedOut, exitCode, output } = await runCommand(this.#setting, {
-      cwd: this.store.operatorsRoot(history),
-      env: { CPLAT_MESSAGE: message },
-      pipes: { stdin: true, stdout: true },
-      input: `${JSON.stringify(entry)}\n`,
-      timeoutMs: TIMEOUT_MS,
-    });
-    if (passed) return undefined;
-    if (timedOut) return `was ended after ${TIMEOUT_MS / 1000}s`;
-    return oneLine(this.screen.secrets.redact(`exited ${exitCode ?? 'by a signal'}${output && `: ${output}`}`));
+    // A desktop may drop a notice without a word, and over ssh there is none.
+    if (!this.#setting) stream.write('\x07');
+    const failure = await sendNotice(this.#setting, { message, entry, cwd: this.store.operatorsRoot(history) });
+    return failure && oneLine(secrets.redact(failure));
   }
 }

@@ -20,6 +20,11 @@ export async function runSpec(
 ): Promise<number> {
   const store = openStore();
   const request = await readRequest(store, argument, cwd);
+  flags.after &&= store.resolve(flags.after);
+  if (flags.detach && !flags.dryRun) {
+    const { detach, queueSpec } = await import('./queue-add.ts');
+    return detach([await queueSpec(command, request, flags)], flags);
+  }
   if (!flags.dryRun) return conduct(flags, (launch) => launchSpec({ ...launch, command }, request));
   const plan = await preview(store, request, typedOptions(flags));
   if (flags.json) printJson(plan);

@@ -1,6 +1,7 @@
 import { learnSecrets, pathsToCopy } from '../../gates/provision.ts';
 import { EXIT, Refusal } from '../../host/errors.ts';
 import { Secrets } from '../../host/text/secrets.ts';
+import { followUpAdvice } from '../../supervisor/queue/follow-up.ts';
 import { runCalled } from '../../supervisor/state/run-names.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
@@ -29,7 +30,7 @@ export function note(words: string[], { run, json }: { run?: string; json?: bool
   const history = store.find(run);
   const { run: id, state } = statusFromLedger(store, history);
   if (state === 'landed') {
-    throw new Refusal(`${id} has landed, so no session would read a note.\nSee the other runs: cplat status --all`);
+    throw new Refusal(`${id} has landed, so no session would read a note.\n${followUpAdvice(id, text)}`);
   }
   const root = store.operatorsRoot(history);
   learnSecrets(secrets, root, pathsToCopy(root, history.ready?.rules.copy ?? []));
@@ -37,6 +38,7 @@ export function note(words: string[], { run, json }: { run?: string; json?: bool
   const rework = `Its sessions are over. To have something changed: cplat deny ${id} --reason "<what to change>"`;
   const next = {
     running: 'The next session reads it; the one at work now does not.',
+    queued: 'Its sessions will read it.',
     stopped: `Next: cplat resume ${id}`,
     escalated: `Next: cplat resume ${id}`,
     waiting: rework,

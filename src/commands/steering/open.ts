@@ -20,6 +20,7 @@ import { Secrets } from '../../host/text/secrets.ts';
 import { plural, shellQuote, tildePath } from '../../host/text/text.ts';
 import { Branch } from '../../supervisor/branch/branch.ts';
 import { RunWorktree } from '../../supervisor/branch/run-worktree.ts';
+import { followUpAdvice } from '../../supervisor/queue/follow-up.ts';
 import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { Journal } from '../../supervisor/state/journal.ts';
@@ -130,9 +131,11 @@ export async function open(name: string | undefined, flags: OpenFlags): Promise<
   const id = store.resolve(name ?? flags.run);
   using _run = await holdRun(store, id);
   const history = store.load(id);
+  if (history?.ended?.state === 'landed')
+    throw new Refusal(`${id} has landed, so it has no worktree to open.\n${followUpAdvice(id)}`);
   if (!isInFlight(history)) {
     throw new Refusal(
-      `${id} has no worktree to open: it has landed, or has not passed its pre-flight.\nSee how it stands: cplat status ${id}`,
+      `${id} has no worktree to open: it has not passed its pre-flight.\nSee how it stands: cplat status ${id}`,
     );
   }
   using _open = await lock(store.dirOf(id), OPEN_LOCK);

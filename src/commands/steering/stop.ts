@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXIT } from '../../host/errors.ts';
+import { tryLock } from '../../host/process/lock.ts';
 import { signalProcess } from '../../host/process/sweep.ts';
-import type { RunStore } from '../../supervisor/state/run-store.ts';
+import { leave, placeOf } from '../../supervisor/queue/queue.ts';
+import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/state/run-store.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
@@ -23,19 +25,37 @@ async function endSupervisor(store: RunStore, id: string, pid: number): Promise<
   }
 }
 
+/** Whether it was in the queue, with no supervisor at work on it. One that has a supervisor only gives up its place. */
+async function takeOffQueue(store: RunStore, id: string): Promise<boolean> {
+  for (; placeOf(store, id); await sleep(LOOK_MS)) {
+    using lock = await tryLock(store.dirOf(id), SUPERVISOR_LOCK);
+    const { queued, ended, ready } = store.find(id);
+    // Its turn is just beginning.
+    if (!lock.held && queued && !store.openedBy(id)) continue;
+    leave(store, id);
+    if (lock.held && !ended && !ready)
+      store.ledger.append({ run: id, type: 'run.ended', state: 'stopped', detail: 'taken off the queue' });
+    return lock.held || queued !== undefined;
+  }
+  return false;
+}
+
 export async function stop(
   name: string | undefined,
   { run = name, now, json }: { run?: string; now?: boolean; json?: boolean },
 ): Promise<number> {
   const store = openStore();
-  const before = statusFromLedger(store, store.find(run));
-  const { run: id, pid } = before;
+  const id = store.resolve(run);
+  const wasQueued = await takeOffQueue(store, id);
+  const before = statusFromLedger(store, store.find(id));
+  const { pid } = before;
   if (pid && now) await endSupervisor(store, id, pid);
   else if (pid) store.ledger.append({ run: id, type: 'stop' });
 
   const after = pid && now ? statusFromLedger(store, store.find(id)) : before;
   const next = after.next ? `\nNext: ${after.next}` : '';
   if (json) printJson(after);
+  else if (wasQueued) print(`Took ${id} off the queue.${next}`);
   else if (!pid) print(`${id} is not running: its state is ${after.state}.${next}`);
   else if (now) print(`Stopped ${id}; its work is kept.${next}`);
   else print(`${id} will stop at its next checkpoint.\nTo stop it at once: cplat stop --now --run ${id}`);

@@ -87,12 +87,12 @@ export class Branch implements AsyncDisposable {
     return joinSources(sources);
   }
 
-  /** The newest commit of the base that `head` contains. */
+  /** The newest commit that `head` contains of the base, or of the run that it builds on, which is at `origin`. */
   async forkPoint(origin: string, baseRef: string, head: Commit): Promise<string> {
     const base = (await this.objects.commit(baseRef))?.id ?? origin;
     if (base === origin) return origin;
     return this.#forks(base + head.id, async () => {
-      const fork = (await tryGit(this.objects.cwd, ['merge-base', base, head.id])).stdout.trim();
+      const fork = (await tryGit(this.objects.cwd, ['merge-base', head.id, base, origin])).stdout.trim();
       // A base that already holds the whole branch must not make the branch's changes look like its own.
       return fork && fork !== head.id ? fork : origin;
     });

@@ -15,6 +15,7 @@ import { Branch } from '../branch/branch.ts';
 import { worktreePathFor } from '../branch/run-worktree.ts';
 import { budgetFor, defaultBudget, overrideBudget } from '../budget.ts';
 import type { Call } from '../decide.ts';
+import { parentOf, refuseIfParentDenied } from '../queue/after.ts';
 import type { History } from '../state/history.ts';
 import { Journal, type RunListener } from '../state/journal.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
@@ -90,7 +91,28 @@ export async function hasLanded(
 }
 
 /** Starts the spec's run, or continues the one in flight. */
-export async function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
+export function launchSpec(launch: Launch & { command: RunCommand }, request: Request): Promise<Outcome | Idle> {
+  return enterSpec(launch, request, AT_ONCE);
+}
+
+/** Continues a run that is in flight. */
+export function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
+  return enterRun(launch, id, AT_ONCE);
+}
+
+/** What to do with a new run, and with one that is in flight, once its lock is held. */
+export interface Entrances<Result> {
+  start(...args: Parameters<typeof startAfresh>): Promise<Result>;
+  carryOn(...args: Parameters<typeof carryOn>): Promise<Result | Idle>;
+}
+
+const AT_ONCE: Entrances<Outcome> = { start: startAfresh, carryOn };
+
+export async function enterSpec<Result>(
+  launch: Launch & { command: RunCommand },
+  request: Request,
+  how: Entrances<Result>,
+): Promise<Result | Idle> {
   const { store } = launch;
   const { id, path } = request.spec;
   using _ = await holdRun(store, id);
@@ -98,39 +120,48 @@ export async function launchSpec(launch: Launch & { command: RunCommand }, reque
   const history = store.load(id);
   const inFlight = await runToContinue(store, history);
   // Approval is given for one call at a time, so `--yes` is not carried over as it is by `resume`.
-  if (inFlight) return await carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
+  if (inFlight) return await how.carryOn({ ...launch, options: { yes: false, ...launch.options } }, inFlight, readTo);
   await using branch = new Branch(store.repository.root, request.branch);
   if (await hasLanded(history, branch, request))
     return { idle: `${id} has already landed, and ${path} has not changed since.`, history };
   if (isFinishedList(request.source)) return { idle: whyIdle(path, request.source) };
-  return await startAfresh(launch, request, branch, history);
+  return await how.start(launch, request, branch, history);
 }
 
-/** Continues a run that is in flight. */
-export async function launchRun(launch: Launch, id: string): Promise<Outcome | Idle> {
+export async function enterRun<Result>(launch: Launch, id: string, how: Entrances<Result>): Promise<Result | Idle> {
   const { store } = launch;
   using _ = await holdRun(store, id);
   const readTo = store.ledger.end();
   const history = store.load(id);
-  return isInFlight(history) ? await carryOn(launch, history, readTo) : { idle: `${id} has already landed.`, history };
+  return isInFlight(history)
+    ? await how.carryOn(launch, history, readTo)
+    : { idle: `${id} has already landed.`, history };
 }
 
-function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions {
+export function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): RunOptions {
   return { ...earlier, ...typed, budget: overrideBudget(earlier.budget, typed.budget ?? {}) };
 }
 
-async function startAfresh(
+/** Checks all that can be checked without running the project, and changes nothing. `later`: the run is being queued. */
+export async function planStart(
   launch: Launch & { command: RunCommand },
   request: Request,
   branch: Branch,
   earlier: History | undefined,
-): Promise<Outcome> {
-  const { store, secrets, listener, command, call, signal } = launch;
-  const { spec, config, source, argument, typedIn } = request;
+  { later = false } = {},
+) {
+  const { store, command, call } = launch;
+  const { spec, config, argument, typedIn } = request;
   const { root } = store.repository;
   const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
+  const parent = await parentOf(store, spec.id, options, later);
+  if (parent) options.after = parent.id;
   const [start, account, sandbox] = await Promise.all([
-    findStart(store.repository, branch, request, { base: options.base, earlier: earlier?.started }),
+    findStart(store.repository, branch, request, {
+      base: parent?.base ?? options.base,
+      earlier: earlier?.started,
+      onTopOf: parent?.commit,
+    }),
     requireMachine(config, root),
     chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
   ]);
@@ -141,10 +172,9 @@ async function startAfresh(
     );
   }
 
-  learnSecrets(secrets, root, pathsToCopy(root, config.copy));
+  learnSecrets(launch.secrets, root, pathsToCopy(root, config.copy));
   const manager = new WorktreeManager(root);
-  const readTo = store.ledger.end();
-  const history = Journal.start(store, spec.id, {
+  const started: EventOf<'run.started'> = {
     type: 'run.started',
     command,
     options,
@@ -154,7 +184,22 @@ async function startAfresh(
     worktree: start.holder ?? worktreePathFor(manager, spec.id),
     root,
     adopted: start.adopted !== undefined,
-  });
+  };
+  return { start, started, account, sandbox, manager };
+}
+
+export async function startAfresh(
+  launch: Launch & { command: RunCommand },
+  request: Request,
+  branch: Branch,
+  earlier: History | undefined,
+): Promise<Outcome> {
+  const { store, secrets, listener, call, signal } = launch;
+  const { spec, config, source } = request;
+  const { start, started, account, sandbox, manager } = await planStart(launch, request, branch, earlier);
+  const { options } = started;
+  const readTo = store.ledger.end();
+  const history = Journal.start(store, spec.id, started, earlier);
   const journal = new Journal(store, history, secrets, listener, readTo);
   const rules = rulesOf(config);
   listener.begin(history, {
@@ -169,14 +214,25 @@ async function startAfresh(
   return supervise({ journal, config, rules, manager, branch, call, signal, start });
 }
 
-async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome | Idle> {
-  const { store, secrets, listener, call, signal, answer } = launch;
-  const { started, id } = history;
-  if (launch.options.base !== undefined && launch.options.base !== started.base) {
+/** A run keeps what it was begun on. */
+export function requireSameStart(store: RunStore, history: History, { base, after }: Partial<RunOptions>): void {
+  const { started, id, options } = history;
+  if (base !== undefined && base !== started.base) {
     throw new Refusal(
       `${id} was started on ${started.base}, and a run keeps its base.\nLeave --base out: cplat resume ${id}`,
     );
   }
+  if (after !== undefined && after !== options.after)
+    throw new Refusal(
+      `${id} has begun already, so it cannot come after ${after}.\nLeave --after out: cplat resume ${id}`,
+    );
+  refuseIfParentDenied(store, history);
+}
+
+export async function carryOn(launch: Launch, history: History, readTo: number): Promise<Outcome | Idle> {
+  const { store, secrets, listener, call, signal, answer } = launch;
+  const { started, id } = history;
+  requireSameStart(store, history, launch.options);
   const gitDir = gitDirsAt(started.worktree)?.gitDir;
   if (gitDir) refuseNewerUnitsFile(gitDir);
   const root = store.operatorsRoot(history);

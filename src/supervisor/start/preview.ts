@@ -4,6 +4,7 @@ import type { Source } from '../../units/source/source.ts';
 import { planPath, unitsOf } from '../../units/unit.ts';
 import { Branch } from '../branch/branch.ts';
 import { budgetFor, overrideBudget } from '../budget.ts';
+import { parentOf } from '../queue/after.ts';
 import type { RunStore } from '../state/run-store.ts';
 import { hasLanded, runToContinue } from './launch.ts';
 import { rulesOf } from './preflight.ts';
@@ -55,8 +56,10 @@ export async function preview(store: RunStore, request: Request, options: Partia
       budget: budgetFor(config, asked, plan, source),
     };
   }
+  const parent = await parentOf(store, spec.id, options, true);
   const { base, plan, derived } = await findStart(store.repository, branch, request, {
-    base: options.base,
+    base: parent?.base ?? options.base,
+    onTopOf: parent?.commit,
     earlier: history?.started,
   });
   const idle = isFinishedList(source) || (await hasLanded(history, branch, request));

@@ -7,6 +7,7 @@ import { type ShipState, shipStatesInFlight } from '../../units/ship-state.ts';
 import type { Where } from '../../units/source/argument.ts';
 import { locateSpec, type SpecLocation } from '../../units/source/locate.ts';
 import { joinSources, type Part, readSource, type Source } from '../../units/source/source.ts';
+import { withEarlierSpec } from '../queue/follow-up.ts';
 import { runCalled } from '../state/run-names.ts';
 import { asRunEvent, type RunStore } from '../state/run-store.ts';
 
@@ -22,6 +23,8 @@ export interface Request {
   config: Config;
   shipState: ShipState | undefined;
   branch: string;
+  /** For a run that was queued: the spec's files as they were then, and the commit that the base was at. */
+  fixed?: { base: string; files: Map<string, Buffer> };
 }
 
 function tryLocate(argument: string, root: string, where: Partial<Where> = {}): SpecLocation | Refusal {
@@ -58,6 +61,7 @@ export async function readRequest(
     throw spec;
   }
 
+  spec = await withEarlierSpec(store, argument, spec);
   const { id } = spec;
   const found = states.find((state) => (tryLocate(state.spec, specRoot) as Partial<SpecLocation>).id === id);
   // The file outlives the run that it describes, and says nothing of what the spec has asked for since.

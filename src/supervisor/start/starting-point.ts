@@ -4,11 +4,10 @@ import { Refusal } from '../../host/errors.ts';
 import { decode, ifPresent } from '../../host/files/files.ts';
 import { defaultBranch, listCheckouts } from '../../host/git/query.ts';
 import type { Repository } from '../../host/git/repository.ts';
-import { tryGit } from '../../host/git/run.ts';
+import { isAncestor, tryGit } from '../../host/git/run.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { type Plan, readPlan } from '../../units/plan/plan.ts';
 import { deriveUnits } from '../../units/ship-state.ts';
-import type { SpecLocation } from '../../units/source/locate.ts';
 import type { Source } from '../../units/source/source.ts';
 import { planPath } from '../../units/unit.ts';
 import type { Branch } from '../branch/branch.ts';
@@ -33,6 +32,8 @@ interface StartOptions {
   base: string | undefined;
   /** An earlier run of this spec, which landed or never got past its pre-flight. */
   earlier: EventOf<'run.started'> | undefined;
+  /** The commit to begin at in place of the base's. */
+  onTopOf?: string;
 }
 
 export async function findStart(
@@ -73,14 +74,21 @@ export async function findStart(
   const holder =
     tip &&
     (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
-  const fork = tip && (await tryGit(root, ['merge-base', baseTip.id, tip])).stdout.trim();
+  const ground = options.onTopOf ?? (await groundFor(branch, request, baseTip.id));
+  const fork = tip && (await tryGit(root, ['merge-base', tip, baseTip.id, ground])).stdout.trim();
   const hasOwnCommits = fork !== tip;
   const adopted =
     tip && (hasOwnCommits || holder) && !isLeftOver(options.earlier, holder, hasOwnCommits) ? tip : undefined;
-  const from = adopted ?? baseTip.id;
+  const from = adopted ?? ground;
+  // Where the run begins further on than the operator's copy was made, what has changed between is no edit of theirs.
+  const seen = request.fixed?.base ?? baseTip.id;
+  const shared =
+    adopted || seen === from ? from : (await tryGit(root, ['merge-base', seen, from])).stdout.trim() || from;
 
   const specFiles =
-    adopted && (await objects.file(adopted, spec.path)) ? new Map() : await uncommittedSpec(branch, from, spec);
+    adopted && (await objects.file(adopted, spec.path))
+      ? new Map()
+      : await uncommittedSpec(branch, [from, shared], request);
   const path = planPath(spec.dir);
   const planText = specFiles.get(path) ?? (await objects.file(from, path))?.bytes;
   const reading = planText && readPlan(path, decode(planText));
@@ -90,7 +98,7 @@ export async function findStart(
     specFiles.set(path, undefined);
     plan = undefined;
   }
-  const origin = (adopted && fork) || baseTip.id;
+  const origin = (adopted && fork) || ground;
   return {
     base,
     origin,
@@ -119,15 +127,27 @@ function isSpent({ tasks }: Plan, { format, items }: Source): boolean {
   );
 }
 
+/** The base's tip. But if the spec was edited there after the run was queued, the run begins before that edit, and keeps it by merging. */
+async function groundFor({ objects }: Branch, { fixed, spec }: Request, tip: string): Promise<string> {
+  if (!fixed || fixed.base === tip) return tip;
+  const [then, now] = [await objects.file(fixed.base, spec.path), await objects.file(tip, spec.path)];
+  const edited = then?.id !== now?.id && !now?.bytes.equals(spec.content);
+  return edited && (await isAncestor(objects.cwd, fixed.base, tip)) ? fixed.base : tip;
+}
+
+/** The spec's files that the operator has in another form than any of `commits`. */
 async function uncommittedSpec(
   { objects }: Branch,
-  from: string,
-  spec: SpecLocation,
+  commits: string[],
+  { spec, fixed }: Request,
 ): Promise<Map<string, Buffer | undefined>> {
   const files = new Map<string, Buffer | undefined>();
   for (const path of new Set([spec.path, ...spec.siblings, planPath(spec.dir)])) {
-    const content = path === spec.path ? spec.content : ifPresent(() => readFileSync(join(objects.cwd, path)));
-    if (!content || (await objects.file(from, path))?.bytes.equals(content)) continue;
+    const onDisk = (): Buffer | undefined => ifPresent(() => readFileSync(join(objects.cwd, path)));
+    const content = path === spec.path ? spec.content : fixed ? fixed.files.get(path) : onDisk();
+    const committed = await Array.fromAsync(new Set(commits), (commit) => objects.file(commit, path));
+    const isGone = path === spec.path && !committed[0];
+    if (!content || (!isGone && committed.some((file) => file?.bytes.equals(content)))) continue;
     // An ignored file beside the spec is the operator's own business.
     const ignored =
       path !== spec.path &&

@@ -30,6 +30,8 @@ export class History {
   ready: EventOf<'run.ready'> | undefined;
   /** Undefined while a supervisor is at work, or after one was killed. */
   ended: EventOf<'run.ended'> | undefined;
+  /** Until its turn in the queue begins. */
+  queued: { owner: string } | undefined;
   escalation: EventOf<'escalated'> | undefined;
   listing: EventOf<'units'> | undefined;
   freeze: EventOf<'freeze'> | undefined;
@@ -140,6 +142,16 @@ export class History {
         break;
       case 'run.ended':
         this.ended = event;
+        this.queued = undefined;
+        break;
+      case 'run.queued':
+        this.queued = event;
+        break;
+      case 'run.taken':
+        this.queued &&= event;
+        break;
+      case 'run.dequeued':
+        this.queued = undefined;
         break;
       case 'units':
         this.listing = event;
@@ -242,7 +254,7 @@ export class History {
     if (this.ended && this.approval?.verdict !== 'allow') this.approval = undefined;
     this.command = command;
     this.options = options;
-    this.ended = this.escalation = this.deadEnd = undefined;
+    this.queued = this.ended = this.escalation = this.deadEnd = undefined;
     this.setbacks = [];
     this.stop = 'no';
     this.sessionsThisCall = 0;

@@ -52,16 +52,20 @@ export class Journal {
     this.#readTo = readTo;
   }
 
-  static start(store: RunStore, id: string, started: EventOf<'run.started'>): History {
-    return new History(id, started, store.ledger.append({ run: id, ...started }).at);
+  static start(store: RunStore, id: string, started: EventOf<'run.started'>, earlier?: History): History {
+    const { at } = store.ledger.append({ run: id, ...started, fromQueue: earlier?.queued && true });
+    // Notes that no session has had the chance to read.
+    for (const text of earlier && !earlier.ready ? earlier.notes : [])
+      store.ledger.append({ run: id, type: 'note', text });
+    return new History(id, started, at);
   }
 
-  /** Stores the event before anything can act on it. */
   /** For the sandbox, which saves the commits that no branch will hold. */
   get owner(): Owner {
     return { id: this.history.id, onSaved: (ref, what) => this.record({ type: 'saved', ref, what }) };
   }
 
+  /** Stores the event before anything can act on it. */
   record(event: RunEvent): void {
     const { at } = this.store.ledger.append(
       { run: this.history.id, ...event },

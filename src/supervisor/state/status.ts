@@ -1,4 +1,5 @@
 import { commitsOn } from '../../host/git/quick-query.ts';
+import { isAlive } from '../../host/process/table.ts';
 import { recall } from '../../ledger/recall.ts';
 import type { Budget, Cause, EndState, RunCommand } from '../../ledger/run-events.ts';
 import type { Tokens } from '../../ledger/tokens.ts';
@@ -12,11 +13,14 @@ import { unitRows, withRunningUnit } from './unit-rows.ts';
 /** What `status --json` prints. */
 export interface RunStatus {
   run: string;
-  command: RunCommand;
-  state: EndState | 'running';
+  /** `run` for a one-shot task, which only `status --all` shows. */
+  command: RunCommand | 'run';
+  state: EndState | 'running' | 'queued';
   spec: string;
   branch: string;
   base: string;
+  /** The run that it builds on. */
+  after?: string;
   worktree: string;
   pr: { number: number; url: string } | null;
   startedAt: string;
@@ -41,6 +45,8 @@ export interface Standing {
   /** As it would be with no supervisor alive and every checkpoint still on the branch. */
   status: RunStatus;
   ended: boolean;
+  /** The process that will give a queued run its turn. */
+  queuedBy?: string;
   ready: boolean;
   /** Where the branch left the base, until the run has landed. */
   origin?: string;
@@ -74,6 +80,7 @@ export function standingOf(history: History): Standing {
     spec: started.spec.path,
     branch: started.branch,
     base: started.base,
+    after: history.options.after,
     worktree: started.worktree,
     pr: number !== undefined && url !== undefined ? { number, url } : null,
     startedAt: history.startedAt,
@@ -95,6 +102,7 @@ export function standingOf(history: History): Standing {
   return {
     status,
     ended: ended !== undefined,
+    queuedBy: history.queued?.owner,
     ready: ready !== undefined,
     origin: history.checkpoints.get('land')?.landed ? undefined : ready?.origin,
     openSession:
@@ -118,7 +126,11 @@ export function recallStanding({ ledger }: RunStore, id: string): Standing | und
 }
 
 /** Adds what the run's supervisor is doing, if it has one. */
-export function liveStatus(store: RunStore, { status, ended, ready, openSession }: Standing): RunStatus {
+export function liveStatus(store: RunStore, { status, ended, ready, openSession, queuedBy }: Standing): RunStatus {
+  if (queuedBy) {
+    const [detail, next] = isAlive(queuedBy) ? [null, 'cplat queue'] : ['The queue is paused.', 'cplat resume'];
+    return { ...status, state: 'queued', escalation: null, detail, next };
+  }
   if (ended) return status;
   const { run } = status;
   const pid = store.openedBy(run) ? undefined : store.supervisorPid(run);
