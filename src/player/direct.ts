@@ -1,70 +1,52 @@
 import { hostname } from 'node:os';
 import { Refusal } from '../host/errors.ts';
 import { ownId } from '../host/process/table.ts';
-import type { FlatLedger } from '../ledger/flat-ledger.ts';
+import { auditFor, auditStop } from './audit.ts';
+import { noticeCancel, watchForCancel } from './cancel.ts';
 import type { Plan } from './definition/plan.ts';
-import { hashOf } from './hash.ts';
-import { headlineOf, type Job } from './job.ts';
+import { ended, type Job } from './job.ts';
 import { type Player, play } from './play.ts';
 import type { Jobs } from './queue/jobs.ts';
 import type { Stopper } from './stopper.ts';
 
-const CANCEL_POLL_MS = 250;
-
-/** Stops the job if another process has cancelled it. */
-export async function noticeCancel({ queue }: Jobs, id: string, stopper: Stopper): Promise<void> {
-  // An unreachable queue is the heartbeat's to notice.
-  if ((await queue.isCancelRequested(id).catch(() => false)) && !stopper.reason) stopper.stop('cancelled');
+/** A job that this process plays with no lease. Whoever finds the process gone closes it. */
+export function heldHere(job: Job): Job {
+  return { ...job, status: 'running', player: { host: hostname(), process: ownId() } };
 }
 
-/** Returns the function that ends the watch. */
-export function watchForCancel(jobs: Jobs, id: string, stopper: Stopper): () => void {
-  const timer = setInterval(() => noticeCancel(jobs, id, stopper), CANCEL_POLL_MS);
-  return () => clearInterval(timer);
-}
-
-/** The ledger is kept for ever, so it gets hashes and never content. */
-export function auditEnd(ledger: FlatLedger, job: Job): void {
-  const { id, status, outputs } = job;
-  const outputHashes = Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, hashOf(value)]));
-
-  ledger.append({ run: id, type: 'job.ended', status, reason: headlineOf(job), outputHashes });
-}
-
-/** Plays a job here and now, with no lease and no retry. It is recorded so that it can be shown, cancelled and replayed. */
+/** Plays a job here and now, once. It is recorded so that it can be shown, cancelled, retried and replayed. */
 export async function playDirectly(plan: Plan, job: Job, jobs: Jobs, player: Player, stopper: Stopper): Promise<void> {
-  const unwatch = watchForCancel(jobs, job.id, stopper);
-  try {
-    await play(
-      {
-        plan,
-        job,
-        stopper,
-        onStart: () =>
-          jobs.save(
-            { ...job, status: 'running', player: { host: hostname(), process: ownId() }, recording: undefined },
-            { durable: false },
-          ),
-        beforeOutside: () => noticeCancel(jobs, job.id, stopper),
-        afterStep: async () => true,
-        async report({ status, error, outputs = {} }) {
-          Object.assign(job, {
-            status: status === 'stopped' ? 'cancelled' : status,
-            error,
-            outputs,
-            endedAt: new Date().toISOString(),
-          });
-          await jobs.save(job, { durable: false });
-          auditEnd(player.ledger, job);
-        },
+  const { queue } = jobs;
+  const isNew = job.status === 'queued';
+  const audit = auditFor(job.id, player.ledger, queue);
+  const endsBy = Date.now() + plan.definition.contract.timeout;
+  using _ = watchForCancel(queue, job.id, stopper);
+  await play(
+    {
+      ...{ plan, job, stopper, queue },
+      async onStart() {
+        if (isNew) await jobs.save({ ...heldHere(job), recording: undefined }, { durable: false });
       },
-      player,
-    );
-  } catch (error) {
-    if (error instanceof Refusal)
-      player.ledger.append({ run: job.id, type: 'job.refused', pipeline: plan.name, reason: error.message });
+      async save() {
+        // If this process is killed, the sweep closes the job, and its retention starts.
+        await queue.markExpiry(job.id, endsBy);
+        await jobs.save(heldHere(job), { durable: false });
+      },
+      beforeOutside: () => noticeCancel(queue, job.id, stopper),
+      async report({ status, error, outputs = {} }) {
+        const outcome = status === 'waiting' ? { status } : ended(status === 'stopped' ? 'cancelled' : status, error);
+        Object.assign(job, outcome, { outputs, player: undefined });
+        await jobs.save(job, { durable: status === 'waiting' });
+        auditStop(audit, job);
+      },
+    },
+    player,
+  ).catch(async (error) => {
+    if (error instanceof Refusal) {
+      const log = isNew ? auditFor(job.id, player.ledger) : audit;
+      log('job.refused', { pipeline: plan.name, reason: error.message }, { durable: true });
+      if (!isNew) await jobs.save({ ...job, ...ended('refused', error.message), player: undefined });
+    }
     throw error;
-  } finally {
-    unwatch();
-  }
+  });
 }

@@ -3,19 +3,20 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { newerFormat, Refusal } from '../host/errors.ts';
 import { parseJson } from '../host/files/files.ts';
-
+import type { Reply } from './broker.ts';
 import type { JsonObject } from './definition/format.ts';
 import { blockPins, type Plan } from './definition/plan.ts';
-import { valueAt } from './definition/references.ts';
+import { isObject, valueAt } from './definition/references.ts';
 
 const JOB_VERSION = 1;
-export const STATUSES = ['queued', 'running', 'done', 'failed', 'refused', 'cancelled'] as const;
+export const STATUSES = ['queued', 'running', 'waiting', 'done', 'failed', 'refused', 'cancelled'] as const;
 /** For a definition that has no output to take a retention from. */
 const DEFAULT_RETENTION_MS = 30 * 86_400_000;
 
 /** Built on first use: playing a job by hand never reads one. */
 function jobFormat() {
   const values = z.record(z.string(), z.unknown());
+  const tokens = z.object({ input: z.number(), output: z.number() });
   const step = z.object({
     id: z.string(),
     block: z.string(),
@@ -23,6 +24,33 @@ function jobFormat() {
     outputHash: z.string().nullable(),
     exitCode: z.int().nullable(),
     durationMs: z.number(),
+    skipped: z.literal(true).optional(),
+    /** As `host:pid`. */
+    worker: z.string().optional(),
+    stderr: z.string().optional(),
+    tokens: tokens.optional(),
+    /** It could have changed the workspace and did not, so it never has to run again for its files. */
+    leftNoFiles: z.literal(true).optional(),
+    /** The files that it read have since been made again, differently. */
+    hasOtherFiles: z.literal(true).optional(),
+  });
+  const reply = z.object({
+    content: z.array(z.custom<Reply['content'][number]>(isObject)),
+    stopReason: z.custom<Reply['stopReason']>(),
+    /** The hash of what the model had just been told. */
+    answers: z.string(),
+    maxTokens: z.number(),
+    tokens,
+  });
+  const recording = z.object({
+    inputs: values,
+    /** The outputs of steps, and of tool calls. */
+    steps: values,
+    /** What a model was told of each tool call that failed. */
+    errors: z.record(z.string(), z.string()).optional(),
+    replies: z.record(z.string(), z.array(reply)).optional(),
+    /** The workspace as it was when the job stopped at this approval. */
+    files: z.object({ step: z.string(), key: z.string(), parts: z.int() }).optional(),
   });
   return z.object({
     version: z.literal(JOB_VERSION),
@@ -41,9 +69,16 @@ function jobFormat() {
     /** Deliveries that ended in a failure, and deliveries that ended with a dead player. */
     failures: z.int(),
     crashes: z.int(),
+    /** Tells the ticket that may deliver the job from those of its earlier times in the queue. */
+    ticket: z.string().optional(),
+    running: z.object({ step: z.string(), block: z.string(), worker: z.string(), since: z.iso.datetime() }).optional(),
+    /** The question that a waiting job asks, and then who said yes. */
+    approval: z.object({ step: z.string(), question: z.string(), by: z.string().optional() }).optional(),
     steps: z.array(step),
+    /** The tool calls of agent steps. The third of step `fix` has the id `fix.3`. */
+    calls: z.array(step).optional(),
     /** What replay and redelivery need. It holds the outputs' content, so it goes with the first of them. */
-    recording: z.object({ inputs: values, steps: values }).optional(),
+    recording: recording.optional(),
     outputs: values,
     retentionMs: z.record(z.string(), z.number()),
   });
@@ -51,6 +86,8 @@ function jobFormat() {
 
 export type Job = z.output<ReturnType<typeof jobFormat>>;
 export type StepResult = Job['steps'][number];
+export type Recording = NonNullable<Job['recording']>;
+export type KeptFiles = Omit<NonNullable<Recording['files']>, 'step'>;
 let format: ReturnType<typeof jobFormat> | undefined;
 
 export function newJob(plan: Plan, inputs: JsonObject, blocksDir: string): Job {
@@ -73,6 +110,13 @@ export function newJob(plan: Plan, inputs: JsonObject, blocksDir: string): Job {
       Object.entries(plan.definition.outputs).map(([name, { retention }]) => [name, retention]),
     ),
   };
+}
+
+export function ended(
+  status: 'done' | 'failed' | 'refused' | 'cancelled',
+  error?: string,
+): Pick<Job, 'status' | 'error' | 'endedAt'> {
+  return { status, error, endedAt: new Date().toISOString() };
 }
 
 /** A job's record is missing or damaged, so no version of cplat can play it. */
@@ -112,13 +156,22 @@ export function headlineOf({ status, error }: Job): string | undefined {
 /** The job without the data whose retention has passed. Its hashes stay. */
 export function withoutExpired(job: Job, now: number): Job {
   const outputs = Object.entries(job.outputs).filter(([name]) => expiryOf(job, job.retentionMs[name] ?? 0) > now);
-
-  const gone = recordingExpiry(job) > now ? {} : { recording: undefined, error: headlineOf(job) };
-  return { ...job, outputs: Object.fromEntries(outputs), ...gone };
+  const kept = { ...job, outputs: Object.fromEntries(outputs) };
+  if (recordingExpiry(job) > now) return kept;
+  const [steps = [], calls] = [job.steps, job.calls].map((results) => results?.map(({ stderr: _, ...rest }) => rest));
+  return { ...kept, steps, calls, recording: undefined, approval: undefined, error: headlineOf(job) };
 }
 
 export function expiredOutputs({ status, retentionMs, outputs }: Job): string[] {
   return status === 'done' ? Object.keys(retentionMs).filter((name) => !Object.hasOwn(outputs, name)) : [];
+}
+
+export function callsOf({ calls = [] }: Pick<Job, 'calls'>, step: string): StepResult[] {
+  return calls.filter(({ id }) => id.startsWith(`${step}.`));
+}
+
+export function hashesOf({ id, block, inputHash, outputHash, exitCode, durationMs, skipped }: StepResult): StepResult {
+  return { id, block, inputHash, outputHash, exitCode, durationMs, skipped };
 }
 
 /** What is reported of a job. */
@@ -132,7 +185,8 @@ export function manifestOf(job: Job): JsonObject {
     sha256: pins.sha256,
     outputs,
     expired,
-    steps,
+    steps: steps.map(hashesOf),
+    approval: status === 'waiting' ? job.approval : undefined,
     error,
     createdAt,
     endedAt,

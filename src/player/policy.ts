@@ -3,7 +3,6 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { duration } from '../host/text/text.ts';
-import { MODEL_CALL } from './blocks/catalog.ts';
 import {
   credentialName,
   hosts,
@@ -16,11 +15,13 @@ import {
   privacy,
   type Scope,
   scopeShape,
+  WORKSPACE,
 } from './definition/format.ts';
-import type { Plan, Step } from './definition/plan.ts';
+import type { Plan } from './definition/plan.ts';
 import { hasReference } from './definition/references.ts';
-import { excess, NO_SCOPE, WORKSPACE } from './definition/scope.ts';
+import { excess, NO_SCOPE } from './definition/scope.ts';
 import { parseSource, readSource } from './definition/source.ts';
+import { asksModel, type Step } from './definition/step.ts';
 
 const DEFAULT_LIMITS: Limits = { timeout: 24 * 3_600_000, memory: 1024 * MB, output: 8 * MB };
 
@@ -38,6 +39,7 @@ export interface VaultServer {
   role: string;
   mount: string;
   path: string;
+  namespace?: string;
 }
 
 /** The most that one machine will grant. */
@@ -94,6 +96,7 @@ function readPolicy(path: string): Policy {
           role: z.string(),
           mount: z.string().default('secret'),
           path: z.string().default('cplat'),
+          namespace: z.string().optional(),
         }),
       ])
       .optional(),
@@ -159,17 +162,15 @@ export function contractProblems({ definition: { scope, contract } }: Plan, poli
 }
 
 /** The same for one step. Its scope lies inside the definition's as written, but a link may lead out of that. */
-export function stepProblems(step: Step, { definition, steps }: Plan, policy: Policy): Problem[] {
-  const { block, scope } = step;
+export function stepProblems(step: Step, { definition }: Plan, policy: Policy): Problem[] {
+  const { block, scope, at } = step;
   const model = hasReference(step.with.model) ? undefined : step.with.model;
   const messages = [
     ...beyondPolicy(scope, policy).map(({ message }) => message),
     ...(['memory', 'output'] as const)
       .filter((limit) => (block.limits[limit] ?? 0) > policy.limits[limit])
       .map((limit) => denial(policy, `the ${limit} that ${block.name} asks for`, `limits.${limit}`)),
-    block.id === MODEL_CALL && routeFor(policy, definition.scope.privacy, model),
+    asksModel(step) && routeFor(policy, definition.scope.privacy, model),
   ];
-  return messages
-    .filter((it) => typeof it === 'string')
-    .map((message) => ({ at: ['steps', steps.indexOf(step), 'block'], message }));
+  return messages.filter((it) => typeof it === 'string').map((message) => ({ at, message }));
 }

@@ -1,9 +1,11 @@
 import { Refusal } from '../host/errors.ts';
-import type { BlockShelf } from './blocks/shelf.ts';
+import type { InstalledBlocks } from './blocks/installed.ts';
 import { planOf } from './definition/plan.ts';
-import { type Job, newJob, type StepResult } from './job.ts';
+import { expand } from './definition/references.ts';
+import { isCall, isOutside, type Step } from './definition/step.ts';
+import { type DifferentValue, differences } from './differences.ts';
+import { hashesOf, type Job, newJob, type Recording, type StepResult } from './job.ts';
 import { type Player, play } from './play.ts';
-import { isOutside } from './recorded.ts';
 import type { Stopper } from './stopper.ts';
 
 interface Difference {
@@ -14,6 +16,7 @@ interface Difference {
   replayed: string | null;
   /** Whether the installed block is another than the one that the job pinned. */
   blockChanged: boolean;
+  values: DifferentValue[];
 }
 
 export interface Replay {
@@ -24,8 +27,22 @@ export interface Replay {
   error?: string;
 }
 
+/** Inputs are not stored, but follow from what is. */
+function recordedInput(step: Step, recording: Recording): unknown {
+  try {
+    return isCall(step) ? step.with : expand(step.with, recording);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Plays a job again on the blocks installed now, as far as it got and no further, and stops at the first hash that differs. */
-export async function replay(original: Job, shelf: BlockShelf, player: Player, stopper: Stopper): Promise<Replay> {
+export async function replay(
+  original: Job,
+  installed: InstalledBlocks,
+  player: Player,
+  stopper: Stopper,
+): Promise<Replay> {
   const { id, recording, pins } = original;
   if (!original.endedAt)
     throw new Refusal(`Job ${id} has not been played to its end. To see where it is: cplat pipeline show ${id}`);
@@ -35,37 +52,46 @@ export async function replay(original: Job, shelf: BlockShelf, player: Player, s
       `The recorded data of job ${id} is past its retention and was deleted, so it cannot be replayed.`,
     );
 
-  const whole = planOf(original.source, shelf, { sha256: pins.sha256 });
+  const whole = planOf(original.source, installed, { sha256: pins.sha256 });
   // An unfinished step that reaches outside has no output to feed, and must not be tried for real.
-  const reached = whole.steps
-    .slice(0, original.steps.length)
-    .filter((step) => Object.hasOwn(recording.steps, step.id) || (original.status === 'failed' && !isOutside(step)));
-  const definition = { ...whole.definition, outputs: {} };
-  const plan = { ...whole, definition, steps: reached };
-  const job = { ...newJob(plan, recording.inputs, shelf.dir), recording, steps: [...original.steps] };
+  const reached = whole.steps.slice(0, original.steps.length).filter((step, index) => {
+    const isSettled = Object.hasOwn(recording.steps, step.id) || original.steps[index]?.skipped;
+    return isSettled || (original.status === 'failed' && !isOutside(step));
+  });
+  const plan = { ...whole, definition: { ...whole.definition, outputs: {} }, steps: reached };
+  const { steps, calls = [] } = original;
+  const job = { ...newJob(plan, recording.inputs, installed.dir), ...structuredClone({ recording, steps, calls }) };
   const result: Replay = { job: id, status: 'same', firstDifference: null, steps: [] };
 
   await play(
     {
-      plan,
-      job,
-      stopper,
-      replayOf: id,
-      async afterStep(now, { block }) {
-        const then = original.steps[result.steps.push(now) - 1] ?? now;
+      ...{ plan, job, stopper, replayOf: id },
+      save: async () => {},
+      afterStep(step, now, input, outcome) {
+        if (result.firstDifference) return false;
+        if (!isCall(step)) result.steps.push(hashesOf(now));
+        const then = [...steps, ...calls].find((it) => it.id === now.id) ?? now;
         const hash = (['input', 'output'] as const).find((side) => now[`${side}Hash`] !== then[`${side}Hash`]);
         if (!hash || stopper.reason) return true;
-        const [recorded, replayed] = [then[`${hash}Hash`], now[`${hash}Hash`]];
+        const output = outcome && 'output' in outcome ? outcome.output : undefined;
+        // A step that did not start has no input, and its error says more.
+        const side = input ? hash : 'output';
         result.firstDifference = {
-          step: now.id,
-          block: now.block,
-          hash,
-          recorded,
-          replayed,
-          blockChanged: pins.blocks[block.name] !== block.hash,
+          ...{
+            step: now.id,
+            block: now.block,
+            hash: side,
+            recorded: then[`${side}Hash`],
+            replayed: now[`${side}Hash`],
+          },
+          blockChanged: step.kind === 'block' && pins.blocks[step.block.name] !== step.block.hash,
+          values:
+            side === 'output'
+              ? differences(recording.steps[now.id], output)
+              : differences(recordedInput(step, recording), input),
         };
-        // A step that failed this time ends the replay by itself, and its error is worth having.
-        return now.outputHash === null;
+        if (outcome && 'error' in outcome) result.error = `Step ${now.id} (${now.block}) failed: ${outcome.error}`;
+        return false;
       },
       async report({ status, error }) {
         if (result.firstDifference) result.status = 'differs';

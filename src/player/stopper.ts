@@ -24,11 +24,11 @@ export class Stopper {
     }
   }
 
-  /** Returns the function that ends the watch. Work that starts after a stop gets no grace. */
-  watch(watcher: Watcher): () => void {
+  /** Work that starts after a stop gets no grace. */
+  watch(watcher: Watcher): Disposable {
     if (this.reason) watcher.kill();
     this.#watchers.add(watcher);
-    return () => this.#watchers.delete(watcher);
+    return { [Symbol.dispose]: () => void this.#watchers.delete(watcher) };
   }
 
   #kill(): void {

@@ -1,10 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { failure } from '../../src/player/blocks/http.ts';
-import { API_KEY, PROJECT, writeFiles } from '../support/machine.ts';
+import { API_KEY, PROJECT } from '../support/machine.ts';
 import { startModel } from '../support/model.ts';
-import { block, definition, git, isRunning, missing, project, service, step } from './rig.ts';
+import { block, definition, gitHost, isRunning, missing, project, step } from './rig.ts';
 
 async function model(reply = { text: 'answer' }) {
   const requests = [];
@@ -17,7 +16,19 @@ describe.skipIf(missing('bwrap'))('block test', () => {
   test('passes the corpus of the built-in blocks and of the example', async () => {
     const { json } = await project().cplat('block', 'test', '--blocks', join(PROJECT, 'examples/blocks'), '--json');
     expect(json.cases.filter(({ passed }) => !passed)).toEqual([]);
-    expect(new Set(json.cases.map(({ block }) => block)).size).toBe(6);
+    expect(new Set(json.cases.map(({ block }) => block)).size).toBe(7);
+  });
+
+  test('a case can match a part of the output', async () => {
+    const input = 'input: { n: 1, log: "3 passed in 2s", items: [{ a: 1, b: 2 }, { a: 3 }] }\n';
+    const p = project({
+      ...block('copy', 'cat'),
+      'blocks/copy/cases/a.yaml': `${input}outputContains: { log: 3 passed, items: [{ b: 2 }] }`,
+      'blocks/copy/cases/b.yaml': `${input}outputContains: { items: [{ a: 3, b: 2 }] }`,
+      'blocks/copy/cases/c.yaml': `${input}outputContains: { absent: null }`,
+    });
+    const { json } = await p.cplat('block', 'test', 'copy', '--json');
+    expect(json.cases.map(({ passed }) => passed)).toEqual([true, false, false]);
   });
 
   test('fails a wrong output, a wrong error, a missing request and an empty corpus', async () => {
@@ -116,26 +127,10 @@ test.skipIf(missing('bwrap'))(
     const p = project();
     const token = `made-up-token-${process.pid}`;
     const basic = btoa(`x-access-token:${token}`);
-    const origin = join(p.root, 'origin');
-    const commit = (text) => {
-      writeFiles(origin, { 'a.json': `"${text}"` });
-      git(p, origin, 'add', '.');
-      git(p, origin, 'commit', '-qm', text);
-      return git(p, origin, 'rev-parse', 'HEAD');
-    };
-    git(p, p.root, 'init', '-qb', 'main', origin);
-    const first = commit('first');
-
     const inArgv = [];
-    const host = await service(({ method, body }, response) => {
-      inArgv.push(isRunning(token) || isRunning(basic));
-      const [kind, flags] = method === 'GET' ? ['advertisement', ['--advertise-refs']] : ['result', []];
-      const { stdout } = spawnSync('git', ['upload-pack', '--stateless-rpc', ...flags, origin], {
-        input: body,
-        env: { ...p.env, GIT_PROTOCOL: 'version=2' },
-      });
-      response.writeHead(200, { 'content-type': `application/x-git-upload-pack-${kind}` }).write(stdout);
-    });
+    const host = await gitHost(p, () => inArgv.push(isRunning(token) || isRunning(basic)));
+    const commit = (text) => host.commit({ 'a.json': `"${text}"` });
+    const first = commit('first');
     const look = `cd /workspace/repo; echo "{\\"a\\":$(cat a.json),\\"leaks\\":$(grep -rlE 'made-up|Basic' .git | wc -l)}"`;
     p.vault({ GITHUB_TOKEN: token });
     p.write({

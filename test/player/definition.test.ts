@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { templateFaults } from '../../src/player/blocks/file-template.ts';
-import { BlockShelf } from '../../src/player/blocks/shelf.ts';
+import { InstalledBlocks } from '../../src/player/blocks/installed.ts';
 import { checkInputs, readPairs, withFile } from '../../src/player/definition/inputs.ts';
 import { misfit, schemaProblems } from '../../src/player/definition/json-schema.ts';
 import { numberFault } from '../../src/player/definition/numbers.ts';
@@ -15,7 +15,7 @@ import { hashOf } from '../../src/player/hash.ts';
 import { Redaction } from '../../src/player/redaction.ts';
 import { addressKind } from '../../src/player/sandbox/addresses.ts';
 import { allowsHost } from '../../src/player/sandbox/hosts.ts';
-import { programFault } from '../../src/player/sandbox/launch.ts';
+import { programFault } from '../../src/player/sandbox/program.ts';
 import { PROJECT } from '../support/machine.ts';
 import { block, definition, project, step } from './rig.ts';
 
@@ -40,7 +40,7 @@ steps:
 `;
 const SEED = { seed: 1, numRuns: 200 };
 const plan = (text, pins?, dir = join(PROJECT, 'examples/blocks')) =>
-  planOf({ path: 'p.yaml', text }, new BlockShelf(dir), pins);
+  planOf({ path: 'p.yaml', text }, new InstalledBlocks(dir), pins);
 
 describe('pre-flight names file, line and cause', () => {
   test.each([
@@ -117,7 +117,7 @@ test.each([
   ['main', '#!/bin/sh', /write .\/main/],
 ])('a program that cannot start says why: %s %j', (program, script, message) => {
   const { dir } = project(block('mine', script, { run: [program] }));
-  expect(programFault(new BlockShelf(join(dir, 'blocks')).find('mine@v1'))).toMatch(message);
+  expect(programFault({ block: new InstalledBlocks(join(dir, 'blocks')).find('mine@v1'), with: {} })).toMatch(message);
 });
 
 test('a definition as Windows saves it means the same', () => {
@@ -174,8 +174,8 @@ test.each([
   expect(templateFaults(input).join()).toMatch(faults);
 });
 
-test('a reference keeps its type alone, and what it brings is never expanded', () => {
-  fc.assert(
+test('a reference keeps its type alone, and what it brings is never expanded', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.string(), (value, tail) => {
       const values = { inputs: { value, text: `\${{ inputs.value }}$&${tail}` }, steps: {} };
       expect(expand(['${{ inputs.value }}', '<${{inputs.text}}>'], values)).toEqual([value, `<${values.inputs.text}>`]);
@@ -190,13 +190,28 @@ test('a hash ignores the order of keys and nothing else', () => {
   expect(hashOf([1, 2])).not.toBe(hashOf([2, 1]));
 });
 
-test('a credential is removed wherever it lies in base64', () => {
-  fc.assert(
+test('a credential is removed wherever it lies in base64', async () => {
+  await fc.assert(
     fc.property(fc.string({ minLength: 8 }), fc.string(), (secret, prefix) => {
       expect(new Redaction([secret]).text(btoa(`${prefix}${secret}!`))).toContain('[redacted]');
     }),
     SEED,
   );
+});
+
+test.each([
+  ['postgres://app:p%40ss%2Fword@db.test/shop', ['p@ss/word', 'p%40ss%2Fword'], 'app db.test shop'],
+  [
+    '{"type":"service_account","keys":[{"secret":"made-up-field"}],"url":"x://u:made-up@h"}',
+    ['made-up-field', 'made-up'],
+    'service_account',
+  ],
+  ['Server=db.test;Password=made-up;', ['made-up'], 'db.test'],
+  ["made up/é*(a)'", ['made%20up/%C3%A9%2A%28a%29%27', 'made+up%2f%c3%a9*(a)%27', "made up\\/\\u00e9*(a)'"], 'made up'],
+])('the parts and spellings of the credential %s are removed', (credential, forms, harmless) => {
+  const redaction = new Redaction([credential]);
+  for (const form of forms) expect(redaction.text(`<${form}>`)).toBe('<[redacted]>');
+  expect(redaction.text(harmless)).toBe(harmless);
 });
 
 test('a scope holds what lies inside it', () => {

@@ -61,7 +61,9 @@ describe.skipIf(missing('bwrap'))('audit and replay', () => {
     const { code, stdout } = await p.cplat('pipeline', 'replay', job);
     expect([code, stdout]).toEqual([
       1,
-      expect.stringMatching(/first difference is the output of step copy[\s\S]*have changed/),
+      expect.stringMatching(
+        /first difference is the output of step copy.*\n {2}item\n +recorded {2}{"id":1}\n +replayed {2}nothing\n.*have changed/,
+      ),
     ]);
     expect(warp.requests).toHaveLength(1);
   });

@@ -1,11 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { onTestFinished, vi } from 'vitest';
+import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { readText } from '../../src/host/files/files.ts';
 import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
@@ -14,7 +14,10 @@ import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.ts'
 const INSTALL = {
   bwrap: 'apt-get install bubblewrap',
   chromium: 'apt-get install chromium',
+  busybox: 'apt-get install busybox-static',
   gh: 'apt-get install gh',
+  skopeo: 'apt-get install skopeo',
+  umoci: 'apt-get install umoci',
   openssl: 'apt-get install openssl',
   'redis-server': 'apt-get install redis-server',
   script: 'apt-get install bsdutils',
@@ -50,6 +53,15 @@ export function definition(steps, { scope, contract, ...rest } = {}) {
 }
 
 export const step = (id, input = {}) => ({ id, block: `${id}@v1`, with: input });
+
+export const sh = (id, script, more = {}) => ({
+  id,
+  block: 'run-command@v1',
+  with: { run: ['sh', '-c', script] },
+  ...more,
+});
+
+export const WORKSPACE = { filesystem: { write: ['workspace'] } };
 
 /** The files of a block written in sh. */
 export function block(id, script, manifest = {}, folder = `blocks/${id}`) {
@@ -119,6 +131,13 @@ export function project(files = {}, env = {}, commandFor = (_root) => cplatComma
     ...{ dir, state, shared, start, cplat },
     write: (more) => writeFiles(dir, more),
     policy: (value) => configure('player.yaml', value),
+    /** Starts a player, kills it once `reached` holds, and resolves when it has gone. */
+    async killPlayerWhen(reached) {
+      const { child, done } = start('player');
+      await until(reached);
+      child.kill('SIGKILL');
+      await done;
+    },
     vault: (value) => configure('vault.yaml', value),
     run: (...args) => cplat('pipeline', 'run', 'job.yaml', '--json', ...args),
     submit: async (...args) => (await cplat('pipeline', 'submit', 'job.yaml', '--json', ...args)).json.job,
@@ -213,6 +232,21 @@ export async function startRedis() {
   return { ...redis, url: `redis://127.0.0.1:${redis.port}` };
 }
 
+/** Declares `tests` once for each queue. They are given a function that makes the environment of a new, empty one. */
+export function onBothQueues(tests) {
+  for (const kind of ['folder', 'redis']) {
+    describe.skipIf(missing('bwrap', ...(kind === 'redis' ? ['redis-server'] : [])))(`on the ${kind} queue`, () => {
+      let redis: Awaited<ReturnType<typeof startRedis>> | undefined;
+      let database = 0;
+      beforeAll(async () => {
+        redis = kind === 'redis' ? await startRedis() : undefined;
+      });
+      afterAll(() => redis?.stop());
+      tests(() => (redis ? { CPLAT_QUEUE: `${redis.url}/${database++}` } : {}), kind);
+    });
+  }
+}
+
 /** Whether any process has this text in its argv. */
 export function isRunning(marker, how = 'includes') {
   return readdirSync('/proc')
@@ -228,4 +262,34 @@ export function isRunning(marker, how = 'includes') {
 
 export function git(machine, cwd, ...args) {
   return execFileSync('git', args, { cwd, env: machine.env, encoding: 'utf8' }).trim();
+}
+
+/** A real repository, served on loopback under any name. */
+export async function gitHost(p, onRequest = () => {}) {
+  const origin = join(p.root, 'origin');
+  git(p, p.root, 'init', '-qb', 'main', origin);
+  const host = await service(({ method, body }, response) => {
+    onRequest();
+    const [kind, flags] = method === 'GET' ? ['advertisement', ['--advertise-refs']] : ['result', []];
+    const { stdout } = spawnSync('git', ['upload-pack', '--stateless-rpc', ...flags, origin], {
+      input: body,
+      env: { ...p.env, GIT_PROTOCOL: 'version=2' },
+    });
+    response.writeHead(200, { 'content-type': `application/x-git-upload-pack-${kind}` }).write(stdout);
+  });
+  const commit = (files, branch?) => {
+    if (branch) git(p, origin, 'checkout', '-qb', branch, 'main');
+    writeFiles(origin, files);
+    git(p, origin, 'add', '.');
+    git(p, origin, 'commit', '-qm', 'Change');
+    return git(p, origin, 'rev-parse', 'HEAD');
+  };
+  return { ...host, commit };
+}
+
+/** A server that a step waits at: it answers no request until it is opened. */
+export async function turnstile() {
+  const { promise, resolve } = Promise.withResolvers();
+  const server = await service(() => promise);
+  return { ...server, open: () => resolve({}), wait: `node -e "fetch('${server.url}')"` };
 }

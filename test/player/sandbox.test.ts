@@ -1,12 +1,24 @@
 import { randomInt } from 'node:crypto';
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../support/machine.ts';
-import { block, definition, isRunning, missing, nodeBlock, project, service, step, until } from './rig.ts';
+import {
+  block,
+  definition,
+  isRunning,
+  missing,
+  nodeBlock,
+  project,
+  service,
+  sh,
+  step,
+  until,
+  WORKSPACE,
+} from './rig.ts';
 
 const SECRET = 'a made-up "secret"/value';
-const WORKSPACE = { filesystem: { write: ['workspace'] } };
 
 describe.skipIf(missing('bwrap'))('a block', () => {
   test('has its declared files and no others', async () => {
@@ -38,7 +50,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     expect((await p.run()).json.outputs.result).toEqual({
       read: [read[0]],
       write: ['/dev/shm/new', '/tmp/new'],
-      env: ['CPLAT_CONTEXT', 'CPLAT_IDEMPOTENCY_KEY', 'HOME', 'LANG', 'PATH', 'PWD'],
+      env: ['CPLAT_CONTEXT', 'CPLAT_IDEMPOTENCY_KEY', 'HOME', 'LANG', 'LOGNAME', 'PATH', 'PWD', 'USER'],
     });
     expect(readdirSync(join(p.state, 'workspaces'))).toEqual([]);
   });
@@ -68,6 +80,40 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     expect((await p.run()).json.outputs.result).toEqual({ text: 'passed on' });
   });
 
+  test.each([[[]], [['a.test']]])(
+    'has localhost, a user and the PATH of its player, with the hosts %j',
+    async (network) => {
+      const look = `const s=require('http').createServer((_,r)=>r.end('up')).listen(0,async()=>{
+      const said=await(await fetch('http://localhost:'+s.address().port)).text();
+      console.log(JSON.stringify({said,user:require('os').userInfo().username,node:process.version,tool:process.argv[1]}));process.exit()})`;
+      const script = `node -e "${look}" "$(tool)"`;
+      const p = project({
+        ...block('look', script, { scope: { network } }),
+        'job.yaml': definition([step('look'), sh('command', script)], {
+          scope: { ...WORKSPACE, network },
+          outputs: {
+            all: { schema: {}, retention: '1d', from: '${{ steps.look }}\n${{ steps.command.output }}' },
+          },
+        }),
+      });
+      writeFiles(p.bin, { tool: '#!/bin/sh\necho mine' });
+      const seen = { said: 'up', user: userInfo().username, node: process.version, tool: 'mine' };
+      expect((await p.run()).json.outputs.all).toBe(`${JSON.stringify(seen)}\n`.repeat(2));
+    },
+  );
+
+  test('that is a command has the hosts of the pipeline, and none of its credentials or other paths', async () => {
+    const open = await service(() => 'reached');
+    const p = project({ 'private.txt': '' });
+    const scope = { credentials: ['KEY'], network: [open.host], filesystem: { write: ['workspace', p.shared] } };
+    const paths = [join(p.home, '.config'), p.shared, p.dir, '/usr/src', '/usr/local/etc'];
+    const script = `node -e "fetch('${open.url}').then((r)=>r.text()).then(console.log)"; ls -d ${paths.join(' ')} 2>/dev/null; echo "$KEY$ANTHROPIC_API_KEY"`;
+    p.policy(scope);
+    p.vault({ KEY: SECRET });
+    p.write({ 'job.yaml': definition([sh('look', script)], { scope }) });
+    expect((await p.run()).json.outputs.result.output).toBe('"reached"\n\n');
+  });
+
   test('reaches its declared hosts and no others', async () => {
     const [open, shut] = [await service(), await service()];
     // An agent of its own ignores the proxy variables, which Node's default one and its fetch follow.
@@ -87,7 +133,7 @@ describe.skipIf(missing('bwrap'))('a block', () => {
     });
     expect((await p.run()).json.outputs.result.results).toEqual([
       [200, 200, 200, 200],
-      [403, 403, 403, 'no route'],
+      [403, 403, 'refused', 'no route'],
       [403, 403, 403, 'no route'],
     ]);
     expect(shut.requests).toEqual([]);

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { examples, lazy, RUN_HELP } from '../lazy.ts';
+import { orForJob } from '../player/job-id.ts';
 
 function lineCount(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It takes a whole number.');
@@ -28,7 +29,7 @@ export function registerInspecting(program: Command): void {
     .option('-w, --watch', 'keep it up to date until the run ends')
     .option('--json', 'print JSON; with --watch, a line for each change')
     .addHelpText('before', examples('cplat status', 'cplat status 007 --watch', 'cplat status --all'))
-    .action(lazy(async () => (await import('./status.ts')).status));
+    .action(lazy(orForJob('show', async () => (await import('./status.ts')).status)));
 
   program
     .command('review')
@@ -51,7 +52,7 @@ export function registerInspecting(program: Command): void {
     .option('--full', 'with the prompts, and no output cut short')
     .option('--json', 'print a JSON object a line')
     .addHelpText('before', examples('cplat logs --follow', 'cplat logs task:t2', 'cplat logs plan --run 007 --full'))
-    .action(lazy(async () => (await import('./logs.ts')).logs));
+    .action(lazy(orForJob('show', async () => (await import('./logs.ts')).logs)));
 
   program
     .command('ledger')

@@ -3,20 +3,22 @@ import { EXIT } from '../../host/errors.ts';
 import { plural } from '../../host/text/text.ts';
 import { casesOf } from '../../player/blocks/corpus.ts';
 import { templateFaults } from '../../player/blocks/file-template.ts';
-import { CORPUS } from '../../player/blocks/shelf.ts';
+import { CORPUS } from '../../player/blocks/installed.ts';
 import { blockPins } from '../../player/definition/plan.ts';
+import { blockUses } from '../../player/definition/step.ts';
 import { contractProblems, loadPolicy, stepProblems } from '../../player/policy.ts';
+import { imagesOf, prepareImages } from '../../player/preflight.ts';
 import { print, printJson } from '../output.ts';
 import { type Options, readPlan } from './options.ts';
 
-export function check(file: string, options: Options): number {
+export async function check(file: string, options: Options): Promise<number> {
   // A plan exists only if the structure is whole, every block is bounded and none starts a full agent.
   const { plan } = readPlan(file, options);
   const { name, sha256, steps, definition } = plan;
   plan.refuseIfAny(
-    steps.flatMap(({ block }, index) => {
+    blockUses(steps).flatMap(({ block, at }) => {
       const message = `${block.name} has no regression corpus. Add a case such as ${join(block.own?.dir ?? '', CORPUS, 'first.yaml')}, with "input" and "output".`;
-      return casesOf(block).length > 0 ? [] : [{ at: ['steps', index, 'block'], message }];
+      return casesOf(block).length > 0 ? [] : [{ at, message }];
     }),
   );
   plan.refuseIfAny(
@@ -27,10 +29,13 @@ export function check(file: string, options: Options): number {
       })),
     ),
   );
+  await prepareImages(imagesOf(steps), 'check');
   if (options.policy) {
     const policy = loadPolicy('worker', options.policy);
     plan.refuseIfAny(contractProblems(plan, policy));
-    plan.refuseIfAny(steps.flatMap((step) => stepProblems(step, plan, policy)));
+    plan.refuseIfAny(
+      steps.flatMap((step) => [step, ...step.tools]).flatMap((step) => stepProblems(step, plan, policy)),
+    );
   }
 
   const blocks = blockPins(plan);

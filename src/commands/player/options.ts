@@ -4,13 +4,15 @@ import { type Interrupted, interruptibly } from '../../host/process/signals.ts';
 import { workerSign } from '../../host/process/trust.ts';
 import { FlatLedger } from '../../ledger/flat-ledger.ts';
 import { ledgerPathIn, stateDirFor } from '../../ledger/location.ts';
-import { BlockShelf, blocksDirFor } from '../../player/blocks/shelf.ts';
+import { blocksDirFor, InstalledBlocks } from '../../player/blocks/installed.ts';
+import { fileFor } from '../../player/definition/address.ts';
 import { checkInputs, readPairs, withFile } from '../../player/definition/inputs.ts';
 import { type Plan, planOf } from '../../player/definition/plan.ts';
 import { readSource } from '../../player/definition/source.ts';
 import { type Job, newJob } from '../../player/job.ts';
+import { loadPolicy, type Policy } from '../../player/policy.ts';
 import { Jobs } from '../../player/queue/jobs.ts';
-import { openQueue } from '../../player/queue/queue.ts';
+import { openQueue } from '../../player/queue/open.ts';
 import { probeSandbox } from '../../player/sandbox/bubblewrap.ts';
 import { Stopper } from '../../player/stopper.ts';
 import { warn } from '../output.ts';
@@ -27,22 +29,23 @@ export interface Options {
 }
 
 export function readPlan(
-  file: string,
-  { blocks = blocksDirFor(file), sha256 }: Options,
-): { plan: Plan; shelf: BlockShelf } {
-  const shelf = new BlockShelf(blocks);
+  fileOrAddress: string,
+  { blocks, sha256 }: Options,
+): { plan: Plan; installed: InstalledBlocks } {
+  const file = fileFor(fileOrAddress);
+  const installed = new InstalledBlocks(blocks ?? blocksDirFor(file));
   const pin = sha256
     ?.trim()
     .toLowerCase()
     .replace(/^sha256:/, '');
-  return { plan: planOf(readSource(file), shelf, { sha256: pin }), shelf };
+  return { plan: planOf(readSource(file), installed, { sha256: pin }), installed };
 }
 
 export function prepareJob(file: string, options: Options): { plan: Plan; job: Job } {
-  const { plan, shelf } = readPlan(file, options);
+  const { plan, installed } = readPlan(file, options);
   const pairs = readPairs(plan, options.input ?? []);
   const inputs = checkInputs(plan, options.inputs ? withFile(plan, options.inputs, pairs) : pairs);
-  return { plan, job: newJob(plan, inputs, shelf.dir) };
+  return { plan, job: newJob(plan, inputs, installed.dir) };
 }
 
 /** A typing mistake must not pass for a folder that holds no block. */
@@ -56,14 +59,22 @@ export function openLedger(): FlatLedger {
 }
 
 /** Every use of a queue begins by deleting what is past its retention. */
-export async function withJobs<T>({ queue }: Options, use: (jobs: Jobs) => Promise<T>): Promise<T> {
-  const jobs = new Jobs(await openQueue(stateDirFor(process.cwd()), queue));
-  try {
-    await jobs.sweep();
-    return await use(jobs);
-  } finally {
-    await jobs.queue.close();
-  }
+export async function openJobs({ queue }: Options): Promise<Jobs> {
+  await using opened = new AsyncDisposableStack();
+  const jobs = opened.use(new Jobs(await openQueue(stateDirFor(process.cwd()), queue)));
+  await jobs.sweep();
+  opened.move();
+  return jobs;
+}
+
+/** The policy and the blocks for playing a stored job by hand. */
+export function settingFor(job: Job, options: Options): { policy: Policy; installed: InstalledBlocks } {
+  // Someone else may have written to a named queue, so its jobs get no more here than a worker would give them.
+  const policy = loadPolicy(options.queue || process.env.CPLAT_QUEUE ? 'worker' : 'operator', options.policy);
+  const installed = new InstalledBlocks(
+    options.blocks ?? [job.blocksDir].find(existsSync) ?? policy.blocks ?? 'blocks',
+  );
+  return { policy, installed };
 }
 
 /** Starts the probe, which runs while the caller reads its files. The result gives bubblewrap's path, or refuses. */

@@ -12,6 +12,7 @@ const POLICY = [
 const BLOCKS = ['--blocks <folder>', 'where your own blocks are (default: blocks/, beside pipelines/)'] as const;
 const SHA256 = ['--sha256 <hash>', 'refuse unless the file has this SHA-256'] as const;
 const NO_SANDBOX = ['--no-sandbox', 'run blocks unconfined, to try them where there is no sandbox'] as const;
+const WAIT = ['--wait', 'follow the job, and exit with its code'] as const;
 const JSON_ONLY = ['--json', 'print only JSON'] as const;
 
 function command(parent: Command, usage: string, description: string, samples: string[]): Command {
@@ -27,6 +28,17 @@ function withInputs(parent: Command): Command {
     .option('--inputs <file>', 'a YAML or JSON file of inputs')
     .option(...SHA256)
     .option(...BLOCKS)
+    .option(...QUEUE)
+    .option(...JSON_ONLY);
+}
+
+function resuming(parent: Command): Command {
+  return parent
+    .option(...WAIT)
+    .option('--here', 'play it in this process, and do not queue it')
+    .option(...BLOCKS)
+    .option(...POLICY)
+    .option(...NO_SANDBOX)
     .option(...QUEUE)
     .option(...JSON_ONLY);
 }
@@ -47,26 +59,50 @@ function registerPipeline(program: Command): void {
     .option('--policy <file>', "also check it against a worker's policy")
     .option(...JSON_ONLY)
     .action(lazy(async () => (await import('./check.ts')).check));
-  withInputs(command(pipeline, 'run <file>', 'Play a definition here', [run, `${run} --json`]))
+  withInputs(
+    command(pipeline, 'run <file>', 'Play a definition here, by its file or its address', [
+      run,
+      'pipeline run shout@v1 --json',
+    ]),
+  )
     .option(...POLICY)
     .option(...NO_SANDBOX)
     .action(lazy(async () => (await import('./run.ts')).run));
   withInputs(
     command(pipeline, 'submit <file>', 'Queue a job for a player', [submit, `${submit} --queue redis://queue:6379`]),
-  ).action(lazy(async () => (await import('./submit.ts')).submit));
+  )
+    .option(...WAIT)
+    .action(lazy(async () => (await import('./submit.ts')).submit));
   command(pipeline, 'jobs', 'List jobs, newest first', ['pipeline jobs', 'pipeline jobs --status failed'])
-    .option('--status <status>', 'queued, running, done, failed, refused or cancelled')
+    .option('--status <status>', 'queued, running, waiting, done, failed, refused or cancelled')
     .option(...QUEUE)
     .option(...JSON_ONLY)
     .action(lazy(async () => (await import('./jobs.ts')).list));
-  command(pipeline, 'show <job>', "Show a job's steps and outputs", ['pipeline show <job> --json'])
+  command(pipeline, 'show <job>', "Show a job's steps, outputs and audit trail", ['pipeline show <job> --json'])
+    .option(...WAIT)
     .option(...QUEUE)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./jobs.ts')).show));
-  command(pipeline, 'cancel <job>', 'Cancel a waiting or running job', ['pipeline cancel <job>'])
+    .action(lazy(async () => (await import('./show.ts')).show));
+  resuming(
+    command(pipeline, 'approve <job>', 'Let a waiting job go on', [
+      'pipeline approve <job>',
+      'pipeline approve <job> --here',
+    ]),
+  ).action(lazy(async () => (await import('./answer.ts')).approve));
+  command(pipeline, 'deny <job>', 'End a waiting job', ['pipeline deny <job> --reason "wrong version"'])
+    .option('--reason <text>', 'kept with the job')
     .option(...QUEUE)
     .option(...JSON_ONLY)
-    .action(lazy(async () => (await import('./jobs.ts')).cancel));
+    .action(lazy(async () => (await import('./answer.ts')).deny));
+  resuming(
+    command(pipeline, 'retry <job>', 'Go on with a failed or refused job from where it stopped', [
+      'pipeline retry <job> --wait',
+    ]),
+  ).action(lazy(async () => (await import('./answer.ts')).retry));
+  command(pipeline, 'cancel <job>', 'Cancel a job that has not ended', ['pipeline cancel <job>'])
+    .option(...QUEUE)
+    .option(...JSON_ONLY)
+    .action(lazy(async () => (await import('./answer.ts')).cancel));
   command(pipeline, 'replay <job>', 'Play a job again from its record, and name the first step that differs', [
     'pipeline replay <job>',
   ])

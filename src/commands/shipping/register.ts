@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { examples, lazy, RUN_HELP } from '../lazy.ts';
+import { orForJob } from '../player/job-id.ts';
 import type { RunFlags } from './flags.ts';
 
 function count(text: string): number {
@@ -91,7 +92,7 @@ export function registerShipping(program: Command): void {
     .option('-y, --yes', 'on a terminal, do not show the review and ask first')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat approve', 'cplat approve 007'))
-    .action(lazy(async () => (await import('./approve.ts')).approve));
+    .action(lazy(orForJob('approve', async () => (await import('./approve.ts')).approve)));
 
   program
     .command('deny')
@@ -100,7 +101,7 @@ export function registerShipping(program: Command): void {
     .option('--reason <text>', 'send the work back with this as a new task, then verify and ask again')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat deny', 'cplat deny 007 --reason "quote fields that hold commas"'))
-    .action(lazy(async () => (await import('./deny.ts')).deny));
+    .action(lazy(orForJob('deny', async () => (await import('./deny.ts')).deny)));
 
   program
     .command('skip')

@@ -3,7 +3,7 @@ import { EXIT, Refusal } from '../../host/errors.ts';
 import { findGitDirs } from '../../host/git/dirs.ts';
 import { openRepository } from '../../host/git/repository.ts';
 import { resolveCommit } from '../../host/git/run.ts';
-import { requireOperatorMachine } from '../../host/process/trust.ts';
+import { requireOperatorMachine, workerSign } from '../../host/process/trust.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 import { indent, plural, printable, tildePath } from '../../host/text/text.ts';
 import { requireGit } from '../../supervisor/start/machine.ts';
@@ -13,6 +13,12 @@ import { attempt, checkAgent, checkClaude, checkGh, checkSandbox, type Finding, 
 import { checkPrograms } from './programs.ts';
 
 type Check = Finding & { name: string };
+
+interface DoctorFlags {
+  gates?: boolean;
+  worker?: boolean;
+  json?: boolean;
+}
 
 const MARKS: Record<Finding['status'], [Tone, string]> = {
   ok: ['green', '✓'],
@@ -103,14 +109,15 @@ function checkText({ name, status, detail, fix }: Check, paint: Paint): string {
   return `${paint(...MARKS[status])} ${name.padEnd(MARGIN - 2)}${indent(printable(text), MARGIN).trimStart()}`;
 }
 
-export async function doctor({ gates = false, json }: { gates?: boolean; json?: boolean }): Promise<number> {
-  const checks = await examine(gates);
+export async function doctor({ gates = false, worker, json }: DoctorFlags): Promise<number> {
+  const isWorker = worker || workerSign();
+  const checks = await (isWorker ? (await import('../player/doctor.ts')).examineWorker() : examine(gates));
   const failed = checks.filter(({ status }) => status === 'fail').length;
   const paint = paintFor(process.stdout);
   const unrun = !gates && checks.some(({ name }) => name === 'test');
   const verdict =
     failed > 0
-      ? `${plural(failed, 'thing')} to mend before a run can start.`
+      ? `${plural(failed, 'thing')} to mend before a ${isWorker ? 'job' : 'run'} can start.`
       : `Nothing to mend.${unrun ? ' The gates were not run; to run them here: cplat doctor --gates' : ''}`;
   if (json) printJson({ ok: failed === 0, checks });
   else await send(`${checks.map((check) => checkText(check, paint)).join('\n')}\n\n${verdict}\n`);

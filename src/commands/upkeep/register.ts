@@ -7,8 +7,9 @@ export function registerUpkeep(program: Command): void {
     .command('doctor')
     .summary('check this machine and project, and say how to mend them')
     .option('--gates', 'also run the gates, in this checkout')
+    .option('--worker', 'check what cplat player needs instead (default where CPLAT_CONTEXT=worker)')
     .option('--json', 'print the checks as JSON')
-    .addHelpText('before', examples('cplat doctor', 'cplat doctor --gates'))
+    .addHelpText('before', examples('cplat doctor', 'cplat doctor --gates', 'cplat doctor --worker'))
     .action(lazy(async () => (await import('./doctor.ts')).doctor));
 
   program

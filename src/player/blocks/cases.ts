@@ -1,5 +1,5 @@
 // The regression corpus of the built-in blocks. It is part of the program so that `cplat block test` can prove a worker.
-import type { WrittenCase } from './corpus.ts';
+import type { WrittenCase } from './case-format.ts';
 
 type Exchange = NonNullable<WrittenCase['http']>[number];
 
@@ -43,6 +43,22 @@ const gitGreeting = [
 ];
 
 export const BUILT_IN_CASES: Record<string, Record<string, WrittenCase>> = {
+  'run-command': {
+    'both-streams': {
+      input: { run: ['sh', '-c', 'echo out; echo err > /dev/stderr; echo out; exit 3'] },
+      output: { exitCode: 3, ok: false, output: 'out\nerr\nout\n' },
+    },
+    'no-shell': { input: { run: ['echo', '$HOME; *', 7] }, output: { exitCode: 0, ok: true, output: '$HOME; * 7\n' } },
+    'folder-and-input': {
+      input: { run: ['sh', '-c', 'cat a - > $TO'], cwd: 'd', env: { TO: 'b' }, stdin: 'two' },
+      files: { 'd/a': 'one ' },
+      outputContains: { ok: true },
+      writes: { 'd/b': 'one two' },
+    },
+    'leaves-a-server': { input: { run: ['sh', '-c', 'sleep 600 & echo up'] }, outputContains: { output: 'up' } },
+    'not-found': { input: { run: ['./absent'] }, outputContains: { exitCode: 127, output: 'absent' } },
+    'folder-outside': { input: { run: ['true'], cwd: '..' }, error: 'leaves the workspace' },
+  },
   'file-template': {
     values: {
       input: { template: '{{who.name}} has {{ n }}: {{tags}}', values: { who: { name: 'Zoë' }, n: 0, tags: ['a'] } },

@@ -1,18 +1,26 @@
 // What each built-in block takes, gives and may touch. Their code is loaded in the sandbox alone, by serve.ts.
 import { posix } from 'node:path';
-import { type JsonObject, type Problem, type Scope, variableFor } from '../definition/format.ts';
-import { hasReference, REFERENCE, soleExpression } from '../definition/references.ts';
-import { isInside, NO_SCOPE, WORKSPACE, WORKSPACE_MOUNT } from '../definition/scope.ts';
+import { type JsonObject, type Problem, type Scope, variableFor, WORKSPACE } from '../definition/format.ts';
+import { hasReference, REFERENCE, soleExpression, valueAt } from '../definition/references.ts';
+import { isInside, NO_SCOPE, WORKSPACE_MOUNT } from '../definition/scope.ts';
 import { hostOf } from '../sandbox/hosts.ts';
 import { GITHUB, GITHUB_API, QUOTE_MARK } from './context.ts';
 
 export interface BuiltIn {
+  /** What an agent is told that it does. */
+  description?: string;
   input: JsonObject;
   output: JsonObject;
+  /** Optional inputs and outputs that its hash leaves out, so that jobs which pinned it before still run. */
+  addedLater?: string[];
   /** It changes nothing outside the workspace, so running it twice is harmless. */
   repeatable: boolean;
-  /** What it runs besides cplat. */
-  program?: string;
+  /** What it runs besides cplat, if that is known before its references are expanded. */
+  programFor?(input: JsonObject): string | undefined;
+  /** It runs code of the user's choice, which gets the toolchains and may read the workspace. */
+  runsAnything?: boolean;
+  /** An output without what changes on every run and means nothing. */
+  steady?(output: JsonObject): JsonObject;
   /** The input that makes a second run give what the first gave. */
   pin?(output: JsonObject): JsonObject;
   /** Rewrites a step's `with` before its references are expanded. */
@@ -22,8 +30,18 @@ export interface BuiltIn {
   scopeFor(input: JsonObject, pipeline: Scope): Scope | Problem;
 }
 
+const FULL_AGENT = /\bclaude\s+(?:-p|--print)\b|@anthropic-ai\/claude-(?:code|agent-sdk)/;
+export const NO_FULL_AGENT =
+  'a block must not start claude, which is a full agent. Use model-call@v1 or an agent step.';
+
+export function startsFullAgent(argv: string[]): boolean {
+  return argv.some((word) => /^(?:\S*\/)?claude(?:\.exe)?$/.test(word) || FULL_AGENT.test(word));
+}
+
 const text = { type: 'string' };
 const filled = { type: 'string', minLength: 1 };
+const ref = { type: 'string', pattern: '^[^-+\\s:*][^\\s:*]*$' };
+const commit = { type: 'string', pattern: '^[0-9a-f]{40}$' };
 const WRITES_WORKSPACE = { read: [], write: [WORKSPACE] };
 
 function object(properties: JsonObject, required: string[]): JsonObject {
@@ -58,19 +76,62 @@ function quoteReferences(input: JsonObject): JsonObject {
   return quoted.length > 0 ? { ...input, template: marked, quoted } : input;
 }
 
-function pathProblems(path: unknown, kind: 'file' | 'folder'): Problem[] {
+function pathProblems(path: unknown, kind: 'file' | 'folder', key = 'path'): Problem[] {
   if (typeof path !== 'string' || !path) return [];
   const written = path.replace(REFERENCE, 'name');
-  const fault = (message: string): Problem[] => [{ at: ['path'], message }];
+  const fault = (message: string): Problem[] => [{ at: [key], message }];
   if (!isInside(posix.resolve(WORKSPACE_MOUNT, written), WORKSPACE_MOUNT))
     return fault(`"${path}" leaves the workspace. Write a path below it, such as out/name.`);
   return kind === 'file' && /(?:^|\/)\.{0,2}$/.test(written) ? fault(`"${path}" is a folder. Name a file.`) : [];
 }
 
+/** As test runners and package managers print how long they took. */
+const TIMINGS = /(?<![\w.])\d+(?:\.\d+)? ?(?:[nµum]?s|sec(?:onds?)?)\b|\bduration_ms:? [\d.]+|\bStart at +[\d:]+/g;
+
 export const MODEL_CALL = 'model-call';
+export const RUN_COMMAND = 'run-command';
 
 export const BUILT_INS: Record<string, BuiltIn> = {
+  [RUN_COMMAND]: {
+    description:
+      'Runs a program in the workspace. `run` is its argv, with no shell, and `cwd` a folder below the workspace. Gives its exit code and the end of what it printed.',
+    input: object(
+      {
+        run: { type: 'array', minItems: 1, items: { type: ['string', 'integer'] } },
+        cwd: filled,
+        env: { type: 'object', additionalProperties: { type: ['string', 'integer', 'boolean'] } },
+        stdin: text,
+      },
+      ['run'],
+    ),
+    output: object({ exitCode: { type: 'integer' }, ok: { type: 'boolean' }, output: text }, [
+      'exitCode',
+      'ok',
+      'output',
+    ]),
+    repeatable: true,
+    runsAnything: true,
+    programFor({ run, env }) {
+      const [program] = Array.isArray(run) ? run : [];
+      // A path, or a PATH of the step's own, may lead to what an earlier step makes.
+      return /^[\w.+-]+$/.test(program ?? '') && !valueAt(env, ['PATH']) && !hasReference(env)
+        ? `${program}`
+        : undefined;
+    },
+    steady: (output) => ({ ...output, output: String(output.output).replace(TIMINGS, '') }),
+    problems: ({ cwd, run }) => [
+      ...pathProblems(cwd, 'folder', 'cwd'),
+      ...(Array.isArray(run) && startsFullAgent([`${run[0]}`, run.join(' ')])
+        ? [{ at: ['run'], message: NO_FULL_AGENT }]
+        : []),
+    ],
+    scopeFor(_, { network, filesystem: { read, write } }) {
+      const onlyReads = read.includes(WORKSPACE) && !write.includes(WORKSPACE);
+      return { credentials: [], network, filesystem: onlyReads ? { read: [WORKSPACE], write: [] } : WRITES_WORKSPACE };
+    },
+  },
   'file-template': {
+    description: 'Fills a Mustache `template` with `values`, and writes the text to `path` in the workspace if given.',
     input: object(
       { template: text, values: { type: 'object' }, path: filled, quoted: { type: ['array', 'boolean'] } },
       ['template'],
@@ -82,6 +143,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     scopeFor: ({ path }) => (path === undefined ? NO_SCOPE : { ...NO_SCOPE, filesystem: WRITES_WORKSPACE }),
   },
   [MODEL_CALL]: {
+    description: 'Asks a model, which has no tools, and gives its answer.',
     input: object(
       { prompt: filled, system: text, model: filled, maxTokens: { type: 'integer', minimum: 1, maximum: 128_000 } },
       ['prompt'],
@@ -91,6 +153,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     scopeFor: () => NO_SCOPE,
   },
   'gh-query': {
+    description: 'Sends GET to a `path` of the GitHub REST API, follows its pages, and keeps `fields` of each item.',
     input: object(
       {
         path: filled,
@@ -111,20 +174,23 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     scopeFor: (input, pipeline) => service(input, pipeline, { url: GITHUB_API, credential: 'GITHUB_TOKEN' }),
   },
   'clone-repo': {
+    description: 'Fetches one `ref` of a `repo` (owner/name) into an empty folder of the workspace.',
     input: object(
       {
         repo: { type: 'string', pattern: '^[\\w.~-]+(/[\\w.~-]+)*$' },
-        ref: { type: 'string', pattern: '^[^-+\\s:*][^\\s:*]*$' },
+        ref,
+        base: ref,
         path: filled,
         url: text,
         credential: text,
       },
       ['repo'],
     ),
-    output: object({ commit: { type: 'string', pattern: '^[0-9a-f]{40}$' }, path: text }, ['commit', 'path']),
+    output: object({ commit, path: text, base: commit }, ['commit', 'path']),
+    addedLater: ['base'],
     repeatable: true,
-    program: 'git',
-    pin: ({ commit }) => ({ ref: commit }),
+    programFor: () => 'git',
+    pin: (output) => ({ ref: output.commit, ...(output.base !== undefined && { base: output.base }) }),
     problems: ({ path }) => pathProblems(path, 'folder'),
     scopeFor(input, pipeline) {
       const scope = service(input, pipeline, { url: GITHUB, credential: 'GITHUB_TOKEN' });
@@ -132,6 +198,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
     },
   },
   'warp-add': {
+    description: 'Files an item in Warp.',
     input: object(
       {
         url: text,

@@ -4,15 +4,18 @@ import { promisify } from 'node:util';
 import { openBridge } from '../sandbox/bridge.ts';
 import { type Call, GITHUB, inWorkspace, urlBelow } from './context.ts';
 
+const BASE = 'refs/cplat/base';
+
 interface Input {
   repo: string;
   ref?: string;
+  base?: string;
   path?: string;
   url?: string;
 }
 
-export async function run({ input, token }: Call<Input>): Promise<{ commit: string; path: string }> {
-  const { repo, ref = 'HEAD', path = 'repo', url = GITHUB } = input;
+export async function run({ input, token }: Call<Input>): Promise<{ commit: string; path: string; base?: string }> {
+  const { repo, ref = 'HEAD', base, path = 'repo', url = GITHUB } = input;
   const cwd = inWorkspace(path);
   mkdirSync(cwd, { recursive: true });
   // Settings left there by an earlier block would run with this block's token.
@@ -35,7 +38,9 @@ export async function run({ input, token }: Call<Input>): Promise<{ commit: stri
         Promise.reject(new Error(`git ${args[0]}: ${error.stderr || error.message}`)),
     );
   await git('init', '--quiet', '--template=');
-  await git('fetch', '--quiet', '--depth=1', '--no-tags', '--no-auto-gc', '--', urlBelow(url, repo).href, ref);
+  // To compare two commits takes their history.
+  const [depth, refs] = base ? [[], [ref, `${base}:${BASE}`]] : [['--depth=1'], [ref]];
+  await git('fetch', '--quiet', ...depth, '--no-tags', '--no-auto-gc', '--', urlBelow(url, repo).href, ...refs);
   await git('checkout', '--quiet', '--detach', 'FETCH_HEAD');
-  return { commit: await git('rev-parse', 'HEAD'), path };
+  return { commit: await git('rev-parse', 'HEAD'), path, base: base && (await git('rev-parse', `${BASE}^{commit}`)) };
 }

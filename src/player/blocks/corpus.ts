@@ -4,56 +4,26 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
-import * as z from 'zod';
 import { ifPresent, readText } from '../../host/files/files.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { JsonObject, Scope } from '../definition/format.ts';
-import { asText, mapStrings } from '../definition/references.ts';
-import { isInside, NO_SCOPE, WORKSPACE } from '../definition/scope.ts';
+import { WORKSPACE } from '../definition/format.ts';
+import { asText, isObject, mapStrings } from '../definition/references.ts';
+import { NO_SCOPE } from '../definition/scope.ts';
 import { parseSource, readSource } from '../definition/source.ts';
+import type { Step } from '../definition/step.ts';
 import { hashOf } from '../hash.ts';
+import { Invoker } from '../invoker.ts';
+import type { Outcome } from '../outcome.ts';
 import { defaultPolicy } from '../policy.ts';
 import { makeScratch } from '../scratch.ts';
-import { type Outcome, Stage } from '../stage.ts';
 import { Stopper } from '../stopper.ts';
+import { type Case, caseFormat } from './case-format.ts';
 import { BUILT_IN_CASES } from './cases.ts';
-import { type Block, CORPUS } from './shelf.ts';
+import { type Block, CORPUS } from './installed.ts';
 
 const CASE_TIMEOUT_MS = 60_000;
 const SERVER = /\$\{\{\s*server\s*\}\}/g;
-
-const files = z
-  .record(
-    z.string().refine((path) => isInside(join('/w', path), '/w'), 'must be a path inside the workspace'),
-    z.string(),
-  )
-  .default({});
-const caseFormat = z
-  .strictObject({
-    description: z.string().optional(),
-    input: z.record(z.string(), z.unknown()),
-    output: z.unknown().optional(),
-    error: z.string().optional(),
-    files,
-    writes: files,
-    credentials: z.record(z.string(), z.string().min(6)).default({}),
-    http: z
-      .array(
-        z.strictObject({
-          request: z.string(),
-          contains: z.array(z.string()).default([]),
-          status: z.int().min(200).max(599).default(200),
-          headers: z.record(z.string(), z.string()).default({}),
-          body: z.unknown().optional(),
-          base64: z.string().optional(),
-        }),
-      )
-      .default([]),
-  })
-  .refine((it) => (it.output === undefined) !== (it.error === undefined), 'a case needs either "output" or "error".');
-
-export type WrittenCase = z.input<typeof caseFormat>;
-type Case = z.output<typeof caseFormat>;
 
 export function casesOf({ id, own }: Block): [string, Case][] {
   if (!own) return Object.entries(BUILT_IN_CASES[id] ?? {}).map(([name, it]) => [name, caseFormat.parse(it)]);
@@ -68,8 +38,9 @@ function withServer<T>(value: T, url: string): T {
   return mapStrings(value, (text) => text.replace(SERVER, url)) as T;
 }
 
-/** Plays the other side of a case's exchanges on loopback, in order, and adds to `faults` whatever it did not expect. */
-async function standIn(exchanges: Case['http'], faults: string[]): Promise<{ url: string; close(): void }> {
+/** Plays the other side of a case's exchanges on loopback, in order. `faults` tells what it did not expect. */
+async function standIn(exchanges: Case['http']): Promise<Disposable & { url: string; faults(): string[] }> {
+  const faults: string[] = [];
   const left = [...exchanges];
   const server = createServer(async (request, response) => {
     const line = `${request.method} ${request.url}`;
@@ -90,10 +61,8 @@ async function standIn(exchanges: Case['http'], faults: string[]): Promise<{ url
   const url: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     url,
-    close() {
-      faults.push(...left.map(({ request }) => `it never sent ${request}`));
-      server.close().closeAllConnections();
-    },
+    faults: () => [...faults, ...left.map(({ request }) => `it never sent ${request}`)],
+    [Symbol.dispose]: () => server.close().closeAllConnections(),
   };
 }
 
@@ -109,13 +78,23 @@ function confined(block: Block, input: JsonObject, credentials: string[], url: s
   };
 }
 
-function judge({ output, error, writes }: Case, outcome: Outcome, workspace: string): string[] {
+/** An object has at least these keys, a list at least these items, and a text this text. */
+function contains(whole: unknown, part: unknown): boolean {
+  if (typeof part === 'string') return typeof whole === 'string' && whole.includes(part);
+  if (Array.isArray(part)) return Array.isArray(whole) && part.every((item) => whole.some((it) => contains(it, item)));
+  if (!isObject(part)) return whole === part;
+  return isObject(whole) && Object.entries(part).every(([key, value]) => contains(whole[key], value));
+}
+
+function judge({ output, outputContains: part, error, writes }: Case, outcome: Outcome, workspace: string): string[] {
   const show = (value: unknown): string => oneLine(JSON.stringify(value) ?? 'nothing', 500);
-  const expected = error === undefined ? show(output) : `an error with ${show(error)}`;
+  const wanted = part === undefined ? show(output) : `an output with ${show(part)}`;
+  const expected = error === undefined ? wanted : `an error with ${show(error)}`;
   const fits =
     'error' in outcome
       ? error !== undefined && outcome.error.includes(error)
-      : error === undefined && hashOf(outcome.output) === hashOf(output);
+      : error === undefined &&
+        (part === undefined ? hashOf(outcome.output) === hashOf(output) : contains(outcome.output, part));
   if (!fits)
     return [`expected ${expected}, got ${'error' in outcome ? `the error: ${outcome.error}` : show(outcome.output)}`];
   return Object.entries(writes).flatMap(([path, text]) => {
@@ -126,30 +105,24 @@ function judge({ output, error, writes }: Case, outcome: Outcome, workspace: str
 
 /** Runs one case as a job would run the block. Resolves to what was wrong. */
 export async function runCase(block: Block, written: Case, bwrap: string | undefined): Promise<string[]> {
-  const faults: string[] = [];
-  const { url, close } = await standIn(written.http, faults);
+  using server = await standIn(written.http);
+  const { url } = server;
   const test = withServer(written, url);
   const scope = confined(block, test.input, Object.keys(test.credentials), url);
   const deadline = Date.now() + CASE_TIMEOUT_MS;
-  const scratch = makeScratch(deadline);
-  const { workspace, remove } = scratch;
+  using scratch = makeScratch(deadline);
+  const { workspace } = scratch;
   const policy = defaultPolicy();
-  const stage = new Stage({
+  using invoker = new Invoker({
     ...{ job: 'case', bwrap, scratch, deadline, privacy: 'public', stopper: new Stopper(), onDenied: () => {} },
     policy: { ...policy, routes: [{ privacy: 'public', url }], limits: { ...policy.limits, timeout: CASE_TIMEOUT_MS } },
     credentials: new Map(scope.credentials.map((name) => [name, test.credentials[name] ?? `stand-in-for-${name}`])),
   });
-  try {
-    for (const [path, text] of Object.entries(test.files)) {
-      mkdirSync(dirname(join(workspace, path)), { recursive: true });
-      writeFileSync(join(workspace, path), text);
-    }
-    const outcome = await stage.invoke({ id: 'step', block, with: test.input, scope }, test.input);
-    faults.unshift(...judge(test, outcome, workspace));
-  } finally {
-    stage.close();
-    close();
-    remove();
+  for (const [path, text] of Object.entries(test.files)) {
+    mkdirSync(dirname(join(workspace, path)), { recursive: true });
+    writeFileSync(join(workspace, path), text);
   }
-  return faults;
+  const step: Step = { kind: 'block', id: 'step', block, with: test.input, scope, conditions: [], tools: [], at: [] };
+  const outcome = await invoker.invoke(step, test.input);
+  return [...judge(test, outcome, workspace), ...server.faults()];
 }

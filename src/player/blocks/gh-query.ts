@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '../../host/backoff.ts';
 import { parseJson } from '../../host/files/files.ts';
 import { isObject, parsePath, valueAt } from '../definition/references.ts';
 import { type Call, GITHUB_API, urlBelow } from './context.ts';
@@ -20,7 +21,7 @@ const UNNAMED_PAUSE_MS = 60_000;
 
 /** How long to wait before asking again; undefined if that cannot help. */
 function pauseAfter({ status, headers, body }: Reply, tries: number): number | undefined {
-  if (status >= 500) return 250 * 2 ** tries;
+  if (status >= 500) return backoffMs(tries - 1, { firstMs: 500 });
   if (status !== 403 && status !== 429) return undefined;
   if (Number(headers['retry-after']) >= 0) return Number(headers['retry-after']) * 1000;
   const reset = Number(headers['x-ratelimit-reset']) * 1000;

@@ -4,6 +4,7 @@ import type { Call } from './context.ts';
 
 const NEWLINE = 10;
 const CODE: Record<string, () => Promise<{ run(call: Call<never>): unknown }>> = {
+  'run-command': () => import('./run-command.ts'),
   'file-template': () => import('./file-template.ts'),
   'gh-query': () => import('./gh-query.ts'),
   'clone-repo': () => import('./clone-repo.ts'),

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { parseDuration } from '../../host/text/text.ts';
 import { parseHost } from '../sandbox/hosts.ts';
-import { WORKSPACE } from './scope.ts';
 
 export const PRIVACY_CLASSES = ['public', 'internal', 'confidential'] as const;
 
+export const WORKSPACE = 'workspace';
 export const MB = 2 ** 20;
 const MOST_STEPS = 500;
+const MOST_TURNS = 200;
 const DAY_MS = 86_400_000;
 /** A credential arrives as an environment variable, so it must not stand in for one that steers a program. */
 const RESERVED_VARIABLE = /^(?:PATH|HOME|LANG|TMPDIR|NODE_OPTIONS|(?:LD|DYLD|CPLAT)_.*|.*_PROXY)$/;
@@ -80,6 +81,37 @@ function declared<T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> {
   return z.preprocess((value) => (value === null ? {} : value), schema);
 }
 
+const blockName = z
+  .string()
+  .regex(/^[a-zA-Z][\w-]*@v[1-9]\d*$/, 'must be a block and its version, as in file-template@v1');
+const blockInput = orEmpty(z.record(z.string(), z.unknown()), {});
+/** Checked in conditions.ts, which can say more than a type. */
+const condition = z.unknown().optional();
+
+const agentFormat = z.strictObject({
+  prompt: z.string().min(1),
+  system: z.string().optional(),
+  model: z.string().min(1).optional(),
+  tools: z
+    .array(z.union([blockName, z.strictObject({ block: blockName, name: name.optional(), with: blockInput })]))
+    .min(1),
+  maxTurns: z.int().min(1).max(MOST_TURNS).default(10),
+  maxTokens: z.int().min(1).default(500_000),
+});
+
+const stepFormat = z.strictObject({
+  id: name,
+  description,
+  if: condition,
+  unless: condition,
+  block: blockName.optional(),
+  with: blockInput,
+  assert: condition,
+  message: z.string().optional(),
+  approval: z.string().min(1).optional(),
+  agent: agentFormat.optional(),
+});
+
 export const definitionFormat = z.strictObject({
   id: name,
   version,
@@ -96,19 +128,7 @@ export const definitionFormat = z.strictObject({
     grace: period.default(10_000),
     retries: z.int().min(0).max(10).default(0),
   }),
-  steps: z
-    .array(
-      z.strictObject({
-        id: name,
-        description,
-        block: z
-          .string()
-          .regex(/^[a-zA-Z][\w-]*@v[1-9]\d*$/, 'must be a block and its version, as in file-template@v1'),
-        with: orEmpty(z.record(z.string(), z.unknown()), {}),
-      }),
-    )
-    .min(1)
-    .max(MOST_STEPS),
+  steps: z.array(stepFormat).min(1).max(MOST_STEPS),
 });
 
 export const manifestFormat = z.strictObject({
@@ -116,6 +136,10 @@ export const manifestFormat = z.strictObject({
   version,
   description,
   run: z.array(z.string()).min(1),
+  image: z
+    .string()
+    .regex(/^.+@sha256:[0-9a-f]{64}$/i, 'must be a path and a digest, as in image.tar@sha256:<64 hex digits>')
+    .optional(),
   input: jsonSchema,
   output: jsonSchema,
   scope: declared(z.strictObject(scopeShape)),
@@ -124,6 +148,7 @@ export const manifestFormat = z.strictObject({
 });
 
 export type Definition = z.output<typeof definitionFormat>;
+export type WrittenStep = z.output<typeof stepFormat>;
 export type Scope = z.output<typeof manifestFormat>['scope'];
 export type Privacy = (typeof PRIVACY_CLASSES)[number];
 export type Limits = { timeout: number; memory: number; output: number };

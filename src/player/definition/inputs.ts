@@ -3,6 +3,7 @@ import { Refusal } from '../../host/errors.ts';
 import { parseJson } from '../../host/files/files.ts';
 import { didYouMean } from '../../host/text/suggest.ts';
 import { oneLine } from '../../host/text/text.ts';
+import { judge } from './conditions.ts';
 import type { JsonObject, Problem } from './format.ts';
 import { misfit, misfitAsTyped } from './json-schema.ts';
 import { numberFault } from './numbers.ts';
@@ -45,7 +46,7 @@ export function withFile({ definition: { inputs } }: Plan, path: string, pairs: 
 }
 
 /** The job's inputs with their defaults; refuses any that is unknown, missing or unfit. */
-export function checkInputs({ definition, refuseIfAny }: Plan, given: JsonObject): JsonObject {
+export function checkInputs({ definition, steps, refuseIfAny }: Plan, given: JsonObject): JsonObject {
   const names = Object.keys(definition.inputs);
   const problems = Object.keys(given)
     .filter((name) => !names.includes(name))
@@ -59,5 +60,15 @@ export function checkInputs({ definition, refuseIfAny }: Plan, given: JsonObject
     inputs[name] = value;
   }
   refuseIfAny(problems);
+  // An input's schema may be open, and then its value is the first thing that tells.
+  refuseIfAny(
+    steps
+      .flatMap(({ conditions, assertion }) => [...conditions, ...(assertion ? [assertion] : [])])
+      .filter(({ path }) => path[0] === 'inputs')
+      .flatMap((condition) => {
+        const verdict = judge(condition, { inputs, steps: {} });
+        return typeof verdict === 'string' ? [{ at: condition.at, message: verdict }] : [];
+      }),
+  );
   return inputs;
 }

@@ -156,5 +156,8 @@ export function misfitAsTyped(value: unknown, schema: JsonObject): string | unde
 
 /** The JSON types that a schema names; none when it is open. */
 export function typesOf(schema: unknown): string[] {
-  return isObject(schema) && schema.type ? ([schema.type].flat() as string[]) : [];
+  if (!isObject(schema)) return [];
+  if (schema.type) return [schema.type].flat() as string[];
+  const values = 'const' in schema ? [schema.const] : ((schema.enum ?? []) as unknown[]);
+  return [...new Set(values.map((it) => (it === null ? 'null' : Array.isArray(it) ? 'array' : typeof it)))];
 }

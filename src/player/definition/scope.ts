@@ -1,9 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { allowsHost } from '../sandbox/hosts.ts';
-import type { Scope } from './format.ts';
+import { type Scope, WORKSPACE } from './format.ts';
 
-export const WORKSPACE = 'workspace';
-/** Where a sandbox has it. */
+/** Where a sandbox has the workspace. */
 export const WORKSPACE_MOUNT = '/workspace';
 export const NO_SCOPE: Scope = { credentials: [], network: [], filesystem: { read: [], write: [] } };
 

@@ -15,6 +15,8 @@ import {
 export interface Sources {
   inputs: Map<string, JsonObject>;
   steps: Map<string, JsonObject>;
+  /** The steps that may have been skipped when the value is needed. */
+  skippable: Set<string>;
 }
 
 type Found = { schema: JsonObject } | { fault: string };
@@ -54,6 +56,11 @@ function follow(expression: string, sources: Sources): Found {
   if (!schema) {
     return fault(
       `names no ${root === 'inputs' ? 'input' : 'earlier step'}.${choices(name, [...sources[root].keys()])}`,
+    );
+  }
+  if (root === 'steps' && sources.skippable.has(name)) {
+    return fault(
+      `needs step ${name}, which may be skipped. Only a step with the same "if" or "unless" can use its output.`,
     );
   }
   for (const key of keys) {

@@ -1,11 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ifPresent, makePrivateDir, readText, replaceFile, syncDirectory } from '../../host/files/files.ts';
-import type { Lease, Queue } from './queue.ts';
+import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import {
+  ifPresent,
+  makePrivateDir,
+  PRIVATE_FILE,
+  readText,
+  replaceFile,
+  syncDirectory,
+} from '../../host/files/files.ts';
+import { FIRST_LEASE_MS, type Lease, type Queue } from './queue.ts';
 
-/** Long enough to read the record, which says how long a lease is to last. */
-export const FIRST_LEASE_MS = 10_000;
 const DATED_NAME = /^\d{15}\./;
 
 /** A name that sorts by time. */
@@ -16,7 +21,11 @@ const dated = (at: number, id: string): string => `${String(Math.round(at)).padS
  * claimed. To claim, renew or give back is to rename it, and of the players that try one rename only one succeeds.
  */
 export class FolderQueue implements Queue {
-  constructor(readonly dir: string) {}
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
 
   async write(id: string, record: string, options: { durable: boolean }): Promise<void> {
     replaceFile(join(this.dir, 'jobs', `${id}.json`), record, options);
@@ -26,12 +35,44 @@ export class FolderQueue implements Queue {
     return readText(join(this.dir, 'jobs', `${id}.json`));
   }
 
+  async swap(id: string, expected: string, record: string): Promise<boolean> {
+    const { lock } = await import('../../host/process/lock.ts');
+    using _ = await lock(join(this.dir, 'locks'), id);
+    if ((await this.read(id)) !== expected) return false;
+    await this.write(id, record, { durable: true });
+    return true;
+  }
+
+  async log(id: string, line: string): Promise<void> {
+    makePrivateDir(join(this.dir, 'trails'));
+    appendFileSync(join(this.dir, 'trails', `${id}.jsonl`), `${line}\n`, { mode: PRIVATE_FILE });
+  }
+
+  async readLog(id: string): Promise<string[]> {
+    return (readText(join(this.dir, 'trails', `${id}.jsonl`)) ?? '').split('\n').slice(0, -1);
+  }
+
+  async writePart(id: string, name: string, bytes: Buffer): Promise<void> {
+    const folder = join(this.dir, 'files', id);
+    makePrivateDir(folder);
+    writeFileSync(join(folder, name), bytes, { mode: PRIVATE_FILE, flush: true });
+    syncDirectory(folder);
+  }
+
+  async readPart(id: string, name: string): Promise<Buffer | undefined> {
+    return ifPresent(() => readFileSync(join(this.dir, 'files', id, basename(name))));
+  }
+
+  async dropParts(id: string): Promise<void> {
+    rmSync(join(this.dir, 'files', id), { recursive: true, force: true });
+  }
+
   async ids(): Promise<string[]> {
     return this.#list('jobs').flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
   }
 
-  async enqueue(id: string): Promise<void> {
-    this.#touch('tickets', dated(Date.now(), id));
+  async enqueue(ticket: string): Promise<void> {
+    this.#touch('tickets', dated(Date.now(), ticket));
     syncDirectory(join(this.dir, 'tickets'));
   }
 
@@ -56,12 +97,16 @@ export class FolderQueue implements Queue {
     return undefined;
   }
 
-  async hasWork(): Promise<boolean> {
-    return this.#due('tickets', Infinity).length > 0;
+  async hasWork(except?: ReadonlySet<string>): Promise<boolean> {
+    return this.#due('tickets', Infinity).some(({ id }) => !except?.has(id));
   }
 
   async requestCancel(id: string): Promise<void> {
     this.#touch('cancelled', id);
+  }
+
+  async withdrawCancel(id: string): Promise<void> {
+    rmSync(join(this.dir, 'cancelled', id), { force: true });
   }
 
   async isCancelRequested(id: string): Promise<boolean> {
@@ -79,7 +124,7 @@ export class FolderQueue implements Queue {
     }
   }
 
-  async close(): Promise<void> {}
+  async [Symbol.asyncDispose](): Promise<void> {}
 
   #list(folder: string): string[] {
     return ifPresent(() => readdirSync(join(this.dir, folder))) ?? [];

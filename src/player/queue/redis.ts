@@ -3,11 +3,13 @@ import { Queue as BullQueue, ErrorCode, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { messageOf, Refusal } from '../../host/errors.ts';
 import { duration } from '../../host/text/text.ts';
-import { FIRST_LEASE_MS } from './folder.ts';
-import type { Lease, Queue } from './queue.ts';
+import { FIRST_LEASE_MS, type Lease, type Queue } from './queue.ts';
 
 const NAME = 'cplat';
 const [RECORDS, CANCELLED, EXPIRIES] = ['cplat:records', 'cplat:cancelled', 'cplat:expiries'];
+const SWAP = `if redis.call('hget', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
+redis.call('hset', KEYS[1], ARGV[1], ARGV[3])
+return 1`;
 const PATIENCE_MS = 5000;
 const LAPSE_CHECK_MS = 250;
 const { JobNotExist, JobLockNotExist, JobNotInState, JobLockMismatch } = ErrorCode;
@@ -92,10 +94,21 @@ export async function openRedisQueue(address: string): Promise<Queue> {
     claim: () => link.answer(claim()),
     write: (id, record) => done(redis.hset(RECORDS, id, record)),
     read: async (id) => (await link.answer(redis.hget(RECORDS, id))) ?? undefined,
+    swap: async (id, expected, record) => (await link.answer(redis.eval(SWAP, 1, RECORDS, id, expected, record))) === 1,
+    log: (id, line) => done(redis.rpush(`cplat:trail:${id}`, line)),
+    readLog: (id) => link.answer(redis.lrange(`cplat:trail:${id}`, 0, -1)),
+    writePart: (id, name, bytes) => done(redis.hset(`cplat:files:${id}`, name, bytes)),
+    readPart: async (id, name) => (await link.answer(redis.hgetBuffer(`cplat:files:${id}`, name))) ?? undefined,
+    dropParts: (id) => done(redis.unlink(`cplat:files:${id}`)),
     ids: () => link.answer(redis.hkeys(RECORDS)),
-    enqueue: (id) => done(queue.add('job', {}, { jobId: id, removeOnComplete: true })),
-    hasWork: async () => (await link.answer(queue.getJobCountByTypes('waiting', 'active', 'delayed'))) > 0,
+    enqueue: (ticket) => done(queue.add('job', {}, { jobId: ticket, removeOnComplete: true })),
+    async hasWork(except = new Set()) {
+      // One more than those that do not count is enough to tell.
+      const tickets = await link.answer(queue.getRanges(['waiting', 'active', 'delayed'], 0, except.size));
+      return tickets.some((ticket) => !except.has(ticket));
+    },
     requestCancel: (id) => done(redis.sadd(CANCELLED, id)),
+    withdrawCancel: (id) => done(redis.srem(CANCELLED, id)),
     isCancelRequested: async (id) => (await link.answer(redis.sismember(CANCELLED, id))) === 1,
     markExpiry: (id, at) => done(redis.zadd(EXPIRIES, at, `${id}.${at}`)),
     async sweep(now, expire) {
@@ -104,8 +117,9 @@ export async function openRedisQueue(address: string): Promise<Queue> {
         await done(redis.zrem(EXPIRIES, mark));
       }
     },
-    async close() {
-      const closing = Promise.all([worker?.close(true), queue.close()]).catch(ignore);
+    async [Symbol.asyncDispose]() {
+      // The answer to the ping comes after those to the last lines of a trail, which nobody waits for.
+      const closing = Promise.all([redis.ping(), worker?.close(true), queue.close()]).catch(ignore);
       if (redis.status === 'ready') await done(closing).catch(ignore);
       redis.disconnect();
     },

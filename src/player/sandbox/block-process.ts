@@ -2,7 +2,9 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { closeSync, constants as fileFlags, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { signalProcess } from '../../host/process/sweep.ts';
+import { readProc } from '../../host/process/table.ts';
 import { duration } from '../../host/text/text.ts';
 import { type Limits, MB } from '../definition/format.ts';
 import type { Stopper } from '../stopper.ts';
@@ -24,7 +26,7 @@ export interface Launch {
   beforeStart?(): void;
 }
 
-interface Answer {
+export interface Answer {
   exitCode: number;
   stdout: string;
   stderr: string;
@@ -101,20 +103,25 @@ export class BlockProcess {
       if (processes.length > MOST_PROCESSES) exceed(`started more than ${MOST_PROCESSES} processes`);
     }, SAMPLE_MS);
     const timer = setTimeout(() => exceed(`ran past its timeout of ${duration(limits.timeout)}`), limits.timeout);
-    const unwatch = stopper.watch({ warn: () => this.#terminate(), kill: () => this.#kill() });
+    using _ = stopper.watch({ warn: () => this.#terminate(), kill: () => this.#kill() });
 
     this.#release?.();
     stdin?.write(`${JSON.stringify(call)}\n`);
     const exitCode = await Promise.race([answered, this.#closed]);
 
-    unwatch();
     clearInterval(sampler);
     clearTimeout(timer);
     stdout.removeAllListeners('data');
     return { exitCode, stdout: Buffer.concat(chunks).toString(), stderr: this.#stderr, breach };
   }
 
-  /** Ends a process that is not being asked. */
+  /** Ends a process that is not being asked, and resolves when nothing of it can write any more. */
+  async end(): Promise<void> {
+    const inside = this.#kill();
+    while (inside.some((pid) => /\) [^ZX]/.test(readProc(pid, 'stat')))) await sleep(1);
+  }
+
+  /** As `end`, with no wait. */
   close(): void {
     if (this.#isRunning()) signalProcess(-Number(this.#child.pid), 'SIGKILL');
     // Without a sandbox, a process that left the group could hold the pipes open for ever.
@@ -127,17 +134,19 @@ export class BlockProcess {
     return this.#child.exitCode === null && this.#child.signalCode === null;
   }
 
-  #kill(): void {
+  #kill(): number[] {
     const { pid } = this.#child;
     // For a moment after its start, a sandbox is not yet set to die with bubblewrap.
     const inside = this.#sandboxed && this.#isRunning() ? descendantsOf(Number(pid)) : [];
     this.close();
     for (const member of inside) signalProcess(member, 'SIGKILL');
+    return inside;
   }
 
   #terminate(): void {
     const pid = Number(this.#child.pid);
     // bubblewrap passes no signal on: it would die, and take the block with it.
-    for (const target of this.#sandboxed ? descendantsOf(pid).slice(1) : [-pid]) signalProcess(target, 'SIGTERM');
+    const inside = (): number[] => descendantsOf(pid).filter((member) => readProc(member, 'comm').trim() !== 'bwrap');
+    for (const target of this.#sandboxed ? inside() : [-pid]) signalProcess(target, 'SIGTERM');
   }
 }

@@ -28,7 +28,10 @@ export async function openBridge(): Promise<Record<string, string>> {
     });
   }
   const url = `http://127.0.0.1:${await listen(0, (client, proxy) => client.pipe(proxy).pipe(client))}`;
-  return { HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url, NODE_USE_ENV_PROXY: '1' };
+  const direct = process.env.CPLAT_NO_PROXY ?? '';
+  const variables = Object.entries({ HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: direct });
+  const bothCases = variables.flatMap(([name, value]) => [name, name.toLowerCase()].map((it) => [it, value]));
+  return { ...Object.fromEntries(bothCases), NODE_USE_ENV_PROXY: '1' };
 }
 
 export async function runBridged([program = '', ...args]: string[]): Promise<never> {

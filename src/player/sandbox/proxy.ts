@@ -18,9 +18,8 @@ interface Egress {
   onDenied(host: string, reason: string): void;
 }
 
-export interface EgressProxy {
+export interface EgressProxy extends Disposable {
   socket: string;
-  close(): void;
 }
 
 class Denied extends Error {}
@@ -92,7 +91,7 @@ export async function startProxy(egress: Egress): Promise<EgressProxy> {
   await once(server.listen(socket), 'listening');
   return {
     socket,
-    close() {
+    [Symbol.dispose]() {
       server.close();
       for (const connection of open) connection.destroy();
       rmSync(dir, { recursive: true, force: true });

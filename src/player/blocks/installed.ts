@@ -7,12 +7,11 @@ import { type Limits, MB, manifestFormat, type Problem } from '../definition/for
 import { schemaProblems } from '../definition/json-schema.ts';
 import { parseSource, readSource } from '../definition/source.ts';
 import { hashOf, sha256 } from '../hash.ts';
-import { BUILT_INS, type BuiltIn } from './catalog.ts';
+import { BUILT_INS, type BuiltIn, NO_FULL_AGENT, RUN_COMMAND, startsFullAgent } from './catalog.ts';
 
 export const MANIFEST = 'block.yaml';
 export const CORPUS = 'cases';
 const LARGEST_BLOCK_MB = 512;
-const FULL_AGENT = /^(?:\S*\/)?claude(?:\.exe)?$|\bclaude\s+(?:-p|--print)\b|@anthropic-ai\/claude-(?:code|agent-sdk)/;
 
 export interface Block extends BuiltIn {
   id: string;
@@ -21,7 +20,15 @@ export interface Block extends BuiltIn {
   hash: string;
   limits: Partial<Limits>;
   /** Absent for a built-in block. */
-  own?: { dir: string; args: string[] };
+  own?: { dir: string; args: string[]; image?: Image };
+}
+
+export interface Image {
+  path: string;
+  /** In hex. */
+  digest: string;
+  /** Throws a Refusal that points at the manifest's line. */
+  refuse(message: string): void;
 }
 
 /** The blocks beside a definition: in its own folder's `blocks/`, or else in the one next to `pipelines/`. */
@@ -29,11 +36,12 @@ export function blocksDirFor(definitionPath: string): string {
   const folder = dirname(resolve(definitionPath));
   const near = join(folder, 'blocks');
   const beside = join(folder, '..', 'blocks');
-  return !existsSync(near) && (basename(folder) === 'pipelines' || existsSync(beside)) ? beside : near;
+  const abovePipelines = /^(.*)\/pipelines(?:\/|$)/.exec(folder)?.[1];
+  return [near, beside].find(existsSync) ?? (abovePipelines === undefined ? near : `${abovePipelines}/blocks`);
 }
 
-/** Covers every file but the corpus, which the sandbox hides. */
-function hashFolder(root: string): string {
+/** Covers every file but the corpus, which the sandbox hides, and the image, whose digest is in the manifest. */
+function hashFolder(root: string, image: Image | undefined): string {
   let bytes = 0;
   const hashFile = (path: string): string => {
     bytes += statSync(path).size;
@@ -43,7 +51,7 @@ function hashFolder(root: string): string {
   const tree = (dir: string): object =>
     Object.fromEntries(
       readdirSync(dir, { withFileTypes: true })
-        .filter((entry) => dir !== root || entry.name !== CORPUS)
+        .filter(({ name }) => ![join(root, CORPUS), image?.path].includes(join(dir, name)))
         .map((entry) => {
           const path = join(dir, entry.name);
           if (entry.isSymbolicLink()) return [entry.name, [readlinkSync(path)]];
@@ -55,37 +63,45 @@ function hashFolder(root: string): string {
 
 function readBlock(dir: string): Block {
   const { value, refuseIfAny } = parseSource(readSource(join(dir, MANIFEST)), manifestFormat);
-  const { id, version, run, input, output, scope, limits, repeatable } = value;
+  const { id, version, description, run, input, output, scope, limits, repeatable } = value;
   const name = `${id}@v${version}`;
   const problems: Problem[] = [...schemaProblems(input, ['input']), ...schemaProblems(output, ['output'])];
   if (![id, name].includes(basename(dir)))
     problems.push({ at: ['id'], message: `this block's folder must be called ${id} or ${name}.` });
-  if (Object.hasOwn(BUILT_INS, id))
+  // A block of that name that is older than the built-in one keeps its place.
+  if (Object.hasOwn(BUILT_INS, id) && id !== RUN_COMMAND)
     problems.push({ at: ['id'], message: `${id} is a built-in block. Choose another id.` });
-  if (run.some((word) => FULL_AGENT.test(word))) {
-    problems.push({ at: ['run'], message: 'a block must not start claude, which is a full agent. Use model-call@v1.' });
-  }
+  if (startsFullAgent(run)) problems.push({ at: ['run'], message: NO_FULL_AGENT });
   refuseIfAny(problems);
   const [program, ...args] = run;
+  const [path = '', digest] = value.image?.split(/@sha256:(?=\w+$)/i) ?? [];
+  const refuse = (message: string): void => refuseIfAny([{ at: ['image'], message }]);
+  const image = digest ? { path: resolve(dir, path), digest: digest.toLowerCase(), refuse } : undefined;
   return {
     id,
     name,
-    hash: hashFolder(dir),
+    hash: hashFolder(dir, image),
+    description: description ?? undefined,
     input,
     output,
     limits,
     repeatable,
-    program,
-    own: { dir, args },
+    programFor: () => program,
+    runsAnything: true,
+    own: { dir, args, image },
     scopeFor: () => scope,
   };
 }
 
 /** The blocks that are installed: the built-in ones and those of one folder. A job never brings code with it. */
-export class BlockShelf {
+export class InstalledBlocks {
   readonly #read = new Map<string, Block | undefined>();
 
-  constructor(readonly dir: string) {}
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
 
   find(name: string): Block | undefined {
     const [id = ''] = name.split('@');
@@ -126,6 +142,12 @@ export class BlockShelf {
     if (!builtIn) return undefined;
     const name = `${id}@v1`;
     // Its contract is pinned and not its code, so that a fleet can be upgraded while jobs wait.
-    return { ...builtIn, id, name, hash: hashOf([name, builtIn.input, builtIn.output]), limits: {} };
+    const contract = [builtIn.input, builtIn.output].map((schema) => {
+      const properties = Object.entries(schema.properties as object).filter(
+        ([key]) => !builtIn.addedLater?.includes(key),
+      );
+      return { ...schema, properties: Object.fromEntries(properties) };
+    });
+    return { ...builtIn, id, name, hash: hashOf([name, ...contract]), limits: {} };
   }
 }
