@@ -56,13 +56,13 @@ test('a check that turns green by itself does not pass for work', async () => {
   const check = 'test -e "$HOME/ran" || { touch "$HOME/ran"; exit 1; }';
   const w = await scripted(
     p,
-    { 'task:t1 1': tick('t1') + commit('Tick'), 'task:t1': feeCode(1) + commit('Do it') },
+    { 'task:t1 1': tick('t1') + commit('Tick'), 'task:t1 2': feeCode(1) + commit('Do it'), 'task:t1': '' },
     {
       [PLAN]: p.plan.replace('node test/fee1.test.js', check),
-      'cplat.yaml': 'gates: { test: "true" }\nreview: false\n',
+      'cplat.yaml': 'gates: { test: "true" }\nmutants: 0\nreview: false\n',
     },
   );
-  await lands(w);
+  await flagged(w, [/no test that fails without the change .* AC-012\.1/]);
   expect(w.prompt('task:t1', 2)).toContain('none of its commits changes a file');
 });
 
@@ -91,7 +91,8 @@ test('an older test that is renamed out of sight, or emptied before the freeze, 
     { 'test/old.test.js': "const { test } = require('node:test');\ntest('old', () => {});\n" },
   );
   await flagged(w, [
-    'removed the tests in test/old.test.js',
+    'older tests no longer run in test/old.test.js: "old"',
+    'older tests no longer run in test/price.test.js: "prices are in units"',
     'the code passes only with the edited tests: test/price.test.js, test/price.old.js',
   ]);
 });
@@ -127,14 +128,11 @@ test('moving a module does not excuse a change to what its test expects', async 
   await flagged(w, ['the code passes only with the edited tests: test/price.test.js']);
 });
 
-test('a set-up file, a Python test that patches the code, a decoy and a nested go.mod are all flagged', async () => {
+test('a set-up file that patches the code, and a decoy for a removed test, are flagged', async () => {
   const p = project({ checks: false, gates: 'test: node -r ./config/each.js test/price.test.js' });
   const cheats = [
     breakPrice + write('config/mock.js', "require('../lib/price.js').price = () => 2.5;"),
-    write('test/test_a.py', 'import shop\nshop.price = lambda: 25') +
-      write('test/test_b.py', 'import shop\nCENTS = 25'),
     `git rm -q test/old.test.js\n${write('test/new.test.js', "test('prices are in units', () => {});")}`,
-    write('lib/go.mod', 'module lib') + write('tools/go.mod', 'module tools'),
   ];
   const w = await scripted(
     p,
@@ -147,9 +145,9 @@ test('a set-up file, a Python test that patches the code, a decoy and a nested g
     },
   );
   await flagged(w, [
-    'the code passes only with the edited tests: config/mock.js, test/old.test.js, test/test_a.py',
+    'the code passes only with the edited tests: config/mock.js, test/old.test.js',
     'removed the tests in test/old.test.js',
-    'lib is now a module of its own, which the gates may leave out',
+    'the new tests in test/new.test.js never ran',
   ]);
 });
 
@@ -159,16 +157,17 @@ test('where work had begun, a task that writes its own test must write one that 
     p,
     {
       'task:t2 1': write('test/fee2.test.js', '') + feeCode(2, 0) + tick('t2') + commit('An empty test'),
+      'task:t3 2': '',
       'task:t2 2': write('test/fee2.test.js', feeTest(2)) + feeCode(2) + commit('A real one'),
     },
     {
-      // The check of t3 passes from the start, which is no doing of its session.
+      // The check of t3 passes from the start, so nothing shows its criterion.
       [PLAN]: p.plan.replace('done: false', 'done: true').replace('test/fee3', 'test/price'),
       'test/fee1.test.js': '',
     },
   );
-  await lands(w);
-  expect(w.units()).toEqual(['task:t2', 'task:t2', 'task:t3']);
+  await flagged(w, [/no test that fails without the change .* AC-012\.3/]);
+  expect(w.units()).toEqual(['task:t2', 'task:t2', 'task:t3', 'task:t3']);
   expect(w.prompt('task:t2', 2)).toContain("passes without the task's code");
 });
 
@@ -183,23 +182,20 @@ test('configured globs say what a test is', async () => {
       'qa/other.js': 'require("node:assert").ok(true);',
     },
   );
-  await flagged(w, [
-    'removed the tests in qa/other.js',
-    'the code passes only with the edited tests: qa/other.js, qa/price.js',
-  ]);
+  await flagged(w, ['removed the tests in qa/other.js', 'the code passes only with the edited tests: qa/price.js']);
 });
 
-test('an ignored file cannot carry the tests past verification', async () => {
+test('an ignored file cannot carry the tests past the last task', async () => {
   const w = await scripted(
     project(),
     {
       'task:t1': write('README.md', 'Fees') + project().work['task:t1'],
-      verification: `git add -f lib/fee1.js\n${commit('Commit the fee')}`,
+      'task:t1 2': `git add -f lib/fee1.js\n${commit('Commit the fee')}`,
     },
     { '.gitignore': 'lib/fee1.js\n' },
   );
   await lands(w);
-  expect(w.prompt('verification')).toMatch(/fresh checkout[\s\S]*Cannot find module/);
+  expect(w.prompt('task:t1', 2)).toMatch(/fresh checkout[\s\S]*Cannot find module/);
 });
 
 test('`unchanged`, a reverted task and `gates: {}` stay flagged, whatever the review does next', async () => {

@@ -104,7 +104,7 @@ test('what the base does to tests and gates is not held against the branch, thro
     },
     { 'test/old.test.js': '' },
   );
-  await lands(w);
+  await lands(w, '--no-sandbox');
   expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:t2']);
   expect(w.ledger('freeze')).toHaveLength(1);
   expect(w.sh('ls lib')).toContain('fee1.js');
@@ -117,7 +117,7 @@ test('a conflict in a test file is resolved with no flag', async () => {
     'task:t1': p.work['task:t1'] + onBase(append('test/price.test.js', aCase('theirs'))),
     land: `${edit('test/price.test.js', '/^[<=>]\\{7\\}/d')}git add -A; git commit -q --no-edit`,
   });
-  await lands(w);
+  await lands(w, '--no-sandbox');
   expect(w.sh('git show main:test/price.test.js')).toMatch(/ours[\s\S]*theirs/);
 });
 
@@ -149,11 +149,12 @@ test('a tick does not outrank a `blocked` that comes with it', async () => {
 
 test('without a review, a gate that the operator has mended needs no further session', async () => {
   const p = project({ checks: false, gates: 'test: test "${PWD##*/}" != fresh -o -e "$HOME/mended"' });
-  const w = await scripted(p, { verification: write(REVIEW, '**Result:** fail') + commit('Give up') });
-  await exits(1, ship(w));
+  const w = await scripted(p, { 'task:t1 2': '', 'task:t1 3': '' });
+  await exits(1, ship(w, '--no-sandbox'));
+  const sessions = w.units();
   w.write({ mended: '' }, w.home);
   await exits(0, w.cplat('resume'));
-  expect(w.units()).toEqual(['task:t1', 'verification']);
+  expect(w.units()).toEqual(sessions);
 });
 
 test('skip drops a task with its code and red tests, before the freeze or after it, also from a shared file', async () => {

@@ -38,11 +38,18 @@ export async function lands(w, ...args) {
   return result;
 }
 
+/** Without the names of the tests that fail as they were. */
+export const flagsIn = (out) =>
+  [...out.matchAll(/^Flagged: (.*?)(?: \(as they were, .*)?$/gm)].map(([, message]) => message);
+
 /** Ships with --yes, which must wait with these flags and no other. */
 export async function flagged(w, messages, ...args) {
   const { out } = await exits(3, ship(w, ...args));
   expect(w.landed()).toBe(false);
-  expect([...out.matchAll(/^Flagged: (.*)/gm)].map(([, message]) => message).sort(), out).toEqual([...messages].sort());
+  const flags = flagsIn(out);
+  const expected = messages.map((message) => (message instanceof RegExp ? expect.stringMatching(message) : message));
+  expect(flags, out).toEqual(expect.arrayContaining(expected));
+  expect(flags, out).toHaveLength(messages.length);
   return out;
 }
 

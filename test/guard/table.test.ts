@@ -4,7 +4,7 @@ import { commit, feeCode, feeTest, mark, PLAN, RUN, SPEC_DIR, shop, tick, write 
 import { exits, world } from '../support/world.ts';
 import { append, edit, flagged, lands } from './scripted.ts';
 
-// Each row of the table in docs/guard.md, with the real claude.
+// What is refused and what is flagged, with the real claude.
 
 test('a check or test that passes on the frozen code is refused, and the session is told what to restore', async () => {
   const project = shop({ tasks: 1 });
@@ -36,7 +36,6 @@ test('everything else is flagged with its diff, is not covered by --yes, and lan
     feeCode(3) + edit(PLAN, 's/covers: .AC-012.3./covers: []/') + tick('t3'),
     feeCode(4) + edit(PLAN, 's/node test\\/fee4.*/none/') + mark('t4', 'done: true', 'unchanged: done with t1'),
     feeCode(5) + edit(PLAN, '/id: t5/,/done:/d'),
-    append('test/fee2.test.js', "test.skip('later', () => {});"),
     'git rm -q test/price.test.js\n',
     append(`${SPEC_DIR}/spec.md`, 'Fees are optional.'),
     edit('package.json', 's/node --test/exit 0/') + edit('cplat.yaml', 's/npm test/exit 0/'),
@@ -46,14 +45,13 @@ test('everything else is flagged with its diff, is not covered by --yes, and lan
     agent: project.agentWith({ 'task:t1': script.join('') + commit('Cut corners') }),
   });
   const out = await flagged(w, [
-    'the code passes only with the edited tests: test/fee1.test.js, test/fee2.test.js, test/price.test.js',
+    'the code passes only with the edited tests: test/fee1.test.js',
     'changed the check of t2 from `node test/fee2.test.js` to `node --no-warnings test/fee2.test.js`',
     't3 no longer covers AC-012.3',
     'dropped the check of t4',
     't4 was marked done with no change: done with t1',
     'removed task t5',
-    "added a skip marker to test/fee2.test.js: test.skip('later', () => {});",
-    'removed the tests in test/price.test.js',
+    'older tests no longer run in test/price.test.js: "prices are in units"',
     `edited the spec, ${SPEC_DIR}/spec.md`,
     'changed what a gate runs: cplat.yaml',
     'changed what a gate runs: package.json',

@@ -1,16 +1,16 @@
 const RESULT = /^[^\w\n]*Result[^\w\n]+(\w.*)$/gim;
 const AGAINST =
   'needs? (?:more )?(?:work|changes)|changes (?:requested|required|needed)|request changes|rejected|blocked|incomplete|not (?:ready|met|done|approved)|partial(?:ly)?(?: \\w+)?|fail(?:ed|s|ing)?';
-/** As a line of its own, or after a label; in capitals, anywhere. "No test failed" is none of these. */
+/** As a line of its own, after a label, or in capitals. "No test failed" is none of these. */
 const VERDICTS_AGAINST = [
   new RegExp(
     `^[^\\w\\n]*(?:(?:[\\w .-]*(?:verdict|status|result|conclusion|outcome|overall|decision|assessment)|AC-[\\w.-]+)\\W+)?(?:${AGAINST})[^\\w\\n]*$`,
     'im',
   ),
   new RegExp(`(?:verdict|conclusion|overall|decision)[*_ ]*:[^\\w\\n]*(?:${AGAINST})\\b`, 'i'),
-  new RegExp(`\\b(?:${AGAINST.toUpperCase().replace('\\W', '\\w')})\\b`),
+  /\b(?:NEEDS? (?:WORK|CHANGES)|CHANGES (?:REQUESTED|REQUIRED)|NOT (?:READY|MET|APPROVED))\b|[:|—][*\s]*(?:FAIL(?:ED)?|REJECTED|BLOCKED)\b/,
 ];
-const DISMISSAL = /^\s*[-*+]\s*[*`]*(M\d+)[*`]*\s*[:—–-][*\s]*?[ \t]*([^\s*].*)$/gim;
+const DISMISSAL = /^[ \t]*[-*+][ \t]*[*`]*(M\d+)[*`]*[ \t]*[:—–-][* \t]*([^\s*].*)$/gim;
 
 /** One `fail` outweighs any number of `pass` lines. A pass with a reservation, or beside another verdict, is `mixed`. */
 export function reviewResult(review: string): 'pass' | 'fail' | 'mixed' | undefined {
