@@ -8,10 +8,12 @@ import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { dollars, oneLine } from '../host/text/text.ts';
 import { executePipeline } from '../pipeline/execution-pipeline.ts';
+import type { Proof } from '../proof/proof.ts';
 import { defaultBudget, overrideBudget } from '../supervisor/budget.ts';
 import { requireMachine } from '../supervisor/start/machine.ts';
 import { printJson } from './output.ts';
-import { mergeCommand, removeCommand, report } from './running/report.ts';
+import { proveWork } from './running/proof.ts';
+import { isKept, mergeCommand, removeCommand, report } from './running/report.ts';
 import { OneSession } from './running/session.ts';
 import type { RunFlags } from './shipping/flags.ts';
 import { describeGates, describeSandbox, describeSaved, table } from './shipping/narrator.ts';
@@ -60,6 +62,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
       screen,
       signal,
     });
+    let proof: Proof | undefined;
     const { entry, verify, thrown } = await executePipeline({
       ...{ taskName: secrets.redact(task), agentPrompt: task, repoRoot: root, secrets, signal, sandbox },
       onSaved: (ref, what) => screen.line(describeSaved(ref, what), ['yellow', '!']),
@@ -68,18 +71,23 @@ export async function run(task: string, flags: Flags): Promise<number> {
       gateTimeoutMs: config.gateTimeoutMs,
       agent: (worktree, prompt) => session.work(worktree, prompt),
       spentUsd: () => session.usd,
-      async ask(summary) {
+      async ask(summary, { origin, commit }) {
+        const title = oneLine(secrets.redact(task), 60);
+        proof = await proveWork(screen, { root, config, sandbox, signal, origin, commit, title });
         screen.settle();
+        const needsPerson = proof !== undefined && proof.verdict !== 'proved';
+        if (needsPerson && (flags.yes || !process.stdin.isTTY)) return { verdict: 'flagged', answered: false };
         return flags.yes ? { verdict: 'allow', answered: false } : humanInterruptGate(summary, { signal });
       },
     }).finally(() => screen.settle());
 
     const merge = mergeCommand(entry, verify, from === checkedOut ? undefined : from);
     report(screen, entry, verify, merge);
-    if (entry.outcome === 'approved') screen.line(`Remove it afterwards:\n  ${await removeCommand(root, entry)}`);
-    if (flags.json) printJson({ ...entry, changed: verify?.changed, merge });
+    if (isKept(entry)) screen.line(`Remove it afterwards:\n  ${await removeCommand(root, entry)}`);
+    if (flags.json) printJson({ ...entry, changed: verify?.changed, merge, proof });
     if (thrown?.error instanceof Interrupted) return thrown.error.exitCode;
     if (thrown?.error instanceof Refusal) return EXIT.refused;
+    if (entry.outcome === 'flagged') return EXIT.waiting;
     return entry.outcome === 'approved' ? EXIT.done : EXIT.failed;
   });
 }

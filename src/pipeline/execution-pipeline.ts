@@ -1,4 +1,4 @@
-import { humanInterruptGate, type InterruptResult } from '../gates/interrupt.ts';
+import { humanInterruptGate } from '../gates/interrupt.ts';
 import { type VerifyCommands, type VerifyGateResult, verifyAndClean } from '../gates/verify.ts';
 import { messageOf, Refusal } from '../host/errors.ts';
 import { openRepository } from '../host/git/repository.ts';
@@ -9,7 +9,7 @@ import type { Sandbox } from '../host/sandbox/sandbox.ts';
 import { requireSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { awaitAgent, borrowSignals } from './borrow-signals.ts';
-import { type PipelineEnded, PipelineRecord, type Progress } from './record.ts';
+import { type Approval, type PipelineEnded, PipelineRecord, type Progress } from './record.ts';
 import { requireValidSpec } from './spec.ts';
 import { approvalSummary, withRepoMap } from './words.ts';
 
@@ -80,7 +80,7 @@ interface Execution extends Pick<PipelineSpec, 'taskName' | 'agentPrompt' | 'rep
   secrets: Secrets;
   signal: AbortSignal;
   agent(worktree: TaskWorktree, prompt: string): Promise<string>;
-  ask(summary: string): Promise<InterruptResult>;
+  ask(summary: string, work: { origin: string; commit: string }): Promise<Approval>;
   spentUsd?(): number;
 }
 
@@ -109,12 +109,14 @@ export async function executePipeline(task: Execution): Promise<Progress & { ent
     done.verify = await verifyAndClean(manager, worktree, task.gates, { signal, timeoutMs: task.gateTimeoutMs });
     done.removal = done.verify.removal;
     // 6. Ask a person.
-    if (done.verify.passed) done.approval = await task.ask(approvalSummary(place, done.verify));
+    if (done.verify.passed)
+      done.approval = await task.ask(approvalSummary(place, done.verify), { ...place, ...done.verify });
   } catch (error) {
     done.thrown = { error: signal.aborted ? signal.reason : error };
   }
-  // 7. Anything but an allow wipes the worktree.
-  if (done.approval?.verdict !== 'allow') done.removal ??= await wipe(manager, worktree);
+  // 7. Anything but an allow wipes the worktree, unless a person has yet to answer.
+  if (done.approval?.verdict !== 'allow' && done.approval?.verdict !== 'flagged')
+    done.removal ??= await wipe(manager, worktree);
   // 8. Record the outcome.
   const entry = record.end(done, { durationMs: Math.round(performance.now() - began), usd: task.spentUsd?.() });
   return { ...done, entry };

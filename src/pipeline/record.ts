@@ -11,15 +11,18 @@ import { lastChars, oneLine } from '../host/text/text.ts';
 import type { Stamp } from '../ledger/entry.ts';
 import { FlatLedger } from '../ledger/flat-ledger.ts';
 
-const OUTCOME_OF = { allow: 'approved', deny: 'denied', skip: 'skipped', quit: 'quit' } as const;
+const OUTCOME_OF = { allow: 'approved', deny: 'denied', skip: 'skipped', quit: 'quit', flagged: 'flagged' } as const;
 const KEPT_CHARS = 1500;
+
+/** @internal `flagged`: the proof wants a person, and none was there to ask. */
+export type Approval = InterruptResult | { verdict: 'flagged'; answered: false };
 
 /** @internal What is known of a call so far. */
 export interface Progress {
   /** What the agent returned. */
   reply?: string;
   verify?: VerifyAndCleanResult;
-  approval?: InterruptResult;
+  approval?: Approval;
   removal?: Removal;
   thrown?: { error: unknown };
 }
@@ -29,7 +32,7 @@ export type PipelineEnded = Stamp & {
   run: string;
   type: 'pipeline.ended';
   taskName: string;
-  outcome: 'approved' | 'denied' | 'skipped' | 'quit' | 'failed' | 'error' | 'interrupted';
+  outcome: 'approved' | 'denied' | 'skipped' | 'quit' | 'flagged' | 'failed' | 'error' | 'interrupted';
   /** Whether a person gave the verdict; absent when the gate was not reached. */
   answered?: boolean;
   /** The commit that the gates ran on. */

@@ -118,8 +118,8 @@ test.for([
     edit('lib/price.js', 's/exports.price/exports.units/') + edit('test/price.test.js', 's/).price(/).units(/');
   const plan = p.plan.replace('files: [lib/fee1.js]', 'revises: [test/price.test.js]');
   const w = await scripted(p, { 'task:t1': rename + done() }, { [PLAN]: plan });
-  const out = flags.length > 0 ? await flagged(w, flags) : (await lands(w), (await w.cplat('review')).out);
-  expect(out).toContain('prices are in units');
+  await (flags.length > 0 ? flagged(w, flags) : lands(w));
+  expect((await w.cplat('review')).out).toContain('prices are in units');
 });
 
 test('`revises` cannot be added once the plan is frozen', async () => {

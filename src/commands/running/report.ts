@@ -5,7 +5,7 @@ import { dollars, duration, indent, plural, shellQuote } from '../../host/text/t
 import type { PipelineEnded } from '../../pipeline/record.ts';
 import type { Screen } from '../shipping/screen.ts';
 
-const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved'>, string> = {
+const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved' | 'flagged'>, string> = {
   failed: 'Failed its gates',
   denied: 'Denied',
   skipped: 'Skipped',
@@ -14,13 +14,15 @@ const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved'>, string> =
   interrupted: 'Interrupted',
 };
 
+export const isKept = ({ outcome }: PipelineEnded): boolean => outcome === 'approved' || outcome === 'flagged';
+
 /** Undefined when there is nothing to merge. `switchTo` is the base, where that is not the branch checked out. */
 export function mergeCommand(
   entry: PipelineEnded,
   work: CommittedWork | undefined,
   switchTo: string | undefined,
 ): string | undefined {
-  if (entry.outcome !== 'approved' || !work?.changed.length) return undefined;
+  if (!isKept(entry) || !work?.changed.length) return undefined;
   return `${switchTo ? `git switch ${shellQuote(switchTo)} && ` : ''}git merge --no-edit ${entry.branch}`;
 }
 
@@ -41,7 +43,9 @@ export function report(
   const { outcome, worktree, ref, reason, message, usd = 0 } = entry;
   const cost = `${duration(entry.durationMs)}, ${dollars(usd)}`;
   if (message) screen.line(`${indent(message)}\n`);
-  if (outcome !== 'approved') screen.line(`${HEADLINES[outcome]} (${cost}).`, ['red', '✗']);
+  if (outcome === 'flagged')
+    screen.line(`Not proved: read the report above before you merge (${cost}).`, ['yellow', '!']);
+  else if (outcome !== 'approved') screen.line(`${HEADLINES[outcome]} (${cost}).`, ['red', '✗']);
   else if (!merge) screen.line(`The session changed nothing, so there is nothing to merge (${cost}).`, ['yellow', '!']);
   else {
     const proof = entry.gates?.length ? `${entry.gates.map(({ name }) => name).join(', ')} passed` : 'no gates to run';

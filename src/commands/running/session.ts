@@ -40,6 +40,7 @@ function guidanceFor({ gates }: Config): string {
     'You are working unattended on one task, in a git worktree of its own. Nobody will answer a question: decide for yourself, and go on.',
     '- Stay in this worktree and on its branch. Do not push. Whatever you leave here is committed for you, so remove scratch files.',
     '- There is one attempt: if a gate fails when you stop, the work is set aside. Run the gates first, and never weaken a test to pass them.',
+    '- Add a test, with more than one example, for what you change: cplat breaks your code in small ways to see that a test notices.',
     `The project's gates:\n${describeGates({ ...gates })}`,
   ].join('\n');
 }
