@@ -1,6 +1,7 @@
 // Ships a small change in projects of several kinds, with their real toolchains and no cplat.yaml. Only the model is
 // scripted. A case fails if the run needs a person or a second session, or lands a file that is not part of the change.
-import { deepEqual, equal } from 'node:assert/strict';
+import { deepEqual, equal, ok } from 'node:assert/strict';
+import { proofSchema } from '../src/proof/proof.ts';
 import { bash, textIn } from '../test/support/model.ts';
 import { type Agent, openRig } from '../test/support/rig.ts';
 import { commit, write } from '../test/support/shop.ts';
@@ -12,7 +13,7 @@ import { elixir } from './projects/elixir.ts';
 import { maven } from './projects/java.ts';
 import { pnpm, typescript } from './projects/node.ts';
 import { phpunit } from './projects/php.ts';
-import { python, pythonRequirements } from './projects/python.ts';
+import { python, pythonInstalled, pythonRequirements } from './projects/python.ts';
 import { minitest, rspec } from './projects/ruby.ts';
 
 const DIR = 'docs/specs/900-change';
@@ -50,7 +51,15 @@ async function ship(project: Project) {
       setup?: string;
       gates: Record<string, string>;
     };
-    return Object.entries({ setup, ...gates })
+    const { evidence, criteria, mutants } = proofSchema.parse(JSON.parse(rig.sh('cat .git/cplat/runs/*/proof.json')));
+    equal(evidence, project.evidence ?? 'tests');
+    ok(
+      criteria.every(({ proved }) => proved),
+      out,
+    );
+    const killed = mutants.filter(({ status }) => status === 'killed');
+    const proof = `by ${evidence}, with ${killed.length} of ${mutants.length} mutants killed`;
+    return Object.entries({ setup, ...gates, proof })
       .flatMap(([name, command]) => (command ? `\n    ${name}: ${command}` : []))
       .join('');
   } catch (error) {
@@ -65,6 +74,7 @@ const usual = {
   pnpm: () => ship(pnpm()),
   python: () => ship(python()),
   'python-requirements': () => ship(pythonRequirements()),
+  'python-installed': () => ship(pythonInstalled()),
   cargo: () => ship(cargo()),
   maven: () => ship(maven()),
   rspec: () => ship(rspec()),

@@ -17,6 +17,8 @@ export interface Project {
   check: string;
   redTests: string;
   task: string;
+  /** For a runner whose tests cplat cannot name. */
+  evidence?: 'exit-code';
   /** The files that must land, and no others. */
   changes: string[];
 }

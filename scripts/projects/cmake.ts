@@ -19,6 +19,7 @@ export const cmake = (): Project => ({
     'tests/CMakeLists.txt': added('tax'),
     'tests/tax_test.cc': test('tax', 'A fifth', 20),
   },
+  evidence: 'exit-code',
   wish: '`gross` adds the tax.',
   check: 'ctest --test-dir build --no-tests=error -R gross',
   redTests:

@@ -59,3 +59,24 @@ export const pythonRequirements = (): Project => ({
 python -m unittest discover -s tests\n`,
   changes: ['tests/test_gross.py', 'till.py'],
 });
+
+/** Its package lies where only an install finds it, and reads its own version. Debian's wheels stand in for PyPI. */
+export const pythonInstalled = (): Project => {
+  const { programs, env } = machine();
+  return {
+    programs,
+    env: { ...env, PIP_FIND_LINKS: '/usr/share/python-wheels' },
+    files: {
+      'pyproject.toml':
+        '[project]\nname = "till"\nversion = "1.0"\n\n[tool.setuptools]\npackage-dir = { "" = "lib" }\n',
+      'lib/till.py':
+        'from importlib.metadata import version\n\nVERSION = version("till")\n\n\ndef tax(cents):\n    return cents // 5\n',
+      'tests/test_tax.py': unittest('tax', 'A fifth', 'tax(100)', 20),
+    },
+    wish: '`gross` adds the tax.',
+    check: 'python -m unittest tests/test_gross.py',
+    redTests: write('tests/test_gross.py', unittest('gross', 'AC-900.1', 'gross(100)', 120)),
+    task: `printf '\\n\\ndef gross(cents):\\n    return cents + tax(cents)\\n' >> lib/till.py\n`,
+    changes: ['lib/till.py', 'tests/test_gross.py'],
+  };
+};

@@ -5,7 +5,9 @@ import { readLines } from './formats/lines.ts';
 import { bunHook, cargoHook, goHook } from './hooks/commands.ts';
 import type { Hook, HookRequest } from './hooks/hook.ts';
 import { nodeHook } from './hooks/node.ts';
+import { phpHook } from './hooks/php.ts';
 import { pythonHook } from './hooks/python.ts';
+import { rubyHook } from './hooks/ruby.ts';
 import type { Report } from './results.ts';
 import type { Sources } from './sources.ts';
 
@@ -36,6 +38,9 @@ export const RUNNERS: Runner[] = [
   { name: 'bun', hook: bunHook, read: readJunit },
   { name: 'pytest', hook: pythonHook, read: readLines },
   { name: 'unittest', hook: pythonHook, read: readLines },
+  { name: 'rspec', hook: rubyHook, read: readLines },
+  { name: 'minitest', hook: rubyHook, read: readLines },
+  { name: 'phpunit', hook: phpHook, read: readJunit },
   { name: 'go', hook: goHook, read: readGo },
   { name: 'cargo', hook: cargoHook, read: readCargo },
   {
