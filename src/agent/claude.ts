@@ -1,6 +1,6 @@
+import { LONGEST_TIMER_MS } from '../host/process/clock.ts';
 import { COPIES_OF_TEXT, countAsGarbage } from '../host/process/garbage.ts';
 import { type Job, startJob } from '../host/process/job.ts';
-import { LONGEST_TIMER_MS } from '../host/process/run.ts';
 import { Tail } from '../host/process/tail.ts';
 import type { Ending } from '../ledger/run-events.ts';
 import type { AgentOutcome, AgentRequest } from './agent.ts';

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '../host/process/run.ts';
+import { afterAwake } from '../host/process/clock.ts';
 import type { Ending } from '../ledger/run-events.ts';
 import type { AgentRequest } from './agent.ts';
 
@@ -13,25 +13,26 @@ export function watchDeadlines(
   { config, limits, signal, hooks }: AgentRequest,
   cut: (ending: Ending) => void,
 ): Deadlines {
-  const expire = (ending: Ending): unknown =>
-    ending === 'silent' && hooks?.isBusy() ? silence.refresh() : cut(ending);
-  const after = (ms: number, ending: Ending): NodeJS.Timeout =>
-    setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS), ending);
   const interrupt = (): void => cut('interrupted');
-  const minutes = after(Math.ceil(limits.ms ?? LONGEST_TIMER_MS) + 1, 'budget');
-  let silence = after(config.agent.idleTimeoutMs, 'silent');
+  const cancelMinutes = afterAwake(limits.ms ?? Infinity, () => cut('budget'));
+  let cancelSilence: (() => void) | undefined;
   let cleared = false;
+  function heard(atLeastMs = 0): void {
+    cancelSilence?.();
+    if (cleared) return;
+    cancelSilence = afterAwake(Math.max(config.agent.idleTimeoutMs, atLeastMs), () =>
+      hooks?.isBusy() ? heard() : cut('silent'),
+    );
+  }
+  heard();
   signal.addEventListener('abort', interrupt);
   if (signal.aborted) queueMicrotask(interrupt);
   return {
-    heard(atLeastMs = 0) {
-      clearTimeout(silence);
-      if (!cleared) silence = after(Math.max(config.agent.idleTimeoutMs, atLeastMs), 'silent');
-    },
+    heard,
     clear() {
       cleared = true;
-      clearTimeout(minutes);
-      clearTimeout(silence);
+      cancelMinutes();
+      cancelSilence?.();
       signal.removeEventListener('abort', interrupt);
     },
   };

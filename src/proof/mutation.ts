@@ -1,3 +1,4 @@
+import { awakeMs } from '../host/process/clock.ts';
 import { plural } from '../host/text/text.ts';
 import { type Candidate, findCandidates, nameOf } from './changed-code.ts';
 import type { Finding } from './findings.ts';
@@ -102,8 +103,8 @@ async function run(subject: Subject, { gate, checks, written, own }: Suites, tri
 
   const work = async (lane: Lane): Promise<void> => {
     await lane.control(first.suite);
-    deadline = Math.min(deadline, performance.now() + Math.max(LEAST_BUDGET_MS, gate?.durationMs ?? 0));
-    for (let next = queue.shift(); next && performance.now() < deadline; next = queue.shift()) {
+    deadline = Math.min(deadline, awakeMs() + Math.max(LEAST_BUDGET_MS, gate?.durationMs ?? 0));
+    for (let next = queue.shift(); next && awakeMs() < deadline; next = queue.shift()) {
       const { trial, suite } = next;
       const { file, line } = trial.mutant;
       subject.onProgress?.(`${trial.fate ? 'survivor' : `mutant ${++started} of ${total}`}: ${file}:${line}`);

@@ -1,3 +1,4 @@
+import { afterAwake, awakeMs } from './clock.ts';
 import { countAsGarbage } from './garbage.ts';
 import { type JobOptions, startJob } from './job.ts';
 import { Tail } from './tail.ts';
@@ -26,13 +27,11 @@ export interface CommandResult {
 }
 
 const OUTPUT_BYTES = 64 * 1024;
-/** setTimeout fires at once for anything longer. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function runCommand(command: Command, options: RunOptions): Promise<CommandResult> {
-  const { input, signal, timeoutMs = LONGEST_TIMER_MS } = options;
+  const { input, signal, timeoutMs = Infinity } = options;
   signal?.throwIfAborted();
-  const started = performance.now();
+  const started = awakeMs();
   const argv = typeof command === 'string' ? ['/bin/sh', '-c', '--', command] : command;
   const job = startJob(argv, { ...options, stdin: input === undefined ? 'ignore' : 'pipe' });
   job.stdin?.end(input);
@@ -48,16 +47,13 @@ export async function runCommand(command: Command, options: RunOptions): Promise
   job.stderr.on('data', keep);
 
   let timedOut = false;
-  const timer = setTimeout(
-    () => {
-      timedOut = true;
-      void job.end();
-    },
-    Math.min(timeoutMs, LONGEST_TIMER_MS),
-  );
+  const cancelTimeout = afterAwake(timeoutMs, () => {
+    timedOut = true;
+    void job.end();
+  });
   signal?.addEventListener('abort', job.end);
   const { exitCode, startError } = await job.exit;
-  clearTimeout(timer);
+  cancelTimeout();
   signal?.removeEventListener('abort', job.end);
   signal?.throwIfAborted();
 
@@ -67,6 +63,6 @@ export async function runCommand(command: Command, options: RunOptions): Promise
     timedOut,
     output: startError ?? tail.text(),
     stdout: Buffer.concat(stdout).toString(),
-    durationMs: Math.round(performance.now() - started),
+    durationMs: Math.round(awakeMs() - started),
   };
 }

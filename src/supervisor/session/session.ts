@@ -5,6 +5,7 @@ import { Transcript } from '../../agent/transcript.ts';
 import { GateRunner } from '../../gates/runner.ts';
 import { modelChoice } from '../../host/config/per-unit.ts';
 import type { Commit } from '../../host/git/objects.ts';
+import { awakeMs } from '../../host/process/clock.ts';
 import { describeFailure, type StepResult } from '../../host/process/step.ts';
 import type { Budget } from '../../ledger/run-events.ts';
 import { kindOf } from '../../units/unit.ts';
@@ -36,8 +37,8 @@ export async function workOnUnit(run: Run, assignment: Assignment & { budget: Bu
 
   const session = randomUUID();
   const transcript = new Transcript(journal.store.transcriptPath(history.id, session), journal.secrets);
-  const began = performance.now();
-  const elapsed = (): number => Math.ceil(performance.now() - began);
+  const began = awakeMs();
+  const elapsed = (): number => Math.ceil(awakeMs() - began);
   const live = { unit, session, activity: 'starting', usd: 0 };
   let recordedUsd = 0;
   const onProgress = (progress: { activity?: string; usd?: number }): void => {
