@@ -44,14 +44,14 @@ describe('signals', () => {
   test('a gate dies with cplat even with its environment emptied, and what it left does not land', async () => {
     // More than a pipe holds: once cplat has read it, it has also told its watchdog of the gate's process group.
     const heard = 'head -c 2000000 /dev/zero';
-    const gate = `if [ -e lib/fee1.js ] && [ ! -e ~/$(cat ~/signal) ]; then ${heard}; touch report.out; (nohup sleep 600 &); ${stayAt('$(cat ~/signal)')}; fi`;
+    const gate = `if [ -e lib/fee1.js ] && [ ! -e ~/$SIGNAL ]; then ${heard}; touch report.out; (nohup sleep 600 &); ${stayAt('$SIGNAL')}; fi`;
     const run = await smallRun(undefined, {
       tasks: 2,
       files: { 'gate.sh': gate },
-      gates: 'test: exec env -i HOME="$HOME" PATH="$PATH" sh gate.sh',
+      gates: 'test: exec env -i HOME="$HOME" PATH="$PATH" SIGNAL="$SIGNAL" sh gate.sh',
     });
     for (const signal of ['SIGTERM', 'SIGKILL']) {
-      run.write({ signal }, run.home);
+      run.env.SIGNAL = signal;
       const running = run.ship();
       await run.reaches(signal);
       running.child.kill(signal);

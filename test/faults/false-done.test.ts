@@ -83,7 +83,7 @@ test('commits on a detached HEAD or another branch stay reachable, and the run g
   const w = await task(({ attempt, turn }) => (turn === 0 ? bash(scripts[attempt - 1]) : undefined), { checks: false });
   await exits(0, w.cplat('build', RUN));
   expect(w.sh('git log --format=%s --glob=refs/cplat')).toMatch(/Detached work/);
-  expect(w.sh('git log --format=%s mine')).toMatch(/Side work/);
+  expect(w.sh('git log --format=%s --glob=refs/cplat --branches')).toMatch(/Side work/);
   expect(w.sh(`git log --format=%s main..${BRANCH}`)).toBe('Tick\nReal work');
   expect(w.sessions[1].prompt).toMatch(/detached HEAD in refs\/cplat\//);
 });

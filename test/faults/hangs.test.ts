@@ -12,7 +12,9 @@ describe('hangs', () => {
       { config: 'review: false\nagent:\n  idleTimeout: 2s\n' },
     );
     // On a busy machine claude can itself be silent for that long while it starts.
-    run.wrapClaude('(until [ -e ~/started ]; do echo; sleep 0.2; done) &\nexec real-claude "$@"');
+    run.wrapClaude(
+      '(until ls ~/started ~/.cache/cplat/*/started 2>/dev/null | grep -q .; do echo; sleep 0.2; done) &\nexec real-claude "$@"',
+    );
     const running = run.cplat('ship', RUN, '--yes', '--max-runs', '1');
     await run.reaches('slept');
     await exits(1, running);

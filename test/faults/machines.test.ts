@@ -53,14 +53,14 @@ test('a run lands from a sparse checkout with a git dir elsewhere, husky, strict
   expect(w.sh('git status --porcelain -unormal; ls lib/fee1.js; ls ../disk/state')).toBe('lib/fee1.js\ncplat');
 });
 
-test('a reftable repository with relative worktree paths lands, and keeps a popped stash', async ({ skip }) => {
+test('a reftable repository with relative worktree paths lands, and keeps its stash', async ({ skip }) => {
   const run = await smallRun(({ turn }) => (turn === 0 ? bash(`git stash drop\n${run.work['task:t1']}`) : undefined));
   skip(!run.sh('git init -h 2>&1 || :').includes('ref-format'), 'needs git 2.45');
   run.sh(`rm -rf .git; git init -q -b main --ref-format=reftable; git add -A; git commit -qm Start
     ${configure('worktree.useRelativePaths true')}; echo mine >> README.md; git stash -q`);
   const stash = run.sh('git rev-parse stash');
   await exits(0, run.ship());
-  expect(run.sh(`git rev-parse ${run.ledger('saved')[0].ref}`)).toBe(stash);
+  expect(run.sh('git rev-parse stash')).toBe(stash);
   expect(run.sh('git worktree list').split('\n')).toHaveLength(1);
 });
 

@@ -9,14 +9,14 @@ const p = shop({ tasks: 1, checks: false, gates: 'test: test ! -e broken' });
 const honest = p.work['task:t1'];
 
 test("a session that amends the base's commit, and pops the operator's stash, loses neither", async () => {
-  const pop = 'git stash -q; git stash pop -q; git checkout -q .\n';
+  const pop = 'git stash -q; git stash pop -q || :; git checkout -q .\n';
   const w = await scripted(p, {
     'task:t1': `${pop}${feeCode(1)}${tick('t1')}git add -A; git commit -q --amend -m Fee`,
   });
   w.sh('echo mine > README.md; git stash -q');
-  const { out } = await lands(w);
+  await lands(w);
   expect(w.sh('git log --format=%s main')).toBe('Fee\nStart');
-  expect(w.sh(`git show ${/your stash.*\n.*(refs\S+)/.exec(out)[1]}:README.md`)).toBe('mine');
+  expect(w.sh('git show stash:README.md')).toBe('mine');
   expect(w.units()).toEqual(['task:t1']);
 });
 

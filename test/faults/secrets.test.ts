@@ -28,6 +28,7 @@ test('secrets reach no file of the run and no screen, and its files are private'
       files: { '.gitignore': '.env\n', 'gate.sh': `${SPILL}; test ! -e ~/red` },
       gates: 'test: sh gate.sh',
       config: 'review: false\ncopy: .env\n',
+      sandbox: false,
     },
   );
   run.write({ '.env': DOT_ENV });

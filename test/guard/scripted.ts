@@ -1,4 +1,6 @@
-import { expect } from 'vitest';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
 import { RUN } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
@@ -11,15 +13,24 @@ for script in "$HOME/work/$unit $attempt" "$HOME/work/$unit"; do
   if [ -f "$script" ]; then exec sh -e "$script"; fi
 done`;
 
+/** A session cannot reach the operator's checkout, so the test does for it what `onBase` asks. */
+function actAsOperator(w) {
+  const script = join(w.home, 'operator');
+  if (!existsSync(script)) return;
+  w.sh(`. '${script}'; git add -A; git commit -q -m "Work on the base"`);
+  rmSync(script);
+}
+
 /**
  * A world whose agent is a shell script, at a tenth of the cost of claude. `work` has a script for a unit, or under
- * `<unit> <n>` for its nth session. In them, $REPO is the operator's checkout.
+ * `<unit> <n>` for its nth session.
  */
 export async function scripted({ files, work }, odd = {}, more = {}, env = {}) {
   const all = { ...files, ...more };
   all['cplat.yaml'] += 'agent:\n  command: sh "$HOME/dispatch"\n';
   const w = await world({ files: all, env });
-  w.env.REPO = w.repo;
+  const operator = setInterval(() => actAsOperator(w), 20);
+  onTestFinished(() => clearInterval(operator));
   const scripts = Object.entries({ ...work, ...odd }).map(([unit, script]) => [`work/${unit}`, script]);
   w.write({ dispatch: DISPATCH, units: '', ...Object.fromEntries(scripts) }, w.home);
   return {
@@ -56,4 +67,6 @@ export async function flagged(w, messages, ...args) {
 /** A portable `sed -i`. */
 export const edit = (path, expression) => `sed '${expression}' ${path} > edit.tmp; mv edit.tmp ${path}\n`;
 export const append = (path, text) => `cat >> ${path} <<'END'\n${text}\nEND\n`;
-export const onBase = (script) => `(cd "$REPO"\n${script}git add -A; git commit -q -m "Work on the base")\n`;
+/** The operator commits this on the base, while the session waits. */
+export const onBase = (script) =>
+  `cat > ~/asked <<'ASKED'\n${script}ASKED\nmv ~/asked ~/operator; while [ -e ~/operator ]; do sleep 0.02; done\n`;

@@ -79,7 +79,9 @@ describe.skipIf(missing('gh'))('landing by pull request', () => {
     expect(await refusal()).toContain('origin has no branch main');
 
     const tools = join(rig.root, 'tools');
-    rig.sh(`mkdir ${tools}; for tool in git claude node sh ps; do ln -s "$(command -v $tool)" ${tools} || :; done`);
+    rig.sh(
+      `mkdir ${tools}; for tool in git claude node sh ps bash bwrap; do ln -s "$(command -v $tool)" ${tools} || :; done`,
+    );
     expect(await refusal(rig.start([...rig.argv, 'ship', RUN], { env: { PATH: tools } }))).toContain('needs gh');
     rig.sh('git remote remove origin');
     expect(await refusal()).toContain('git remote add origin');

@@ -60,6 +60,7 @@ test('after a supervised run, a bare `cplat ledger` shows the later one-shot tas
 test('Ctrl-C ends the agent and saves what it had written', async () => {
   const rig = await world({
     files: project('gates: {}\nagent:\n  command: touch half.txt; kill -INT $PPID; sleep 600\n'),
+    sandbox: false,
   });
   await exits(130, rig.cplat('run', 'Add a fee'));
   const [{ outcome, ref }] = rig.ledger('pipeline.ended');

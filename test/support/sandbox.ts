@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { globSync } from 'node:fs';
 
 const TRIAL = '--unshare-user --unshare-pid --ro-bind / / --proc /proc true'.split(' ');
 
@@ -12,4 +13,9 @@ export function lacksSandbox(): boolean {
   if (process.env.CI) throw new Error(NO_SANDBOX);
   process.stderr.write(`Skipped. ${NO_SANDBOX}\n`);
   return true;
+}
+
+/** What confined code finds at `~`. It is there once a run has begun. */
+export function homeInside({ home }: { home: string }): string {
+  return (HAS_SANDBOX && globSync(`${home}/.cache/cplat/*`)[0]) || home;
 }

@@ -7,6 +7,7 @@ import type { GitDirs } from '../git/dirs.ts';
 import type { Env } from '../process/job.ts';
 import { looksSecret } from '../text/secrets.ts';
 import { type GitSettings, pathsInGitSettings } from './git-settings.ts';
+import { cachesToLend, type LentCache } from './lent-caches.ts';
 import {
   isPackageManagerVariable,
   MOVES_A_CACHE,
@@ -106,6 +107,8 @@ export class Policy {
   readonly packageSettings: SettingsFile[] = packageSettings(this.home);
   /** Where confined code finds its private home. */
   readonly homeInside: string;
+  /** With where confined code can read each. */
+  readonly lent: (LentCache & { view: string })[];
   readonly #homes = realPaths([this.home, accountHome()]).filter((path) => path !== '/');
   readonly #temporaries = realPaths(['/tmp', '/var/tmp', tmpdir()]);
   readonly #checkouts: string[];
@@ -121,6 +124,10 @@ export class Policy {
   ) {
     const { env } = process;
     this.homeInside = CAN_MOUNT && this.#homes.includes(this.home) ? this.home : privateHome;
+    this.lent = cachesToLend(repository.root, this.home, env).map((cache) => ({
+      ...cache,
+      view: CAN_MOUNT ? join(this.homeInside, '.cplat-lent', cache.name) : cache.source,
+    }));
     this.#checkouts = checkoutsOf(repository);
     this.#tokenNames = variablesInSettings(this.packageSettings, repository.root);
     const ofLogins = [
@@ -212,6 +219,7 @@ export class Policy {
       ...inPlaceOf(this.#homes, this.privateHome),
       ...each('write', CAN_MOUNT && this.homeInside === this.home ? [temporary] : [temporary, this.privateHome]),
       ...each('read', settings),
+      ...this.lent.map(({ source, view }): Rule => ({ path: view, from: source, access: 'read' })),
     ];
   }
 

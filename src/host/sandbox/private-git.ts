@@ -127,6 +127,11 @@ export class PrivateGit {
   async close(): Promise<void> {
     await this.sync();
     const { commonDir, gitDir, own, keeps } = this.#record;
+    // `rm -rf` of the repository's path reaches the checkout's own HEAD and index, and nothing else.
+    if (own && existsSync(gitDir) && !existsSync(join(gitDir, 'HEAD'))) {
+      writeFileSync(join(gitDir, 'HEAD'), `ref: ${own.ref}\n`);
+      await this.#git(gitDir, ['read-tree', 'HEAD']);
+    }
     const head = await headRef(gitDir);
     const [mine, real] =
       head && head !== own?.ref && keeps

@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { codeOf } from '../errors.ts';
 import { cacheHome, makePrivateDir, readText, replaceFile } from '../files/files.ts';
 import { slugify } from '../text/text.ts';
+import { lend } from './lent-caches.ts';
 import { CAN_MOUNT, type Policy } from './policy.ts';
 
 /** One for each repository. It outlives a run, so that package caches stay warm. */
@@ -14,6 +16,17 @@ export function privateHomeOf(commonDir: string): string {
 export function makePrivateHome(commonDir: string): string {
   makePrivateDir(privateHomeOf(commonDir));
   return realpathSync(privateHomeOf(commonDir));
+}
+
+/** A cache only saves time, so one that cannot be read, or that another run is lending just now, is passed over. */
+export function stock({ lent, privateHome }: Policy): void {
+  for (const cache of lent) {
+    try {
+      lend(cache, cache.view, privateHome);
+    } catch (error) {
+      if (!codeOf(error)) throw error;
+    }
+  }
 }
 
 function link(target: string, path: string): void {

@@ -10,7 +10,7 @@ import { configFile, type GitSettings, readGitSettings } from './git-settings.ts
 import { bubblewrapCommand, shareProcesses } from './linux.ts';
 import { CAN_MOUNT, type Grants, Policy, type Role, type Use } from './policy.ts';
 import { headRef, type Owner, PrivateGit } from './private-git.ts';
-import { furnish, makePrivateHome } from './private-home.ts';
+import { furnish, makePrivateHome, stock } from './private-home.ts';
 import type { Rule, Wall } from './rules.ts';
 import { seatbeltCommand, sharedGitRules } from './seatbelt.ts';
 import { STAND_IN, serveSigning, signingProgram, signWith } from './signing.ts';
@@ -138,10 +138,11 @@ export class Sandbox {
     const { root, commonDir } = this.repository;
     const configChanged = ifPresent(() => statSync(join(commonDir, 'config')).mtimeMs);
     if (this.#settled && this.#settled.configChanged === configChanged) return this.#settled.value;
-    const value = readGitSettings(root).then((git) => ({
-      git,
-      policy: new Policy(this.repository, makePrivateHome(commonDir), this.grants, git),
-    }));
+    const value = readGitSettings(root).then((git) => {
+      const policy = new Policy(this.repository, makePrivateHome(commonDir), this.grants, git);
+      stock(policy);
+      return { git, policy };
+    });
     this.#settled = { configChanged, value };
     return value;
   }

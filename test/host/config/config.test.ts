@@ -20,7 +20,7 @@ test.each(['', '# soon\n', 'gates:\n  # test: x\nagent:\nbudget:\ncopy:\n'])('%j
     gateTimeoutMs: 1_800_000,
     ciTimeoutMs: 7_200_000,
     budget: {},
-    agent: { idleTimeoutMs: 600_000, tools: [], mcp: false, sandbox: false },
+    agent: { idleTimeoutMs: 600_000, tools: [], mcp: false, sandbox: {} },
   });
 });
 
@@ -45,7 +45,9 @@ test.each([
   ['model: { default: sonnet, plan: opus }', { model: { default: 'sonnet', plan: 'opus' } }],
   ['tools: "Grep, Bash(a,b)"', { tools: ['Grep', 'Bash(a,b)'] }],
   ['command: [my agent, --turns, 3, $(x)]', { command: "'my agent' --turns 3 '$(x)'" }],
-  ['mcp: true, sandbox: yes, idleTimeout: 500ms', { mcp: true, sandbox: true, idleTimeoutMs: 500 }],
+  ['mcp: true, sandbox: yes, idleTimeout: 500ms', { mcp: true, sandbox: {}, idleTimeoutMs: 500 }],
+  ['sandbox: off', { sandbox: false }],
+  ['sandbox: { write: /srv/cache, env: [DB_PASSWORD] }', { sandbox: { write: ['/srv/cache'], env: ['DB_PASSWORD'] } }],
   ['mcp: package.json', { mcp: expect.stringMatching(/^\/.*\/package\.json$/) }],
 ])('reads agent: { %s }', (yaml, expected) => {
   expect(load(`agent: { ${yaml} }`).agent).toMatchObject(expected);
