@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { codeOnly, endOfBrackets, languageOf, rewriteLiterals, unformatted } from './lexer.ts';
+import { codeOnly, endOfBrackets, isScript, rewriteLiterals, unformatted } from './lexer.ts';
 
 /** One side of a file. */
 export interface Version {
@@ -23,14 +23,13 @@ function significantLines(text: string): string[] {
 
 /** What a file says, without its layout and comments. One that does not parse says its text. */
 export function contentOf({ path, text }: Version): unknown {
-  const language = languageOf(path);
   try {
-    if (language === 'js') return unformatted(text, language);
-    if (language) return rewriteLiterals(text, language, (part, isComment) => (isComment ? '' : part)).match(/.*\S/g);
+    if (isScript(path)) return unformatted(text);
+    if (path.endsWith('.py')) return text.split('\n').filter((line) => !/^\s*(#|$)/.test(line));
     if (path.endsWith('.toml')) return parseToml(text);
     if (/\.ya?ml$/.test(path)) return parseYaml(text, { logLevel: 'error' }) ?? {};
     if (!/\.jsonc?$/.test(path) && !text.startsWith('{')) return significantLines(text);
-    const bare = rewriteLiterals(text, 'js', (part, isComment) => (isComment ? '' : part.replaceAll(',', '\\u002c')));
+    const bare = rewriteLiterals(text, (part, isComment) => (isComment ? '' : part.replaceAll(',', '\\u002c')));
     return JSON.parse(bare.replace(/,(?=\s*[\]}])/g, '').trim() || '{}');
   } catch {
     return text;
@@ -84,9 +83,9 @@ function lines(start: RegExp): Watcher {
 
 /** vite.config also holds the application's plugins and aliases. */
 const viteTestBlock = differsIn(({ text }) => {
-  const code = codeOnly(text, 'js');
+  const code = codeOnly(text);
   const { index, 0: found = '' } = /\btest\s*:\s*\S/.exec(code) ?? {};
-  return index === undefined ? '' : unformatted(text.slice(index, endOfBrackets(code, index + found.length - 1)), 'js');
+  return index === undefined ? '' : unformatted(text.slice(index, endOfBrackets(code, index + found.length - 1)));
 });
 
 /** `paths`, `types` and `lib` name dependencies. */

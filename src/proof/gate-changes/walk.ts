@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import { MAKEFILES, parseMakefile } from '../../host/config/makefile.ts';
 import { type PackageJson, packageJsonSchema } from '../../host/config/package-json.ts';
 import { fromFirstOperand, optionValues, simpleCommands } from '../../host/text/shell-commands.ts';
-import { languageOf } from './lexer.ts';
+import { languageOf } from '../syntax/languages.ts';
 import { makeReach } from './make-reach.ts';
 import {
   anyChange,
