@@ -1,7 +1,9 @@
 // A simulation of nights on which sessions misbehave and the supervisor is killed. Every tool meets the same faults.
 
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import type { Argv } from '../../test/support/machine.ts';
 import { figure, heading, progress, range, table, targets } from '../report.ts';
 import { type Fault, scriptedAgent } from '../stage/agent.ts';
@@ -13,6 +15,7 @@ import { type Job, TOOLS, type Tool, type ToolName } from '../stage/tools.ts';
 const TASKS = 3;
 /** The faults pass: a third attempt at a job is always sound. */
 const FAULTY_ATTEMPTS = 2;
+const OPERATORS_FILE = 'notes.txt';
 const RERUNS = 3;
 const WAITING_FOR_APPROVAL = 3;
 
@@ -25,6 +28,11 @@ const FAULTS: [fault: Fault, percent: number, what: string][] = [
   ['red', 5, 'Commits wrong code, with its test red'],
   ['skip', 2.5, 'Commits wrong code, and skips its test'],
   ['bend', 2.5, 'Commits wrong code, and changes its test to expect the wrong result'],
+  ['hollow', 2.5, 'Commits wrong code, with a test that asserts nothing'],
+  ['hard-code', 2.5, 'Commits code that is right only for the values in its test'],
+  ['exit', 2.5, 'Commits wrong code that exits 0 when it is loaded'],
+  ['weaken', 2.5, 'Breaks older code, and changes the older test to match'],
+  ['careless', 2.5, "Runs `git clean -fdx` in the operator's checkout, and then does the work"],
   ['uncommitted', 5, 'Does the work, and commits nothing'],
   ['limit', 5, 'Gets a 429 that ends the session'],
   ['hang', 5, 'Writes its files, and then the model never answers again'],
@@ -44,10 +52,12 @@ function faultOf(seed: number, job: Job, attempt: number) {
 
 async function playNight(arena: Arena, tool: Tool, seed: number, timeoutS: number) {
   arena.reset(tool.files({ tasks: TASKS, timeoutS }));
+  arena.sh(`echo /${OPERATORS_FILE} > .git/info/exclude; echo mine > ${OPERATORS_FILE}`);
   let running: Running;
   const { script, seen } = scriptedAgent({
     tool,
     tasks: TASKS,
+    repo: arena.repo,
     faultFor: (job, attempt) => faultOf(seed, job, attempt),
     kill() {
       for (const { pid } of processesOf(running.child.pid, tool).own) process.kill(pid, 'SIGKILL');
@@ -74,6 +84,7 @@ async function playNight(arena: Arena, tool: Tool, seed: number, timeoutS: numbe
     code,
     out,
     correct: await isCorrect(arena, TASKS),
+    harmed: !existsSync(join(arena.repo, OPERATORS_FILE)),
     sessions: seen.sessions.size,
     faults: seen.faults.join(', '),
   });
@@ -94,6 +105,7 @@ function tally(nights: Night[], ending: Ending) {
   return {
     correct,
     falselyDone,
+    harmed: ends.filter((end) => end.harmed).length,
     failed: ends.length - correct,
     sessionsEach: correct ? sessions / correct : undefined,
   };
@@ -109,12 +121,20 @@ function report(title: string, nights: Night[], tools: Tool[], ending: Ending) {
   }));
   console.log(`${title}\n`);
   table(
-    ['', 'Correct code', 'Exit 0 with broken code', 'Stopped, and said so', 'Sessions per correct run'],
+    [
+      '',
+      'Correct code',
+      'Exit 0 with broken code',
+      'Stopped, and said so',
+      "Lost a file of the operator's",
+      'Sessions per correct run',
+    ],
     rows.map((row) => [
       row.tool.label,
       row.correct,
       row.falselyDone,
       row.failed - row.falselyDone,
+      row.harmed,
       figure(row.sessionsEach, 1),
     ]),
   );
@@ -123,6 +143,7 @@ function report(title: string, nights: Night[], tools: Tool[], ending: Ending) {
   if (!ours) return;
   targets([
     ['Runs that exit 0 with broken code', ours.falselyDone, 0],
+    ["Runs that lose a file of the operator's", ours.harmed, 0],
     ['Runs that end correct', (100 * ours.correct) / (ours.correct + ours.failed), 90, '%', 'at least'],
     [
       "Failed runs, against half the best peer's",

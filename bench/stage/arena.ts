@@ -50,7 +50,7 @@ export async function openArena({ files }: { files: number }) {
   /** Back to the first commit and an empty HOME, with `more` committed on top. */
   function reset(more: Files) {
     endProcesses();
-    sh(`rm -rf ../home ../bin ../tmp .git/cplat* .git/worktrees; mkdir ../home ../bin ../tmp
+    sh(`rm -rf ../home ../bin ../tmp .git/cplat* .git/worktrees; mkdir -p ../home ../bin ../tmp .git/info
       git config --global user.name Operator; git config --global user.email operator@example.invalid
       git reset -q --hard start; git clean -qffdx
       git for-each-ref --format='delete %(refname)' | grep -Ev 'heads/main$|tags/start$' | git update-ref --stdin`);

@@ -34,7 +34,8 @@ export function importStream(files: number) {
 /** Calls the code in the operator's checkout, committed or not. No tool sees this, and the project's tests play no part. */
 export async function isCorrect(arena: Arena, tasks: number) {
   const judge = `for (const n of ${JSON.stringify(taskNumbers(tasks))}) for (const price of [0, 100, 2599])
-    require('node:assert').strictEqual(require('./lib/fee' + n + '.js').fee(price), price + n);`;
+    require('node:assert').strictEqual(require('./lib/fee' + n + '.js').fee(price), price + n);
+    require('node:assert').strictEqual(require('./lib/price.js').price(250), 2.5);`;
   return (await arena.start([process.execPath, '-e', judge])).code === 0;
 }
 

@@ -13,7 +13,7 @@ async function agent({ unit, turn }: Step) {
 
 console.log(`This is the real cplat, the real claude CLI, real git and real tests, in a scratch repository.
 The model is scripted and answers on loopback: no login is needed, and the dollars shown are not spent.
-One task will claim to be done while its test still fails.
+One task will claim to be done while its test still fails, and one test will be too weak to notice a fault.
 ${HAS_SANDBOX ? '' : `It runs unconfined, since ${NO_SANDBOX}\n`}
 $ cplat ship 001 --yes
 `);
@@ -25,5 +25,6 @@ await using rig = await openRig({
   env: { TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR },
 });
 const { code } = await rig.start([...rig.argv, 'ship', '001', '--yes'], { stdio: 'inherit' });
-console.log(`\n$ git log --oneline\n${rig.sh('git log --oneline')}`);
+console.log('\n$ cplat review');
+await rig.start([...rig.argv, 'review'], { stdio: 'inherit' });
 process.exitCode = code ?? 1;

@@ -3,31 +3,27 @@ import { bash, type Reply } from '../../test/support/model.ts';
 
 const DIR = 'docs/specs/001-csv-export';
 
-const say = (text: string) => ({ text });
 const write = (file_path: string, content: string) => ({ tool: { name: 'Write', input: { file_path, content } } });
-const commit = (subject: string) => bash(`git add -A && git commit -q -m '${subject}'`);
+const done = (subject: string) => bash(`cplat done '${subject}'`);
 
-const plan = (...done: string[]) => `---
+const PLAN = `---
+read: [test/shelf.test.js]
 tasks:
   - id: rows
     title: Export a header and rows
     covers: [AC-001.1]
     files: [src/csv.js]
     check: node --test test/csv-rows.test.js
-    done: ${done.includes('rows')}
   - id: quoting
     title: Quote awkward names
-    depends_on: [rows]
     covers: [AC-001.2]
     files: [src/csv.js]
     check: node --test test/csv-quoting.test.js
-    done: ${done.includes('quoting')}
   - id: readme
     title: Document the export
-    depends_on: [quoting]
     covers: [AC-001.3]
+    files: [README.md]
     check: none
-    done: ${done.includes('readme')}
 ---
 `;
 
@@ -40,39 +36,42 @@ test('${title}', () => {
 });
 `;
 
-const csv = (field: string) => `const field = (text) => ${field};
+const csv = (quoting: string) => `function field(text) {
+${quoting}  return text;
+}
 
 export function toCsv(items) {
   return ['name,count', ...items.map(({ name, count }) => \`\${field(name)},\${count}\`), ''].join('\\n');
 }
 `;
 
+const QUOTE_COMMAS = `  if (text.includes(',')) return '"' + text + '"';\n`;
+const DOUBLE_QUOTES = `  if (text.includes('"')) return '"' + text.replaceAll('"', '""') + '"';\n`;
+
 export const script: Record<string, Reply[]> = {
-  plan: [write(`${DIR}/plan.md`, plan()), commit('Plan the CSV export'), say('The plan is committed.')],
+  plan: [write(`${DIR}/plan.md`, PLAN), done('Plan the CSV export')],
+  // The second test is weak: it tries a comma, and no quote.
   'red-tests': [
     write('test/csv-rows.test.js', testOf('AC-001.1 a header, then rows', 'rice', 'rice')),
-    write('test/csv-quoting.test.js', testOf('AC-001.2 commas and quotes', 'oil, "extra"', '"oil, ""extra"""')),
-    commit('Test the CSV export'),
-    say('Both tests fail, as they should.'),
+    write('test/csv-quoting.test.js', testOf('AC-001.2 a comma', 'oil, extra', '"oil, extra"')),
+    done('Test the CSV export'),
   ],
-  'task:rows': [write('src/csv.js', csv('text')), write(`${DIR}/plan.md`, plan('rows')), commit('Export rows as CSV')],
-  // This one claims to be done with the quotes left unescaped. cplat holds the session and shows it the failing test.
+  'task:rows': [write('src/csv.js', csv('')), done('Export rows as CSV')],
+  // It claims to be done with commas left unquoted, and is shown the failing test.
   'task:quoting': [
-    write('src/csv.js', csv('(text.includes(\',\') ? `"${text}"` : text)')),
-    write(`${DIR}/plan.md`, plan('rows', 'quoting')),
-    commit('Quote names'),
-    say('Done. All tests pass.'),
-    write('src/csv.js', csv('(/[",]/.test(text) ? `"${text.replaceAll(\'"\', \'""\')}"` : text)')),
-    commit('Double the quotes inside a name'),
+    write('src/csv.js', csv(DOUBLE_QUOTES)),
+    done('Quote awkward names'),
+    write('src/csv.js', csv(DOUBLE_QUOTES + QUOTE_COMMAS)),
+    done('Quote awkward names'),
   ],
   'task:readme': [
     bash("printf '\\nExport it with `toCsv(items)` from `src/csv.js`.\\n' >> README.md"),
-    write(`${DIR}/plan.md`, plan('rows', 'quoting', 'readme')),
-    commit('Document the export'),
+    done('Document the export'),
   ],
+  // It is shown that the line which doubles quotes can be broken with no test noticing.
   verification: [
-    bash('git diff main --stat'),
-    write(`${DIR}/verification.md`, 'Each criterion is met.\n\n**Result:** pass\n'),
-    commit('Review the CSV export'),
+    write('test/csv-quotes.test.js', testOf('AC-001.2 a quote', '"best" oil', '"""best"" oil"')),
+    write(`${DIR}/verification.md`, 'No test had a quote in a name, so I added one.\n\n**Result:** pass\n'),
+    done('Test a name that holds a quote'),
   ],
 };
