@@ -1,13 +1,13 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 
-test("the README's demo catches a false claim, and lands", async () => {
+test("the README's demo catches a false claim and a weak test, and lands", async () => {
   const { stdout } = await execa(process.execPath, ['examples/demo/run.ts'], {
     extendEnv: false,
     env: { CPLAT_BIN: process.env.CPLAT_BIN },
   });
   expect(stdout).toMatch(
-    /model is scripted[\s\S]*task:quoting.*csv-quoting.test.js[\s\S]*Landed 001-csv-export on main/,
+    /model is scripted[\s\S]*task:quoting.*csv-quoting.test.js[\s\S]*no test notices[\s\S]*Landed 001-csv-export on main/,
   );
-  expect(stdout).toContain('Double the quotes inside a name');
+  expect(stdout).toMatch(/ (\d+) of \1 mutants killed/);
 });

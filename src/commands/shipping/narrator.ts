@@ -1,5 +1,6 @@
 import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text/text.ts';
 import type { EventOf, StampedEvent } from '../../ledger/run-events.ts';
+import { storedProof } from '../../proof/stored.ts';
 import { describeBudget } from '../../supervisor/budget.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunListener } from '../../supervisor/state/journal.ts';
@@ -51,6 +52,7 @@ export class Narrator implements RunListener {
   #introduced = false;
   #unitBegan = performance.now();
   #budget = '';
+  #logDir = '';
 
   constructor(readonly screen: Screen) {}
 
@@ -59,6 +61,7 @@ export class Narrator implements RunListener {
     { account, confined, logDir, rules, budget, specChanged }: Parameters<RunListener['begin']>[1],
   ): void {
     this.#unitBegan = performance.now();
+    this.#logDir = logDir;
     if (this.#introduced) return;
     this.#introduced = true;
     const { spec, branch, base } = history.started;
@@ -114,6 +117,7 @@ export class Narrator implements RunListener {
       }
       case 'session.started': {
         const attempt = history.sessionsOf(event.unit).length;
+        if (event.unit === 'verification') this.#survivors();
         // On a terminal the live line shows the first session, and only a retry is worth a line that stays.
         if (!screen.animated || attempt > 1)
           screen.line(`${event.unit.padEnd(16)} session ${attempt} started`, ['dim', '·']);
@@ -179,6 +183,18 @@ export class Narrator implements RunListener {
       default:
         break;
     }
+  }
+
+  #survivors(): void {
+    const survivors = storedProof(this.#logDir)?.mutants.filter(({ status }) => status === 'survived') ?? [];
+    if (survivors.length === 0) return;
+    const lines = survivors
+      .slice(0, 3)
+      .map(({ file, line, change }) => `\n  ${oneLine(`${file}:${line}  ${change}`, 76)}`);
+    this.screen.line(
+      `no test notices ${plural(survivors.length, 'mutant')}, so the review must answer:${lines.join('')}`,
+      ['yellow', '!'],
+    );
   }
 
   #checkpoint({ unit, commit, skipped, derived }: EventOf<'checkpoint'>, history: History): void {
