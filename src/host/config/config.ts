@@ -106,12 +106,12 @@ type Commands = Pick<Config, 'setup' | 'setupPending' | 'gates' | 'gatesPending'
 function commandsOf(file: ConfigFile, project: Project): Commands {
   const ownSetup = file.setup != null;
   if (file.gates && ownSetup) return { setup: file.setup || undefined, gates: file.gates, detected: false };
-  const found = detect(project, { ownSetup });
+  const found = detect(project, { ownSetup, ownGates: file.gates ?? undefined });
   const pending = !file.gates && !found.gates.test;
   if (pending && !found.untested) throw noTestCommand(project.root, found.gaps);
   return {
     setup: (ownSetup ? file.setup : found.setup) || undefined,
-    setupPending: ownSetup || (found.setup && !pending) ? undefined : true,
+    setupPending: ownSetup || (found.installs && !pending) ? undefined : true,
     gates: file.gates ?? found.gates,
     gatesPending: pending || undefined,
     detected: !file.gates,

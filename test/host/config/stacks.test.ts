@@ -263,6 +263,45 @@ jobs: { ci: { strategy: { matrix: { app: [a, b] } }, steps: [{ run: npm test, wo
     { 'test_a.py': PYTEST, 'test.sh': 'export WIDTH=300\npytest', ...ci('sh test.sh') },
     { test: 'sh test.sh' },
   ],
+  [
+    'the extras that CI installs',
+    {
+      'pyproject.toml': '[project.optional-dependencies]\nyaml = ["pyyaml"]\ngpu = ["torch"]',
+      ...{ 'uv.lock': '', 'test_a.py': PYTEST, ...ci('uv sync --extra yaml') },
+    },
+    { setup: has('uv sync --extra yaml --locked') },
+  ],
+  [
+    'without the crate that CI leaves out',
+    { 'Cargo.toml': '[workspace]', 'Cargo.lock': '', ...ci('cargo test --workspace --exclude bare') },
+    { test: 'cargo test --workspace --locked --exclude bare' },
+  ],
+  [
+    'a make target of CI that builds, and tests something else',
+    { 'go.mod': '', Makefile: 'test:\n\tgo build\n\t./smoke\n', ...ci('make test') },
+    { test: 'make test && go test ./...' },
+  ],
+  [
+    "a Python package that the root's pytest does not collect",
+    {
+      'pytest.ini': '[pytest]\ntestpaths = tests',
+      'tests/test_a.py': PYTEST,
+      'sdk/setup.py': '',
+      'sdk/test_b.py': PYTEST,
+    },
+    { test: 'python3 -m pytest && (cd ./sdk && python3 -m pytest)' },
+  ],
+  [
+    "only the set-up that the operator's gates use",
+    {
+      'cplat.yaml': 'gates: { test: cd a && mix test }',
+      'a/mix.exs': '',
+      'a/mix.lock': '',
+      'b/requirements.txt': 'x',
+      'b/test_b.py': PYTEST,
+    },
+    { setup: expect.stringMatching(/^\(cd \.\/a .*deps.get\)$/) },
+  ],
   ['a workflow that does not parse', { ...JEST, '.github/workflows/ci.yml': 'a: [*b' }, { test: 'npm test' }],
 ])('%s', (_, files, expected) => {
   expect(detected(files)).toMatchObject({ ...expected, gaps: undefined });
@@ -278,6 +317,11 @@ test.each([
     'a manifest that is not understood',
     { ...JEST, 'stats/Project.toml': '', 'stats/a.jl': '' },
     'stats/Project.toml: cplat found no test command for this Julia project.',
+  ],
+  [
+    'tests with no manifest',
+    { ...JEST, 'cli/a.bats': '', 'cli/b.bats': '' },
+    'No gate runs cli/a.bats, or 1 other file like it.',
   ],
   [
     'a suite that only CI runs',

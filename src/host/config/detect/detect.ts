@@ -10,6 +10,8 @@ import { ownCommands } from './own-commands.ts';
 export interface Detected {
   toolchains: string[];
   setup?: string;
+  /** Some app has dependencies, whether or not `setup` is to install them. */
+  installs: boolean;
   gates: GateCommands;
   /** Tests that the repository seems to have, and these gates do not run. */
   gaps: string[];
@@ -17,7 +19,7 @@ export interface Detected {
   untested: boolean;
 }
 
-const EXTENSIONS = itemsOf('bats', ...Object.values(LANGUAGES).map(({ extensions }) => extensions));
+const EXTENSIONS = itemsOf(...Object.values(LANGUAGES).map(({ extensions }) => extensions));
 const TEST_CODE = new RegExp(`((^|[/._-])([tT]ests?|spec)|[a-z]Tests?)([/._-].*)?\\.(${EXTENSIONS.join('|')})$`);
 
 /** An app below the root that CI passes over, where it tests others, may well not work. */
@@ -35,8 +37,15 @@ function gatedOf(apps: App[], ci: Ci | undefined): App[] {
   return apps.filter((app) => (isTested(app) ? wanted.includes(app) : adds(app)));
 }
 
-/** With `ownSetup`, the gates assume nothing about what the detected set-up would have made. */
-export function detect(project: Project, { ownSetup = false } = {}): Detected {
+/** What the operator has written, and detection is not to replace. */
+interface Given {
+  /** The gates then assume nothing about what the detected set-up would have made. */
+  ownSetup?: boolean;
+  /** An app below the root is then set up only if they name its folder. */
+  ownGates?: GateCommands;
+}
+
+export function detect(project: Project, { ownSetup = false, ownGates }: Given = {}): Detected {
   const tracked = project.list();
   const folders = new Map<string, Folder>();
   const open = (dir: string): Folder => folders.getOrInsertComputed(dir, () => openFolder(project, tracked, dir));
@@ -62,10 +71,12 @@ export function detect(project: Project, { ownSetup = false } = {}): Detected {
   const gaps = gapsOf({ apps, gated, own, ci, open });
   // The tests of a sideline would pass whatever happened to the main code.
   if (gaps.some(({ main }) => main)) delete gates.test;
+  const isUsed = ({ dir }: App): boolean => dir === '.' || !ownGates || Object.values(ownGates).join().includes(dir);
   const names = gated.map(({ stack, toolchain }) => toolchain?.name ?? stack.name);
   return {
     toolchains: [...new Set([...names, ...(own ? [own.name] : [])])],
-    setup: inTurn(...gated.map(({ dir, toolchain }) => inFolder(dir, toolchain?.setup))),
+    setup: inTurn(...gated.filter(isUsed).map(({ dir, toolchain }) => inFolder(dir, toolchain?.setup))),
+    installs: gated.some(({ toolchain }) => toolchain?.setup),
     gates,
     gaps: gaps.map(({ text }) => text),
     untested: !gates.test && apps.every(({ stack }) => stack.read) && open('.').find(TEST_CODE).length === 0,

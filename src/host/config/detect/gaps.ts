@@ -1,8 +1,9 @@
-import { oneLine } from '../../text/text.ts';
+import picomatch from 'picomatch';
+import { oneLine, plural } from '../../text/text.ts';
 import { type App, isAside, isTested, isWithin } from './apps.ts';
 import type { Ci } from './ci.ts';
 import type { Folder } from './folder.ts';
-import { itemsOf, LANGUAGES } from './languages.ts';
+import { itemsOf, LANGUAGES, type Language } from './languages.ts';
 import type { OwnCommands } from './own-commands.ts';
 import { STACKS } from './stacks.ts';
 import { stepsOf } from './steps.ts';
@@ -29,31 +30,46 @@ const OTHER_SUITES = [
   /^(\w+-(spec|tests?)|(spec|test)-\w+)( |$)/,
 ];
 
-function sourcesOf({ stack, dir }: App, open: Findings['open'], pattern = ''): number {
+/** Tooling, or so deep that it came with a copy of another project. */
+const NOT_OURS = /(^|\/)(docs?|scripts?|tools?|\.[^/]+)\/|(\/[^/]*){4}/;
+
+/** How many files of its language an app has, and how many of those look like tests. */
+function sizeOf({ stack, dir }: App, open: Findings['open']): { files: number; tests: number } {
   const extensions = itemsOf(LANGUAGES[stack.language].extensions).join('|');
-  return open(dir).find(new RegExp(`${pattern}\\.(${extensions})$`, 'i')).length;
+  const files = open(dir).find(new RegExp(`\\.(${extensions})$`, 'i'));
+  return { files: files.length, tests: files.filter((file) => /test|spec|^t\//i.test(file)).length };
 }
 
-function ungatedApps({ apps, gated, own, open }: Findings): Gap[] {
+function gapOf(app: App, { gated, own, open }: Findings): Gap | undefined {
+  const { mark, stack, dir, toolchain } = app;
   const tested = gated.filter(isTested);
-  const mostTested = Math.max(0, ...tested.map((app) => sourcesOf(app, open)));
-  return apps.flatMap((app) => {
-    const { mark, stack, dir, toolchain } = app;
-    if (tested.includes(app) || own?.covered.includes(app)) return [];
-    if (isTested(app))
-      return { text: `${mark} has tests that CI does not seem to run, and no gate does.`, main: false };
-    const hasTests = sourcesOf(app, open, '(test|spec|^t/).*') > 0;
-    const servedByAnother = tested.some((other) => other.stack.language === stack.language && isWithin(other.dir, dir));
-    if (
-      servedByAnother ||
-      (toolchain && tested.length > 0 ? !hasTests : sourcesOf(app, open) === 0) ||
-      (own && tested.length === 0)
-    )
-      return [];
-    return {
-      text: `${mark}: cplat found no test command for this ${stack.name} project.`,
-      main: hasTests && !own && dir === '.' && sourcesOf(app, open) > mostTested,
-    };
+  if (tested.includes(app) || own?.covered.includes(app)) return undefined;
+  if (isTested(app)) return { text: `${mark} has tests that CI does not seem to run, and no gate does.`, main: false };
+  if (own && tested.length === 0) return undefined;
+  if (tested.some((other) => other.stack.language === stack.language && isWithin(other.dir, dir))) return undefined;
+  const { files, tests } = sizeOf(app, open);
+  // Beside a tested app, one that cplat can read and that has no tests lacks nothing.
+  if ((toolchain && tested.length > 0 ? tests : files) === 0) return undefined;
+  const isLargest = tested
+    .map((other) => sizeOf(other, open))
+    .every((other) => files > other.files && tests >= other.tests);
+  return {
+    text: `${mark}: cplat found no test command for this ${stack.name} project.`,
+    main: tests > 0 && !own && dir === '.' && isLargest,
+  };
+}
+
+/** Tests in a language of which no app was found. */
+function strayTests({ apps, own, open }: Findings): Gap[] {
+  if (own) return [];
+  return Object.entries<Language>(LANGUAGES).flatMap(([language, { extensions, cases }]) => {
+    if (!cases || apps.some(({ stack }) => stack.language === language)) return [];
+    const isCase = picomatch(itemsOf(cases));
+    const code = open('.').find(new RegExp(`\\.(${itemsOf(extensions).join('|')})$`));
+    const tests = code.filter((file) => isCase(file) && !NOT_OURS.test(file));
+    // A lone file may be data for another language's tests.
+    if (tests.length < 2) return [];
+    return { text: `No gate runs ${tests[0]}, or ${plural(tests.length - 1, 'other file')} like it.`, main: false };
   });
 }
 
@@ -63,12 +79,12 @@ function ungatedSteps({ apps, gated, own, ci, open }: Findings): Gap[] {
     ...(own?.steps ?? []),
     ...tested.flatMap(({ dir, toolchain }) => stepsOf(toolchain?.gates.test ?? '', dir, open)),
   ];
+  const ofProject = ci?.steps.filter(({ dir }) => !isAside(dir) || /test|e2e/.test(dir)) ?? [];
   // The apps' own gaps are named already.
   const unknown = STACKS.filter(({ language }) => !apps.some(({ stack }) => stack.language === language));
   return [...unknown.flatMap(({ runsTests }) => runsTests ?? []), ...OTHER_SUITES].flatMap((runner) => {
-    const step = ci?.steps.find(({ line }) => runner.test(line));
-    if (!step || reached.some(({ line }) => runner.test(line)) || (isAside(step.dir) && !/test|e2e/.test(step.dir)))
-      return [];
+    const step = ofProject.find(({ line }) => runner.test(line));
+    if (!step || reached.some(({ line }) => runner.test(line))) return [];
     const place = step.dir === '.' ? '' : ` in ${step.dir}`;
     return { text: `CI runs \`${oneLine(step.line, 60)}\`${place}, and no gate does.`, main: false };
   });
@@ -76,5 +92,6 @@ function ungatedSteps({ apps, gated, own, ci, open }: Findings): Gap[] {
 
 /** What detection saw and could not make a gate of, so that it is never wrong in silence. */
 export function gapsOf(findings: Findings): Gap[] {
-  return [...ungatedApps(findings), ...ungatedSteps(findings)];
+  const ofApps = findings.apps.flatMap((app) => gapOf(app, findings) ?? []);
+  return [...ofApps, ...strayTests(findings), ...ungatedSteps(findings)];
 }

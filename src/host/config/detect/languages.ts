@@ -46,7 +46,7 @@ export const LANGUAGES = {
   c: { extensions: 'c cc cpp cxx', cases: `**/{test_*,*{_,-,.}{test,tests,unittest}}.${C}` },
   swift: { extensions: 'swift' },
   dart: { extensions: 'dart', cases: '**/*_test.dart', byName: true },
-  shell: { extensions: 'sh', cases: '**/*.bats' },
+  shell: { extensions: 'sh bats', cases: '**/*.bats' },
   zig: { extensions: 'zig' },
   haskell: { extensions: 'hs' },
   erlang: { extensions: 'erl' },

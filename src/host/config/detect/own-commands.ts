@@ -19,11 +19,16 @@ type Open = (dir: string) => Folder;
 
 const TEST_TARGETS = ['test', 'tests', 'check'];
 const TEST_SCRIPT = /^[\w./-]*test[\w.-]*$|^(make|just|task) (tests?|check)$/;
-const NEEDS_MORE_THAN_A_CHECKOUT = /^(docker|podman|kubectl|curl|wget|\S+ install)\b/;
+const NEEDS_MORE_THAN_A_CHECKOUT = /^(docker|podman|nix|kubectl|curl|wget|\S+ install)\b/;
+
+/** Python has no standard test command, so what cplat finds for it is a guess, and any script may run its tests. */
+const isGuessed = ({ stack }: App): boolean => stack.language === 'python';
 
 function coveredBy(steps: Step[], apps: App[]): App[] {
-  const runs = ({ stack, dir }: App, step: Step): boolean =>
-    !!stack.programs?.test(step.line) && (step.dir === dir || (isWithin(dir, step.dir) && step.line.includes(dir)));
+  const runs = (app: App, { line, dir }: Step): boolean => {
+    const isThere = dir === app.dir || (isWithin(app.dir, dir) && line.includes(app.dir));
+    return isThere && !!app.stack[isGuessed(app) ? 'programs' : 'runsTests']?.test(line);
+  };
   return apps.filter((app) => steps.some((step) => runs(app, step)));
 }
 
@@ -40,8 +45,8 @@ function fromTaskRunner(runner: (typeof TASK_RUNNERS)[number], apps: App[], open
   const tests = commandsFor(TEST_TARGETS).filter(
     (command) => !apps.some(isTested) || !reaches(command, NEEDS_MORE_THAN_A_CHECKOUT),
   );
-  // Python has no standard test command, so the project's own knows better than a guess, unless CI shows another way.
-  const leads = tested.every(({ stack }) => stack.language === 'python' && !inCi(root, stack.programs ?? /$^/));
+  // The project's own command knows better than a guess, unless CI shows another way.
+  const leads = tested.every((app) => isGuessed(app) && !root.ci?.some((line) => app.stack.programs?.test(line)));
   // `check` is as often a linter.
   const inUse = tests.find(
     (command) => inCi(root, asRun(command)) && (tested.length === 0 || !command.endsWith('check')),

@@ -13,8 +13,17 @@ export function cargo(folder: Folder): Toolchain {
   const features = inCi(folder, /^cargo (test|nextest run) (?!.*(-p|--package) ).*--all-features/)
     ? ' --all-features'
     : '';
+  const excluded =
+    (workspace &&
+      inCi(folder, /^cargo test .*--exclude/)
+        ?.match(/ --exclude [\w-]+/g)
+        ?.join('')) ||
+    '';
   const lint = inTurn(checksWith(folder, /^cargo fmt .*--check/) && 'cargo fmt --all --check');
-  return { gates: { build: run('build'), lint, test: run('test', features) }, covers: () => workspace };
+  return {
+    gates: { build: run('build', excluded), lint, test: run('test', excluded + features) },
+    covers: () => workspace,
+  };
 }
 
 export function go(folder: Folder): Toolchain {

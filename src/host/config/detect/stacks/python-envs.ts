@@ -41,6 +41,9 @@ const toolsSchema = z.object({ tool: z.record(z.string(), z.unknown()) }).catch(
 /** What `hatch test` brings by itself. */
 const HATCH_TEST = ['pytest', 'pytest-mock', 'pytest-rerunfailures', 'pytest-xdist'];
 
+/** As in `py{311,312}-mypy`. */
+const VARIANTS = /\{[^{}]*\}/g;
+
 /** Puts the default in the place of `{posargs:tests}` and its like. */
 const plain = (line: string): string =>
   line
@@ -64,7 +67,13 @@ function fromToxIni(text: string): PythonEnv[] {
     const [extras = [], groups = []] = ['extras', 'dependency_groups'].map((key) =>
       values(key).flatMap((line) => line.split(/, */)),
     );
-    return { name: header[1] ?? 'default', requirements: values('deps'), extras, groups, commands: values('commands') };
+    return {
+      name: header[1]?.replace(VARIANTS, '') ?? 'default',
+      requirements: values('deps'),
+      extras,
+      groups,
+      commands: values('commands'),
+    };
   });
 }
 
@@ -108,7 +117,11 @@ export function envCommands(program: 'tox' | 'hatch', args: string[], folder: Fo
   const [, script = ''] = fromFirstOperand(args);
   const asked = optionValues(args, '-e', '-f').flatMap((names) => names.split(','));
   const settings = ['tox.ini', 'tox.toml', 'pyproject.toml'].map(folder.read).join('\n');
-  const listed = /^env_?list *=.*(\r?\n[ \t].*)*/m.exec(settings)?.[0].split(/[\s,="']+/) ?? [];
+  const listed =
+    /^env_?list *=.*(\r?\n[ \t].*)*/m
+      .exec(settings)?.[0]
+      .replace(VARIANTS, '')
+      .split(/[\s,="']+/) ?? [];
   const tox = asked.length > 0 ? asked : listed;
   const wanted = program === 'tox' ? tox : [script.includes(':') ? script : `default:${script}`];
   const fits = (name: string, one: string): boolean => `-${name}-`.includes(`-${one}-`);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
-import { type Folder, readManifest } from '../folder.ts';
+import { type Folder, inCi, readManifest } from '../folder.ts';
 import { pythonEnvs, strings } from './python-envs.ts';
 
 const DEVELOPMENT = /^(dev|develop|development|tests?|testing|lint)$/;
@@ -52,13 +52,15 @@ export class Needs {
     this.pyproject = pyprojectSchema.parse(readManifest(folder, 'pyproject.toml', parseToml));
     this.#offered = sourcesOf(folder, this.pyproject).filter(({ lines }) => lines.length > 0);
     const envs = pythonEnvs(folder).filter(({ name }) => name === 'default');
-    const installs = folder.ci?.filter((line) => /^(uv )?pip3? install/.test(line)) ?? [];
     const asked = envs.flatMap(({ requirements }) => requirements).join(' ');
     const isAsked = ({ kind, name }: Source): boolean => {
       if (kind === 'file') return REQUIREMENTS.test(name) || asked.includes(name);
       if (kind !== 'extra' && kind !== 'group') return kind !== 'loose' || DEVELOPMENT.test(name) || name === 'default';
-      const inCi = installs.some((line) => /\.\[(.*)\]/.exec(line)?.[1]?.split(/, */).includes(name));
-      return DEVELOPMENT.test(name) || inCi || envs.some((env) => env[`${kind}s`].includes(name));
+      return (
+        DEVELOPMENT.test(name) ||
+        (kind === 'extra' && isExtraOfCi(folder, name)) ||
+        envs.some((env) => env[`${kind}s`].includes(name))
+      );
     };
     this.#chosen = new Set(this.#offered.filter(isAsked));
   }
@@ -81,6 +83,12 @@ export class Needs {
     const source = this.#offered.find(({ lines }) => lines.some((line) => isPackage(line, name)));
     this.#chosen.add(source ?? { kind: 'loose', name, lines: [name] });
   }
+}
+
+function isExtraOfCi(folder: Folder, name: string): boolean {
+  const extra = RegExp.escape(name);
+  const asks = `--all-extras|(--extras?|-E)[ =]${extra}( |$)|\\.\\[(.*, *)?${extra}[,\\]]`;
+  return inCi(folder, new RegExp(`^((uv )?pip3? install|uv sync|poetry install) .*(${asks})`)) !== undefined;
 }
 
 export function isPackage(requirement: string, name: string): boolean {

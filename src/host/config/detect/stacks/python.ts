@@ -87,5 +87,8 @@ export function python(folder: Folder): Toolchain | undefined {
   const test =
     inTurn(...members.map(inMember)) ?? (runner && `${folder.has('src') ? 'PYTHONPATH=src ' : ''}${python} ${runner}`);
   const lint = inTurn(...linters.map((linter) => `${python} -m ${linter}`));
-  return { name: managerOf(folder, needs), setup, gates: { lint, test }, covers: () => !!test };
+  const collected = /^testpaths\b.*(\r?\n[ \t].*)*/m.exec(settingsOf(folder))?.[0];
+  const covers = (dir: string): boolean =>
+    !!test && (shared || !collected || collected.includes(dir.replace(/\/.*/, '')));
+  return { name: managerOf(folder, needs), setup, gates: { lint, test }, covers };
 }
