@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson, readText, replaceFile } from '../host/files/files.ts';
 import type { GitObjects } from '../host/git/objects.ts';
@@ -51,6 +52,11 @@ export class TestMemory {
     if (run.passed && this.dir) return replaceFile(join(this.dir, `${key}.json`), JSON.stringify(answer));
     this.#answers.set(key, answer);
     if (this.#answers.size > MOST_FAILURES) this.#answers.delete(this.#answers.keys().next().value ?? '');
+  }
+
+  /** A new run must see for itself that the base passes. */
+  forget(): void {
+    if (this.dir) rmSync(this.dir, { recursive: true, force: true });
   }
 
   /** Equal for two trees that differ only in paperwork. */

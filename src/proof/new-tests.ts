@@ -99,11 +99,23 @@ export async function unrunTestFiles(
   const ran = runs.flatMap(testsOf).filter(({ status }) => status !== 'skipped');
   const fresh = ran.filter(({ id }) => !older.has(id));
   const unrun: string[] = [];
+  const passedOver: string[] = [];
   // Where a command's runner names no tests, it may be the one that ran them.
-  for (const { path, oldPath, inline } of runs.every(({ results }) => results.kind === 'named') ? changes : []) {
+  for (const { path, oldPath, before, inline } of runs.every(({ results }) => results.kind === 'named')
+    ? changes
+    : []) {
     const now = declaredTests(await testTextAt(subject, subject.head.tree, path));
     if (now === 0 || now <= declaredTests(await testTextAt(subject, subject.base.tree, oldPath))) continue;
-    if (!fresh.some((test) => inline || mayLieIn(test, path))) unrun.push(path);
+    if (fresh.some((test) => inline || mayLieIn(test, path))) continue;
+    // Beside new tests that did run, it may be for another runner, as end-to-end tests often are.
+    const isNeighbour = ({ file = '' }: TestResult): boolean => kindOf(file) === kindOf(path);
+    const isDue = !before && ran.some(isNeighbour) && !runs.flatMap(testsOf).some((test) => mayLieIn(test, path));
+    (fresh.length === 0 || isDue || runs.some(({ command }) => command.includes(path)) ? unrun : passedOver).push(path);
   }
-  return { files: unrun, othersRan: fresh.length > 0 };
+  return { unrun, passedOver };
+}
+
+/** A file's folder, and its name from the first dot on. */
+function kindOf(path: string): string {
+  return path.replace(/[^/.]*(?=\.[^/]*$)/, '');
 }

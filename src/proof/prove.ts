@@ -53,17 +53,16 @@ export async function prove(subject: Subject): Promise<Proof> {
   const passedBefore = (test: TestResult): boolean => red?.outcomeBefore(test) === 'passed';
   const older = await judgeOlderTests(subject, changes, { base: onBase, head: gate, passedBefore });
   const { rows, own, kept } = tabulate([red ?? [], ...contrasts].flat(), onBase, older.heirs);
-  const unrun = await unrunTestFiles(subject, changes, onBase, all);
+  const { unrun, passedOver } = await unrunTestFiles(subject, changes, onBase, all);
   const mutation = await mutate(subject, { gate, checks, own, written: changedCaseFiles(changes) });
 
-  const neverRan = unrun.othersRan ? [] : unrun.files;
   const since = base.tree;
-  if (neverRan.length > 0)
+  if (unrun.length > 0)
     findings.push({
       kind: 'unrun-test',
-      message: `the new tests in ${some(neverRan)} never ran`,
+      message: `the new tests in ${some(unrun)} never ran`,
       since,
-      paths: neverRan,
+      paths: unrun,
     });
   findings.push(...doubtsAbout(all, runs), ...older.findings, ...(await hollowParts(subject)), ...mutation.findings);
   findings.push(
@@ -82,8 +81,7 @@ export async function prove(subject: Subject): Promise<Proof> {
   ];
 
   const leftOut = [...mutation.leftOut];
-  if (unrun.othersRan && unrun.files.length > 0)
-    leftOut.push({ what: some(unrun.files), why: 'no gate ran the new tests there' });
+  if (passedOver.length > 0) leftOut.push({ what: some(passedOver), why: 'no gate ran the new tests there' });
   const excusedTests = gate?.passed === false ? testsOf(gate).filter(({ status }) => status === 'failed') : [];
   if (excusedTests.length > 0) leftOut.push({ what: namesOf(excusedTests), why: 'red on the base too, and excused' });
   return {

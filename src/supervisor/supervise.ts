@@ -136,6 +136,7 @@ export async function toolsFor({
       join(journal.dir, 'tests'),
     ),
   };
+  if (start) gates.memory.forget();
   return { config, repository, journal, work, gates, signal };
 }
 

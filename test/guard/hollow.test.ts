@@ -20,7 +20,7 @@ test('a module that exits 0 on import is sent back, and flagged if it stays', as
     'task:t1 1': feeCode(1, 7) + append('lib/fee1.js', 'process.exit(0);') + done(),
     'task:t1': '',
   });
-  await flagged(w, [/names AC-012\.1$/, /the new tests in test\/fee1.test.js never ran/]);
+  await flagged(w, [/names AC-012\.1$/, /the new tests in test\/fee1.test.js never ran/, /frozen tests no longer run/]);
   expect(w.prompt('task:t1', 2)).toContain('no test for AC-012.1 ran and passed');
 });
 
@@ -191,4 +191,16 @@ test('taking its own side of a conflicted file does not drop the other changes o
   await exits(0, ship(w, '--unit', 'red-tests'));
   w.sh(edit('notes.txt', 's/one/theirs/; s/six/6/') + commit('Work on the base'));
   expect((await exits(3, ship(w))).out).toContain('undid what the base has changed in: notes.txt');
+});
+
+test('a task that covers no criterion cannot exit its way past its test, while other tests run', async () => {
+  const p = project({ tasks: 2 });
+  const exit = append('lib/fee1.js', 'process.exit(0);');
+  const w = await scripted(
+    p,
+    { 'task:t1 1': feeCode(1, 7) + exit + done(), 'task:t1': '' },
+    { [PLAN]: p.plan.replace(/ +covers: .*\n/g, ''), [`${SPEC_DIR}/spec.md`]: '# Fees\n\nAdd two fees.\n' },
+  );
+  await flagged(w, [/the new tests in test\/fee1.test.js never ran/, /frozen tests no longer run/]);
+  expect(w.prompt('task:t1', 2)).toContain('ran no test');
 });

@@ -89,11 +89,9 @@ async function engineProof(evidence: Evidence, plan: Plan): Promise<Proof> {
   const { prove, outline } = await import('../../proof/prove.ts');
   // The lint gate may read the paperwork too, so the gates always have their say.
   if (last?.key === key) {
-    const { proof } = await outline(subject);
+    const { proof, runs } = await outline(subject);
     const { head: id, diffstat, gates } = proof;
-    return proof.gates.every(({ passed }, at) => passed || !last.proof.gates[at]?.passed)
-      ? { ...last.proof, head: id, diffstat, gates }
-      : proof;
+    return runs.failures.length > 0 ? proof : { ...last.proof, head: id, diffstat, gates };
   }
   // The gates are the operator's, and so is what an adopted branch had done to them before the run.
   const gatesSince = (await withBaseChanges(evidence, evidence.start)).tree;

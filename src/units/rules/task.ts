@@ -1,7 +1,9 @@
 import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
 import type { StepResult } from '../../host/process/step.ts';
 import { HOW_TO_NAME } from '../../proof/criteria.ts';
-import { type Evidence, liveTasks, red } from '../evidence.ts';
+import { passedIn } from '../../proof/runs.ts';
+import { declaredTests, testTextAt } from '../../proof/test-changes.ts';
+import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.ts';
 import { doubtAboutEditedTests } from '../guard/doubt.ts';
 import { refusalAtTask } from '../guard/refusal.ts';
 import type { Plan, Task } from '../plan/plan.ts';
@@ -75,8 +77,20 @@ async function shortfallOf(evidence: Evidence, plan: Plan, task: Task): Promise<
 
 async function unprovedCriteria(evidence: Evidence, plan: Plan, task: Task): Promise<string | undefined> {
   const ids = await criteriaWithout(evidence, plan, task, 'passed');
-  if (ids.length === 0) return undefined;
+  if (ids.length === 0) return hasRunNoTest(evidence, task);
   return `The check of ${task.id} exits 0, but no test for ${ids.join(', ')} ran and passed. See that the runner collects it, and that nothing exits early. ${HOW_TO_NAME}`;
+}
+
+/** `go test -run` with a name that matches nothing exits 0, and so does a test file whose code exits on import. */
+async function hasRunNoTest(evidence: Evidence, { id, check }: Task): Promise<string | undefined> {
+  const { freeze, head, onTree } = evidence;
+  if (check === undefined || !freeze?.proven.includes(id)) return undefined;
+  const run = await onTree('here', head.tree, (runner) => runner.tests(check));
+  if (run.results.kind !== 'named' || passedIn(run).length > 0) return undefined;
+  // A plain script has no tests to name.
+  for (const path of pathsNamedIn(check).filter(evidence.isTest))
+    if (declaredTests(await testTextAt(evidence, head.id, path)) === 0) return undefined;
+  return `The check of ${id} exits 0, but ran no test. See that the runner collects its tests, and that nothing exits early.`;
 }
 
 /** While a later task's tests are still red, the test gate cannot pass, and lint may trip over its stubs. */
