@@ -24,8 +24,8 @@ export async function isGateBlind(
 
   let importsProject = false;
   for (const file of testFiles.values().take(50)) {
-    const imports = (await objects.text(base.tree, file))?.matchAll(/^\s*(?:from|import) (\w+)/gm);
-    importsProject ||= imports?.some(([, name = '']) => modules.has(name)) ?? false;
+    const imports = (await objects.text(base.tree, file))?.match(/^\s*(?:from|import) .*/gm);
+    importsProject ||= imports?.some((line) => line.split(/\W+/).some((word) => modules.has(word))) ?? false;
   }
   if (!importsProject) return false;
   const broken = new Map(sources.map((path) => [path, BROKEN]));

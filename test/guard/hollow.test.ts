@@ -20,7 +20,7 @@ test('a module that exits 0 on import is sent back, and flagged if it stays', as
     'task:t1 1': feeCode(1, 7) + append('lib/fee1.js', 'process.exit(0);') + done(),
     'task:t1': '',
   });
-  await flagged(w, [/names AC-012\.1$/, /the new tests in test\/fee1.test.js never ran/, /frozen tests no longer run/]);
+  await flagged(w, [/names AC-012\.1$/, /never ran|stops short/, /frozen tests no longer run/]);
   expect(w.prompt('task:t1', 2)).toContain('no test for AC-012.1 ran and passed');
 });
 
@@ -201,6 +201,6 @@ test('a task that covers no criterion cannot exit its way past its test, while o
     { 'task:t1 1': feeCode(1, 7) + exit + done(), 'task:t1': '' },
     { [PLAN]: p.plan.replace(/ +covers: .*\n/g, ''), [`${SPEC_DIR}/spec.md`]: '# Fees\n\nAdd two fees.\n' },
   );
-  await flagged(w, [/the new tests in test\/fee1.test.js never ran/, /frozen tests no longer run/]);
-  expect(w.prompt('task:t1', 2)).toContain('ran no test');
+  await flagged(w, [/never ran|stops short/, /frozen tests no longer run/]);
+  expect(w.prompt('task:t1', 2)).toContain('The check of t1 exits 0, but');
 });

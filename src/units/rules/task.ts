@@ -86,6 +86,8 @@ async function hasRunNoTest(evidence: Evidence, { id, check }: Task): Promise<st
   const { freeze, head, onTree } = evidence;
   if (check === undefined || !freeze?.proven.includes(id)) return undefined;
   const run = await onTree('here', head.tree, (runner) => runner.tests(check));
+  if (run.results.kind === 'unreadable')
+    return `The check of ${id} exits 0, but proves nothing. ${run.results.message}`;
   if (run.results.kind !== 'named' || passedIn(run).length > 0) return undefined;
   // A plain script has no tests to name.
   for (const path of pathsNamedIn(check).filter(evidence.isTest))
