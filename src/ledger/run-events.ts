@@ -19,6 +19,9 @@ const options = z.object({
   sandbox: z.boolean().optional(),
   model: text.optional(),
   base: text.optional(),
+  ticket: text.optional(),
+  title: text.optional(),
+  squash: z.boolean().optional(),
   /** The run on whose branch this one builds. */
   after: text.optional(),
   budget,
@@ -96,6 +99,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     excused: texts,
     /** Units that were complete before the run began. */
     derived: texts,
+    /** The form in which the repository takes a ticket's id in a commit's subject, and the id. */
+    ticket: z.object({ form: text, id: text }).optional(),
   }),
   /** Under `--allow-red`, the gates that are red on a commit of the base which was merged in. */
   event('base.tried', { commit: text, red: texts }),
@@ -179,13 +184,17 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('freeze', { commit: text, proven: texts }),
   /** A commit that cplat made itself. */
   event('commit', {
-    purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge', 'pull']),
+    purpose: z.enum(['tick', 'skip', 'rework', 'review', 'merge', 'pull', 'hook']),
     unit: text.optional(),
     parent: text,
     commit: text,
   }),
   /** The operator's files or refs changed while a session ran unconfined. `ref` holds them as they were. */
   event('outside', { unit: text, changes: texts, ref: text }),
+  /** The pre-commit hook has seen the run's whole change at this tree. */
+  event('hook', { unit: text, tree: text, refusal: text.optional() }),
+  /** Under `--squash`, `commit` is what lands in place of the branch at `head`. */
+  event('squashed', { head: text, commit: text }),
   event('saved', { ref: text, what: text }),
   event('approval', {
     verdict: z.enum(['allow', 'deny', 'skip']),
@@ -200,6 +209,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('escalated', { unit: text.optional(), reason: text, cause, detail: text.optional() }),
   event('pr.pushed', { commit: text }),
   event('pr.opened', { number: amount, url: text, reused: z.boolean() }),
+  event('pr.titled', { title: text }),
   /** Someone else has pushed to the pull request. */
   event('pr.pulled', { commit: text }),
   /** The pull request's body could not be brought up to date. */

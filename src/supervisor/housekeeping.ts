@@ -2,6 +2,7 @@ import type { Commit } from '../host/git/objects.ts';
 import type { RunEvent } from '../ledger/run-events.ts';
 import type { DueCommit } from './branch/due-commits.ts';
 import { commitFiles } from './branch/own-commit.ts';
+import { passThroughHook } from './branch/pre-commit.ts';
 import { undoAmendOfBase } from './branch/rewritten.ts';
 import type { RunWith } from './run.ts';
 import { redGatesAt } from './start/preflight.ts';
@@ -12,6 +13,7 @@ export type Housekeeping =
   | { do: 'undo-amend'; head: Commit }
   | { do: 'record'; events: RunEvent[] }
   | { do: 'try-base'; commit: string }
+  | { do: 'hook'; unit: string; head: Commit }
   | { do: 'set-aside'; what: string }
   | { do: 'commit'; commit: DueCommit; head: Commit };
 
@@ -29,6 +31,8 @@ export async function keepHouse(run: RunWith<'journal' | 'work' | 'gates'>, job:
       const red = (await redGatesAt(run, job.commit, 'verification')).map(({ name }) => name);
       return journal.record({ type: 'base.tried', commit: job.commit, red });
     }
+    case 'hook':
+      return passThroughHook(run, job.unit, job.head);
     case 'set-aside':
       return work.setAside(job.what);
     case 'commit': {

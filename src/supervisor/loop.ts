@@ -7,6 +7,7 @@ import { judge as judgeUnit } from '../units/rules/judge.ts';
 import { writeUnitsFile } from '../units/units-file.ts';
 import { recordCheckpoint } from './branch/checkpoint.ts';
 import { evidenceFor } from './branch/evidence.ts';
+import { requireSigning } from './branch/signing.ts';
 import { type Call, type Decision, decide, type Finding, flagsOf } from './decide.ts';
 import { keepHouse } from './housekeeping.ts';
 import type { Landing } from './landing/landing.ts';
@@ -97,6 +98,9 @@ export class Loop {
         if (decision.unit === 'land') await landing.prepareSession(head);
         this.writeUnits(true);
         await this.#session({ ...decision, head, plan, budget, judge: this.#judge });
+        // A passphrase that has lapsed leaves a session unable to commit, and is no fault of the unit's.
+        if (history.blocked || history.sessions.at(-1)?.ended?.commit === head.id)
+          await requireSigning(run.work.worktree, run.gates.options);
         return undefined;
       case 'wait':
         await this.#wait(decision);

@@ -4,6 +4,7 @@ import type { EventOf } from '../ledger/run-events.ts';
 import type { Plan } from '../units/plan/plan.ts';
 import { kindOf, unitsOf } from '../units/unit.ts';
 import { dueCommit } from './branch/due-commits.ts';
+import { hookFinding, isHookDue } from './branch/pre-commit.ts';
 import { hasAmendedBase } from './branch/rewritten.ts';
 import { budgetFor } from './budget.ts';
 import type { Call, Finding, Situation } from './decide.ts';
@@ -45,7 +46,12 @@ export async function observe(
   if (commit) return { do: 'commit', commit, head };
 
   const unit = call.unit !== undefined && history.checkpoints.has(call.unit) ? undefined : first;
-  const open = unit === undefined ? undefined : { unit, finding: await judge(unit, head) };
+  const verifying = unit === 'verification';
+  if (verifying && (await isHookDue(run, unit, head))) return { do: 'hook', unit, head };
+  const refused = verifying ? hookFinding(run, head) : undefined;
+  const open = unit === undefined ? undefined : { unit, finding: refused ?? (await judge(unit, head)) };
+  const freezing = unit === 'red-tests' && open?.finding.kind === 'met' && open.finding.proven?.length;
+  if (freezing && (await isHookDue(run, unit, head))) return { do: 'hook', unit, head };
   return { history, call, budget, head, plan, open, now: Date.now() };
 }
 

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { decide } from '../../src/supervisor/decide.ts';
-import { describeRun, titleFor, withDescription } from '../../src/supervisor/landing/pull-request/body.ts';
+import { describeRun, withDescription } from '../../src/supervisor/landing/pull-request/body.ts';
+import { chanceOfRunning } from '../../src/supervisor/landing/pull-request/expected.ts';
 import { chooseRemotes, remoteAt } from '../../src/supervisor/landing/pull-request/remote.ts';
+import { inTemplate } from '../../src/supervisor/landing/pull-request/template.ts';
+import { asConventional, titleFor } from '../../src/supervisor/landing/title.ts';
 import { History } from '../../src/supervisor/state/history.ts';
 import { sampleReport } from '../proof/report/sample.ts';
 
@@ -51,4 +54,42 @@ test('a denial takes effect whatever CI says, and an approval does not', () => {
   expect(decision('deny', { kind: 'behind' })).toEqual({ do: 'end', state: 'denied' });
   expect(decision('allow', red).do).toBe('session');
   expect(decision('allow', { kind: 'behind' }).do).toBe('catch-up');
+});
+
+test.each([
+  ['on: pull_request', 'sure'],
+  ['on: [push]', 'sure'],
+  ['on:\n  pull_request:\r\n', 'sure'],
+  ['on: { pull_request: { branches: [main] } }', 'sure'],
+  ["on: { pull_request: { branches: ['release/**'] } }", 'none'],
+  ["on: { pull_request: { branches: ['**', '!main'] } }", 'none'],
+  ['on: { pull_request: { branches-ignore: main } }', 'none'],
+  ['on: { pull_request: { types: [closed, labeled] } }', 'none'],
+  ['on: { pull_request: { types: [opened] } }', 'maybe'],
+  ["on: { pull_request: { paths: ['src/**'] } }", 'maybe'],
+  ['on: pull_request_target', 'maybe'],
+  ["on: { push: { branches: ['*'] } }", 'none'],
+  ["on: { push: { branches: ['feat**'] } }", 'sure'],
+  ["on: { push: { tags: ['v*'] } }", 'none'],
+  ["on: { schedule: [{ cron: '0 0 * * *' }], workflow_dispatch: { inputs: { a: {} } } }", 'none'],
+  ["on: { schedule: [{ cron: '0 0 * * *' }], pull_request: {} }", 'sure'],
+  ['jobs: [', 'none'],
+])('a workflow with %j runs: %s', (text, chance) => {
+  expect(chanceOfRunning(text, 'main', 'feature/fees')).toBe(chance);
+});
+
+test("a push to a fork starts none of the base's workflows", () => {
+  expect(chanceOfRunning('on: push', 'main', undefined)).toBe('none');
+});
+
+test('a template with no place for a summary comes first', () => {
+  expect(inTemplate('- [ ] Tested\r\n', 'ours')).toBe('- [ ] Tested\n\nours');
+});
+
+test.each([
+  ['Fix the total.', [], 'fix: fix the total'],
+  ['CSV export', ['test: add', 'ABC-1: refactor: split'], 'refactor: CSV export'],
+  ['docs(api): reword', ['feat: x'], 'docs(api): reword'],
+])('%j, with the commits %j, is %j', (title, subjects, expected) => {
+  expect(asConventional(title, subjects)).toBe(expected);
 });

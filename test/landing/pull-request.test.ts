@@ -1,30 +1,12 @@
-import { existsSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { describe, expect, test } from 'vitest';
 import { missing } from '../player/rig.ts';
-import { check, failure, PULL_URL, startGitHub, status } from '../support/github.ts';
+import { check, failure, PULL_URL, status } from '../support/github.ts';
 import { bash } from '../support/model.ts';
-import { BRANCH, commit, feeCode, PLAN, RUN, shop, tick, write } from '../support/shop.ts';
-import { exits, world } from '../support/world.ts';
-
-const SECRET = 'hunter2-for-the-deploy';
-
-/** A shop whose one task is already done on its branch, so that the only sessions are those of `land`. */
-async function shopOnGitHub({ land = undefined, config = '', done = true, ...settings } = {}) {
-  const project = shop({
-    tasks: 1,
-    checks: false,
-    gates: 'test: test ! -e broken',
-    config: `review: false\nland: pr\n${config}`,
-  });
-  const rig = await world({ files: project.files, agent: project.agentWith({ land }), env: { DEPLOY_TOKEN: SECRET } });
-  symlinkSync(findProgram('gh'), join(rig.bin, 'gh'));
-  const hub = await startGitHub(rig, settings);
-  onTestFinished(hub.close);
-  if (done) rig.sh(`git switch -q -c ${BRANCH}\n${feeCode(1)}${tick('t1')}${commit('Add a fee')}git switch -q main`);
-  return { rig, hub, ship: (...flags) => rig.cplat('ship', RUN, ...flags) };
-}
+import { BRANCH, commit, feeCode, PLAN, RUN, write } from '../support/shop.ts';
+import { exits } from '../support/world.ts';
+import { SECRET, shopOnGitHub } from './on-github.ts';
 
 const fixing = ({ attempt, turn }) => (turn === 0 ? bash(write('fix', `${attempt}`) + commit('Mend CI')) : undefined);
 
@@ -189,8 +171,8 @@ describe.skipIf(missing('gh'))('landing by pull request', () => {
     for (const fatal of ['POST', 'PUT']) {
       const running = rig.cplat('resume');
       let outages = 1;
-      hub.intercept = ({ method }, answer) => {
-        if (method !== fatal) return answer();
+      hub.intercept = ({ method, path }, answer) => {
+        if (method !== fatal || path === '/graphql') return answer();
         if (outages-- > 0) return failure(502, 'Bad Gateway');
         running.child.kill('SIGKILL');
         return answer();
@@ -200,12 +182,7 @@ describe.skipIf(missing('gh'))('landing by pull request', () => {
     let outages = 1;
     hub.intercept = ({ path }, answer) => (path === '/pulls/1' && outages-- > 0 ? failure(503, 'Down') : answer());
     expect((await exits(0, rig.cplat('resume'))).out).not.toContain('someone else');
-    expect(hub.requests.map(({ method }) => method).filter((method) => /POST|PUT/.test(method))).toEqual([
-      'POST',
-      'POST',
-      'PUT',
-      'PUT',
-    ]);
+    expect([hub.sent('POST').length, hub.sent('PUT').length]).toEqual([2, 2]);
     expect([hub.pulls.length, hub.git('rev-list', '--merges', '--count', 'main')]).toEqual([1, '1']);
   });
 

@@ -12,6 +12,11 @@ export interface RunFlags {
   pr?: boolean;
   allowRed?: boolean;
   sandbox?: boolean;
+  ticket?: string;
+  title?: string;
+  squash?: boolean;
+  /** The codes of the issues' texts that the operator has read. */
+  confirm?: string[];
   json?: boolean;
   detach?: boolean;
   after?: string;
@@ -23,20 +28,21 @@ export interface RunFlags {
   earlierRuns?: number;
 }
 
+const OPTIONS = [
+  'yes',
+  'pr',
+  'allowRed',
+  'sandbox',
+  'model',
+  'base',
+  'after',
+  'budget',
+  'ticket',
+  'title',
+  'squash',
+] as const;
+
 /** Only those that were typed, so that the rest keep the run's own values. */
-export function typedOptions({
-  yes,
-  pr,
-  allowRed,
-  sandbox,
-  model,
-  base,
-  after,
-  budget,
-}: RunFlags): Partial<RunOptions> {
-  return Object.fromEntries(
-    Object.entries({ yes, pr, allowRed, sandbox, model, base, after, budget }).filter(
-      ([, value]) => value !== undefined,
-    ),
-  );
+export function typedOptions(flags: RunFlags): Partial<RunOptions> {
+  return Object.fromEntries(OPTIONS.map((name) => [name, flags[name]]).filter(([, value]) => value !== undefined));
 }

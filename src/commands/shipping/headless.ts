@@ -9,6 +9,7 @@ import { readRequest } from '../../supervisor/start/request.ts';
 import { openStore } from '../store.ts';
 import { conduct } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
+import { takeIn } from './intake.ts';
 import { detach, queueSpec } from './queue-add.ts';
 import { exitCodeOfAll, reportRefusal, SIGNALLED, turn } from './queue-work.ts';
 import { runSpec } from './ship.ts';
@@ -36,6 +37,7 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
 
   // A typo in the last name should show now, and not in the morning.
   const store = openStore();
+  for (const [index, spec] of specs.entries()) specs[index] = await takeIn(store, spec, flags);
   flags.after &&= store.resolve(flags.after);
   const requests = await Array.fromAsync(specs, (spec) => readRequest(store, spec, process.cwd()));
   if (flags.dryRun) return exitCodeOfAll(await Array.fromAsync(specs, (spec) => runSpec(command, spec, flags)));

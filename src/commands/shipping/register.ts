@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { oneLine, TICKET } from '../../host/text/text.ts';
 import { examples, lazy, RUN_HELP } from '../lazy.ts';
 import { orForJob } from '../player/job-id.ts';
 import type { RunFlags } from './flags.ts';
@@ -20,6 +21,18 @@ function budget(text: string, earlier: RunFlags['budget']): RunFlags['budget'] {
 
 const NO_SANDBOX = 'run unconfined, with all of your files and keys in reach';
 
+function ticket(text: string): string {
+  if (!TICKET.test(text.trim())) throw new InvalidArgumentError('It takes one word, such as ABC-123.');
+  return text.trim();
+}
+
+function title(text: string): string {
+  if (!oneLine(text)) throw new InvalidArgumentError('It takes a line of text.');
+  return oneLine(text, 256);
+}
+
+const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
 function withRunOptions(command: Command): Command {
   return command
     .option('-y, --yes', 'land without asking, unless the run is flagged')
@@ -30,13 +43,19 @@ function withRunOptions(command: Command): Command {
     .option('--model <model>', 'the model for every session')
     .option('--base <branch>', 'the branch to land on (default: the one checked out)')
     .option('--pr', 'land through a pull request')
+    .option('--squash', "land one commit, without a goal's spec, plan and review")
+    .option('--no-squash', "land the branch's own commits, whatever cplat.yaml says")
+    .option('--ticket <id>', "name this ticket in every commit and in the pull request's title", ticket)
+    .option('--title <text>', "the pull request's title, and the subject of a squashed commit", title)
+    .option('--confirm <code>', "you have read a stranger's issue, which cplat showed with this code", collect)
     .option('--allow-red', 'go on although a gate is red on the base')
     .option('--sandbox', 'confine a run that has been unconfined')
     .option('--no-sandbox', NO_SANDBOX)
     .option('--json', 'print only the result, as JSON');
 }
 
-const SPEC = 'an id, number or slug under docs/specs/, a path, or a goal in quotes';
+const SPEC =
+  'an id, number or slug under docs/specs/, a path, a goal in quotes, or a GitHub issue (its address, or "#123")';
 
 export function registerShipping(program: Command): void {
   program.commandsGroup('Ship:');

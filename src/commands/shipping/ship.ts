@@ -10,6 +10,7 @@ import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
 import { conduct } from './conduct.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
+import { takeIn } from './intake.ts';
 import { describeGates, describeRoute, table } from './narrator.ts';
 
 export async function runSpec(
@@ -19,7 +20,7 @@ export async function runSpec(
   cwd = process.cwd(),
 ): Promise<number> {
   const store = openStore();
-  const request = await readRequest(store, argument, cwd);
+  const request = await readRequest(store, await takeIn(store, argument, flags), cwd);
   flags.after &&= store.resolve(flags.after);
   if (flags.detach && !flags.dryRun) {
     const { detach, queueSpec } = await import('./queue-add.ts');

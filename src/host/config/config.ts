@@ -32,6 +32,8 @@ export interface Config {
   report?: string;
   review: boolean;
   land: 'merge' | 'pr';
+  squash?: boolean;
+  ticket?: string;
   gateTimeoutMs: number;
   ciTimeoutMs: number;
   budget: { usd?: number; minutes?: number; sessions?: number };
@@ -144,6 +146,8 @@ export function loadConfig(root: string): Config {
     report: file.report,
     review: file.review ?? true,
     land: file.land ?? 'merge',
+    squash: file.squash,
+    ticket: file.ticket,
     gateTimeoutMs: file.gateTimeout ?? 30 * MINUTE_MS,
     ciTimeoutMs: file.ciTimeout ?? 120 * MINUTE_MS,
     budget: withoutEmpty(file.budget ?? {}),

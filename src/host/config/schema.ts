@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseDuration } from '../text/text.ts';
+import { parseDuration, TICKET } from '../text/text.ts';
 import { type PerUnit, UNIT_KINDS } from './per-unit.ts';
 
 const LONGEST_TIMEOUT_MS = 7 * 86_400_000;
@@ -135,6 +135,14 @@ export const configFileSchema = z
     land: optional(
       z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(['merge', 'pr'])),
       'merge lands locally; pr pushes the branch and opens a pull request. Default: merge.',
+    ),
+    squash: optional(flag, "Lands one commit, and leaves a goal's spec, plan and review out of it. Default: false."),
+    ticket: optional(
+      z.preprocess(
+        (value) => (typeof value === 'number' ? `${value}` : value),
+        text.regex(TICKET, 'must be one word, such as ABC-123. Quote one that starts with #.'),
+      ),
+      "An id for every commit's message and the pull request's title. --ticket replaces it.",
     ),
     ciTimeout: optional(timeout, "How long to wait for a pull request's checks on one commit. Default: 2h."),
     budget: optional(budget, 'Caps for one run. Default: scaled to the numbers of tasks and criteria.'),

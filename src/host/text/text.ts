@@ -58,6 +58,9 @@ export function parseDuration(text: string): number | undefined {
   return scale && Math.round(Number(amount) * scale);
 }
 
+/** `ABC-123`, `#123` or `AB#123`. */
+export const TICKET = /^[\p{L}\d#][\p{L}\d#_./:-]{0,63}$/u;
+
 export function shortSha(commit: string): string {
   return commit.slice(0, 7);
 }

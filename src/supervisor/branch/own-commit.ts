@@ -5,6 +5,8 @@ import type { TreeEntry } from '../../host/git/trees.ts';
 import type { StepOptions } from '../../host/process/step.ts';
 import { Escalation } from '../run.ts';
 import type { RunWorktree } from './run-worktree.ts';
+import { requireSigning } from './signing.ts';
+import { withTicket } from './subjects.ts';
 
 export interface OwnCommit {
   message: string;
@@ -38,6 +40,7 @@ export async function commitFiles(
   const refusal = await commitStaged(work, { message, skipHooks }, options, paths);
   if (refusal === undefined) return;
   await worktree.tryGit(['restore', '--source=HEAD', '--staged', '--worktree', '--', ...paths]);
+  await requireSigning(work.worktree, options);
   throw new Escalation('environment', `git refused cplat's commit "${message}"`, refusal);
 }
 
@@ -49,7 +52,14 @@ export async function commitStaged(
   paths?: string[],
 ): Promise<string | undefined> {
   const only = paths ? ['--only', '--', ...paths.map((path) => `:(literal)${path}`)] : [];
-  const args = ['commit', '--quiet', ...(skipHooks ? ['--no-verify'] : []), '-m', message, ...only];
+  const args = [
+    'commit',
+    '--quiet',
+    ...(skipHooks ? ['--no-verify'] : []),
+    '-m',
+    withTicket(work.journal.history, message),
+    ...only,
+  ];
   const result = await work.worktree.tryGit(args, options).finally(() => work.touched());
   return result.passed ? undefined : failureOf(args, result).message;
 }

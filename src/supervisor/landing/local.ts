@@ -5,6 +5,7 @@ import { Escalation, type Run } from '../run.ts';
 import { fastForward } from './fast-forward.ts';
 import type { Landing } from './landing.ts';
 import { compareWithBase, mergeBase, openConflicts } from './merge-base.ts';
+import { landedSquash, squash } from './squash.ts';
 import { unapprovedLanding } from './unapproved.ts';
 
 /** Lands by fast-forwarding the base in this repository. Nothing is pushed. */
@@ -29,7 +30,7 @@ export function localLanding(run: Run): Landing {
       const landed = base === head.id || (base !== ready.origin && (await isAncestor(cwd, head.id, base)));
       if (landed && head.id !== ready.commit && history.approval?.verdict !== 'allow')
         throw unapprovedLanding(history, true);
-      if (landed) return { kind: 'met', landed };
+      if (landed || (await landedSquash(run, base))) return { kind: 'met', landed: true };
       if (history.command === 'build') return { kind: 'ready' };
       return (await droppedFromBase(run, head, base)) ?? compareWithBase(run, head, base);
     },
@@ -41,7 +42,8 @@ export function localLanding(run: Run): Landing {
     async land(head) {
       using _ = await lock(repository.stateDir, 'landing', run.signal);
       const base = await baseCommit();
-      return (await isAncestor(cwd, base, head.id)) ? await fastForward(run, base, head.id) : { kind: 'moved' };
+      if (!(await isAncestor(cwd, base, head.id))) return { kind: 'moved' };
+      return await fastForward(run, base, history.options.squash ? await squash(run, head, base) : head.id);
     },
   };
 }

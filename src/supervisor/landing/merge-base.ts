@@ -4,6 +4,8 @@ import type { Commit } from '../../host/git/objects.ts';
 import { failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
 import { trialMerge } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
+import { requireSigning } from '../branch/signing.ts';
+import { withTicket } from '../branch/subjects.ts';
 import { withOurTicks } from '../branch/ticks.ts';
 import type { Finding } from '../decide.ts';
 import { Escalation, type RunFacts, type RunWith } from '../run.ts';
@@ -104,10 +106,11 @@ async function startMerge(
   base: string,
   name: string,
   extra: string[],
-  message = `Merge branch '${name}' into ${run.branch.name}`,
+  subject = `Merge branch '${name}' into ${run.branch.name}`,
 ): ReturnType<typeof tryGit> {
   const { work, gates } = run;
   await work.setAside(`uncommitted edits, before merging ${name}`);
+  const message = withTicket(run.history, subject);
   const args = ['merge', '--no-ff', '--no-edit', '--no-autostash', '--no-squash', ...extra, '-m', message, base];
   try {
     const result = await work.worktree.tryGit(args, gates.options);
@@ -135,6 +138,7 @@ export async function mergeBase(run: Merging, head: Commit, base: string, incomi
     result = await startMerge(run, base, name, ['--commit', ...how], `chore: merge ${name}`);
   if (!result.passed) {
     await work.worktree.tryGit(['merge', '--abort']);
+    await requireSigning(work.worktree, run.gates.options);
     throw new Escalation(
       'environment',
       `git refused to merge ${name} into ${branch.name}`,

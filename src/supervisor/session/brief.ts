@@ -5,6 +5,7 @@ import { oneLine, shortSha } from '../../host/text/text.ts';
 import { bodyOf } from '../../units/plan/front-matter.ts';
 import type { Plan } from '../../units/plan/plan.ts';
 import { planPath, reviewPath } from '../../units/unit.ts';
+import { ticketOf, withTicket } from '../branch/subjects.ts';
 import type { RunFacts } from '../run.ts';
 import { Allowance, capped, committedText, fenced } from './excerpts.ts';
 import guidance from './prompts/guidance.md';
@@ -48,6 +49,9 @@ async function writeBrief(run: RunFacts, commit: string, planned: boolean, workt
   const reading = planned ? await branch.planAt(commit, path) : undefined;
   const plan = reading?.ok ? reading.plan : undefined;
   const gates = Object.entries(ready.rules.gates).map(([name, command]) => `${name} \`${command}\``);
+  const ticket = ticketOf(history)
+    ? withTicket(history, 'feat: add a thing').replace('\n\n', ', then the trailer ')
+    : '';
   const specText = (await objects.text(ready.commit, spec.path)) ?? '';
 
   const background = spec.siblings.filter((each) => each !== path && each !== reviewPath(spec.dir));
@@ -63,6 +67,7 @@ async function writeBrief(run: RunFacts, commit: string, planned: boolean, workt
       list: source.format !== 'spec',
       plan: path,
       gates: ready.rules.gatesPending ? NO_TESTS_YET : gates.join(', ') || 'none',
+      ticket,
     }),
     fenced(`The spec, ${spec.path}`, capped(specText, SPEC_CHARS, `read ${spec.path}`)),
     plan &&

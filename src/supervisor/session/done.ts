@@ -9,6 +9,7 @@ import { type Plan, readPlan, type Task, tickTask } from '../../units/plan/plan.
 import { kindOf, planPath, reviewPath, taskIdOf, taskUnit } from '../../units/unit.ts';
 import { redTestsRemain } from '../branch/due-commits.ts';
 import { commitStaged } from '../branch/own-commit.ts';
+import { signingFailure } from '../branch/signing.ts';
 import type { Finding } from '../decide.ts';
 import type { RunWith } from '../run.ts';
 
@@ -55,6 +56,8 @@ export async function claimDone(
   try {
     const message = subject?.trim() || task?.title || DEFAULT_SUBJECTS[kindOf(unit)];
     const refusal = await commitEverything(run, message, unit !== 'plan' && redTestsRemain(history, plan, unit));
+    const unsigned = refusal && (await signingFailure(work.worktree, run.gates.options));
+    if (unsigned) return await claimDone(run, unit, { blocked: unsigned.message }, judge);
     if (refusal) return refuse(`git refused the commit:\n${refusal}`);
     const head = await branch.head();
     for (const each of units) {

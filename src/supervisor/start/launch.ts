@@ -153,7 +153,10 @@ export async function planStart(
   const { store, command, call } = launch;
   const { spec, config, argument, typedIn } = request;
   const { root } = store.repository;
-  const options = optionsFor({ yes: false, pr: config.land === 'pr', allowRed: false, budget: {} }, launch.options);
+  const options = optionsFor(
+    { yes: false, pr: config.land === 'pr', squash: config.squash, ticket: config.ticket, allowRed: false, budget: {} },
+    launch.options,
+  );
   const parent = await parentOf(store, spec.id, options, later);
   if (parent) options.after = parent.id;
   const [start, account, sandbox] = await Promise.all([

@@ -3,7 +3,7 @@ import type { Target } from '../../gates/runner.ts';
 import type { Config } from '../../host/config/config.ts';
 import { GATE_NAMES } from '../../host/config/gate-names.ts';
 import { Refusal } from '../../host/errors.ts';
-import { isAncestor, signsCommits } from '../../host/git/run.ts';
+import { isAncestor } from '../../host/git/run.ts';
 import { keepCommit } from '../../host/git/worktree.ts';
 import { couldNotRun, describeFailure, type StepResult } from '../../host/process/step.ts';
 import type { RunRules } from '../../ledger/run-events.ts';
@@ -11,9 +11,12 @@ import { isGateBlind } from '../../proof/blind-gate.ts';
 import { TestRunner } from '../../proof/runner.ts';
 import { testMatcher } from '../../proof/test-files.ts';
 import { commitFiles } from '../branch/own-commit.ts';
+import { signingFailure } from '../branch/signing.ts';
+import { inForm } from '../branch/subjects.ts';
 import { Escalation, type Run } from '../run.ts';
 import { gateLog } from '../state/gate-log.ts';
 import type { StartingPoint } from './starting-point.ts';
+import { findTicket } from './ticket.ts';
 
 type Preparing = Pick<Run, 'journal' | 'branch' | 'work' | 'gates'>;
 
@@ -29,7 +32,8 @@ export async function getReady(parts: Preparing, start: StartingPoint, rules: Ru
   const { origin, adopted, specFiles, derived } = start;
   const { worktree } = work;
 
-  await requireSigning(parts, origin);
+  const unsigned = await signingFailure(worktree, gates.options);
+  if (unsigned) throw new Refusal(`No session was started: ${unsigned.message}.\n${unsigned.detail}`);
   const excused = await checkBase(parts, origin);
   if (excused.length === 0) await requireSightedGate(parts, origin, rules);
   if (!adopted) {
@@ -42,9 +46,11 @@ export async function getReady(parts: Preparing, start: StartingPoint, rules: Ru
     await worktree.git(['symbolic-ref', 'HEAD', `refs/heads/${branch.name}`]);
     work.knownClean(origin, branch.name);
   }
+  const ticket = await findTicket(parts, origin);
   if (specFiles.size > 0) {
+    const message = `docs: add the spec for ${history.id}`;
     const commit = {
-      message: `docs: add the spec for ${history.id}`,
+      message: ticket ? inForm(ticket.form, ticket.id, message) : message,
       files: specFiles,
       skipHooks: adopted !== undefined,
     };
@@ -55,19 +61,7 @@ export async function getReady(parts: Preparing, start: StartingPoint, rules: Ru
       );
     });
   }
-  journal.record({ type: 'run.ready', rules, origin, commit: (await branch.head()).id, excused, derived });
-}
-
-/** A key whose passphrase is asked for on the terminal signs for the operator, and for no session. */
-async function requireSigning({ work, gates }: Preparing, origin: string): Promise<void> {
-  const { worktree } = work;
-  if (!(await signsCommits(worktree.path))) return;
-  const args = ['commit-tree', '-S', '-m', 'A trial of signing', `${origin}^{tree}`];
-  const { passed, output } = await worktree.tryGit(args, gates.options);
-  if (passed) return;
-  throw new Refusal(
-    `No session was started: commit.gpgSign is set, and git cannot sign without a terminal.\n${output.trim()}\nUnlock the key in ssh-agent or gpg-agent, then type the same command again.`,
-  );
+  journal.record({ type: 'run.ready', rules, origin, commit: (await branch.head()).id, excused, derived, ticket });
 }
 
 /** Resolves to the gates that are red on the base, where `--allow-red` lets that pass. */

@@ -53,6 +53,10 @@ export class History {
   readonly gates: EventOf<'gate'>[] = [];
   readonly saved: EventOf<'saved'>[] = [];
   readonly outside: EventOf<'outside'>[] = [];
+  /** Each commit that `--squash` made, with the branch's commit that it stands for. */
+  readonly squashed = new Map<string, string>();
+  /** The last pass through the pre-commit hook. */
+  hook: EventOf<'hook'> | undefined;
   readonly pr = new PullRequestHistory();
   readonly notes: string[] = [];
   readonly skipped = new Set<string>();
@@ -187,6 +191,12 @@ export class History {
       case 'outside':
         this.outside.push(event);
         break;
+      case 'hook':
+        this.hook = event;
+        break;
+      case 'squashed':
+        this.squashed.set(event.commit, event.head);
+        break;
       case 'saved':
         this.saved.push(event);
         break;
@@ -215,6 +225,7 @@ export class History {
         break;
       case 'pr.pushed':
       case 'pr.opened':
+      case 'pr.titled':
       case 'pr.stale':
       case 'pr.waiting':
       case 'pr.red':
@@ -255,6 +266,8 @@ export class History {
     this.command = command;
     this.options = options;
     this.queued = this.ended = this.escalation = this.deadEnd = undefined;
+    // The operator may have mended the hook.
+    if (this.hook?.refusal !== undefined) this.hook = undefined;
     this.setbacks = [];
     this.stop = 'no';
     this.sessionsThisCall = 0;

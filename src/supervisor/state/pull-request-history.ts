@@ -1,4 +1,4 @@
-import type { RunEvent } from '../../ledger/run-events.ts';
+import type { StampedEvent } from '../../ledger/run-events.ts';
 
 /** What a run's `pr.*` entries add up to. */
 export class PullRequestHistory {
@@ -15,10 +15,16 @@ export class PullRequestHistory {
   /** The last commit that cplat asked GitHub to merge. */
   merging: string | undefined;
   merged = false;
+  /** The last title that cplat gave it after it was opened. */
+  title: string | undefined;
+  /** When cplat last did something that sets CI off, in epoch milliseconds. */
+  changedAt = 0;
 
-  apply(event: Extract<RunEvent, { type: `pr.${string}` }>): void {
+  apply(event: Extract<StampedEvent, { type: `pr.${string}` }>): void {
     if (event.type === 'pr.opened') [this.number, this.url] = [event.number, event.url];
     if (event.type === 'pr.pushed') this.pushed.add(event.commit);
+    if (event.type === 'pr.titled') this.title = event.title;
+    if (['pr.opened', 'pr.pushed', 'pr.titled'].includes(event.type)) this.changedAt = Date.parse(event.at);
     if (event.type === 'pr.pulled') this.pulled.add(event.commit);
     if (event.type === 'pr.red') this.redAt = event.commit;
     if (event.type === 'pr.merging') this.merging = event.commit;

@@ -28,7 +28,13 @@ export function readGoal(typed: string): Goal {
   return {
     ids: idsFor(line, shortSlug(line, ID_LENGTH), shortSlug(line.replace(FILLER, ''), ID_LENGTH - 7)),
     longIds: idsFor(line, shortSlug(line, 48), shortSlug(line, 48)),
-    spec: `# ${oneLine(line, 72)}\n\n## Goal\n\n${fence}text\n${text}\n${fence}\n`,
+    spec: `# ${oneLine(
+      text
+        .split(/\n\s*\n/, 1)
+        .join()
+        .normalize(),
+      72,
+    )}\n\n## Goal\n\n${fence}text\n${text}\n${fence}\n`,
     isStatedIn: (spec) => flattened(spec).includes(flattened(`${fence}text ${line} ${fence}`)),
   };
 }

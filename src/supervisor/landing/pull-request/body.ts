@@ -6,14 +6,9 @@ const BEGIN = '<!-- cplat: rewritten from here -->';
 const END = '<!-- cplat: to here -->';
 
 /** cplat's part of the body. */
-export function describeRun(report: Report, spec: string, commit: string): string {
+export function describeRun(report: Report, spec: string, commit: string, closes?: string): string {
   const origin = `Built by cplat from ${markdownText(spec)}, and verified in a fresh checkout of ${shortSha(commit)}.`;
-  return [BEGIN, reportMarkdown(report), origin, END].join('\n\n');
-}
-
-/** Kiro heads every list "Implementation Plan", and spec-kit puts "Tasks:" before the feature's name. */
-export function titleFor(run: string, heading = ''): string {
-  return heading.replace(/^(?:Implementation (?:Plan|Tasks)|Tasks|To ?do)(?:\s*:\s*|\s+[—–-]\s+|$)/i, '') || run;
+  return [BEGIN, closes, reportMarkdown(report), origin, END].filter(Boolean).join('\n\n');
 }
 
 /** `body` with cplat's part replaced, or added. What people wrote around it stays. */

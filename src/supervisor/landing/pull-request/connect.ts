@@ -3,8 +3,9 @@ import { git, isAncestor, tryGit } from '../../../host/git/run.ts';
 import { indent, oneLine, plural, shellQuote } from '../../../host/text/text.ts';
 import { Escalation } from '../../run.ts';
 import type { StartingPoint } from '../../start/starting-point.ts';
+import { readChecks } from './checks.ts';
 import { Declined, Gh } from './gh.ts';
-import { findRepository, Pulls } from './github.ts';
+import { findRepository, isReadOnly, Pulls } from './github.ts';
 import { patiently } from './patience.ts';
 import { chooseRemotes, listRemotes, type Reach, RemoteBranches } from './remote.ts';
 
@@ -50,15 +51,30 @@ async function survey(reach: Reach, start: StartingPoint | undefined): Promise<C
     throw new Escalation('environment', `no remote looks like ${name}`, advice);
   }
   const remote = new RemoteBranches(reach, chosen.base, chosen.feature);
-  const owner = (chosen.feature !== chosen.base && chosen.feature.owner) || name.split('/')[0];
-  const connection = { remote, pulls: new Pulls(gh, repository, owner ?? '', branch.name) };
+  const fork = chosen.feature === chosen.base ? undefined : chosen.feature.repository;
+  if (!fork && isReadOnly(repository)) {
+    const advice = 'Work from a fork, which becomes origin: gh repo fork --remote';
+    throw new Escalation('environment', `your login may not push to ${name}`, advice);
+  }
+  const connection = { remote, pulls: new Pulls(gh, repository, fork, branch.name) };
 
   const tips = await remote.fetch();
   if (pr.pushed.size > 0) return connection;
   if (!tips.base) throw missingBase(remote);
+  if (journal.history.command === 'ship') await readChecks(gh, name, tips.base).catch(cannotReadChecks);
   const head = start ? (start.adopted ?? start.origin) : ((await branch.tip())?.id ?? `refs/heads/${started.base}`);
   await refuseStrangers(remote, head, { base: tips.base, feature: tips.feature });
   return connection;
+}
+
+function cannotReadChecks(error: unknown): never {
+  if (!(error instanceof Declined)) throw error;
+  const advice = [
+    error.said,
+    'It must read Checks, Commit statuses and Actions. A login has all three: unset GH_TOKEN GITHUB_TOKEN; gh auth login',
+    'Or open the pull request without merging it: cplat build',
+  ];
+  throw new Escalation('environment', "gh's token cannot read the results of CI", advice.join('\n'));
 }
 
 export function missingBase({ reach, baseRemote }: RemoteBranches): Escalation {

@@ -15,6 +15,11 @@ export class Declined extends Escalation {
   }
 }
 
+/** For `catch`: undefined if GitHub declines, as it does what a plan, a server or a token does not have. */
+export function unlessDeclined(error: unknown): undefined {
+  if (!(error instanceof Declined)) throw error;
+}
+
 /** Without the operator's settings that would colour gh's JSON or mix other text into it. */
 const PLAIN_OUTPUT = {
   GH_PROMPT_DISABLED: '1',
@@ -35,7 +40,7 @@ const fault = z.union([
 ]);
 const complaint = z.object({ errors: z.array(fault) });
 
-/** GitHub's REST API through `gh api`, which brings the operator's login, host and choice of repository. */
+/** GitHub's API through `gh api`, which brings the operator's login, host and choice of repository. */
 export class Gh {
   constructor(
     readonly cwd: string,
@@ -47,8 +52,9 @@ export class Gh {
   }
 
   /** Every page of a list. `--jq .` puts each on a line of its own. */
-  async pages<T>(path: string, schema: z.ZodType<T>): Promise<T[]> {
-    const lines = await this.#json(`GET ${path}`, [`${path}?per_page=100`, '--paginate', '--jq', '.']);
+  async pages<T>(path: string, schema: z.ZodType<T>, filter: Record<string, string> = {}): Promise<T[]> {
+    const query = new URLSearchParams({ ...filter, per_page: '100' });
+    const lines = await this.#json(`GET ${path}`, [`${path}?${query}`, '--paginate', '--jq', '.']);
     return lines
       .trim()
       .split('\n')
@@ -58,6 +64,10 @@ export class Gh {
   async send<T>(method: string, path: string, body: object, schema: z.ZodType<T>): Promise<T> {
     const args = [path, '--method', method, '--input', '-'];
     return parse(path, await this.#json(`${method} ${path}`, args, JSON.stringify(body)), schema);
+  }
+
+  async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
+    return (await this.send('POST', 'graphql', { query, variables }, z.object({ data: schema }))).data;
   }
 
   /** The end of a text of any size, or undefined if it cannot be had. */
@@ -96,7 +106,9 @@ function parse<T>(path: string, text: string, schema: z.ZodType<T>): T {
 
 function failureOf(request: string, { exitCode, output, stdout, timedOut }: CommandResult): Escalation {
   const reasons = read(stdout, complaint)?.errors ?? [];
-  const said = timedOut ? 'It timed out.' : oneLine([output.replace(/^gh: /, ''), ...reasons].join(' '), 600);
+  const said = timedOut
+    ? 'It timed out.'
+    : oneLine([...new Set([output.replace(/^gh: /, '').trim(), ...reasons])].join(' '), 600);
   const status = Number(/\bHTTP (\d{3})\b/.exec(output)?.[1] ?? 0);
   if (exitCode === NOT_INSTALLED) {
     const advice = 'Install it (https://cli.github.com), then type: gh auth login';
@@ -108,6 +120,9 @@ function failureOf(request: string, { exitCode, output, stdout, timedOut }: Comm
     const advice = `${said}\nName it: gh repo set-default, or export GH_REPO=<owner>/<name>`;
     return new Escalation('environment', 'gh cannot tell which GitHub repository this is', advice);
   }
-  const passing = status < 400 || status >= 500 || status === 408 || status === 429 || /rate limit/i.test(said);
+  // GraphQL says no with a status of 200.
+  const answered = status >= 400 || reasons.length > 0;
+  const passing =
+    !answered || status >= 500 || status === 408 || status === 429 || /rate limit|something went wrong/i.test(said);
   return passing ? new Outage(`GitHub did not answer ${request}`, said) : new Declined(status, said, request);
 }

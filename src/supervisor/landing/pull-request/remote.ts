@@ -14,15 +14,14 @@ interface Remote {
   url: string;
   /** Undefined for a local path. */
   host: string | undefined;
-  owner: string | undefined;
-  /** `owner/name`, in lower case. */
+  /** `owner/name`. */
   repository: string | undefined;
 }
 
 export function remoteAt(name: string, url: string): Remote {
   const hosted = /^(?:(?!file:)\w+:\/\/)?(?:[^/]+@)?([\w.-]+)(?::\d+\/|:\/?|\/)([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/;
   const [, host, owner, repo] = (url.includes(':') && hosted.exec(url)) || [];
-  return { name, url, host, owner, repository: host && `${owner}/${repo}`.toLowerCase() };
+  return { name, url, host, repository: host && `${owner}/${repo}` };
 }
 
 /** With their URLs as they were typed, before any `insteadOf`. */
@@ -34,7 +33,7 @@ export async function listRemotes(cwd: string): Promise<Remote[]> {
 /** The base comes from the remote of gh's repository. The branch goes there too, unless `origin` is a fork of it. */
 export function chooseRemotes(remotes: Remote[], repository: string): { base: Remote; feature: Remote } | undefined {
   const origin = remotes.find(({ name }) => name === 'origin');
-  const named = [origin, ...remotes].find((remote) => remote?.repository === repository.toLowerCase());
+  const named = [origin, ...remotes].find((remote) => remote?.repository?.toLowerCase() === repository.toLowerCase());
   const base = named ?? origin ?? (remotes.length === 1 ? remotes[0] : undefined);
   return base && { base, feature: origin && origin.host === base.host ? origin : base };
 }
