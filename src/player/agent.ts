@@ -94,9 +94,11 @@ export async function converse(agent: Step, input: JsonObject, setting: Setting,
     if (uses.length === 0) return { ...answerIn(reply), tokens };
     if (turn + 1 >= maxTurns) return atLimit(plural(maxTurns, 'turn'), 'maxTurns');
 
+    // The API sends empty text, and does not take it back.
+    const content = reply.content.filter((block) => block.type !== 'text' || block.text.trim());
     messages.push(
       { role: 'user', content: said },
-      { role: 'assistant', content: reply.content as Anthropic.ContentBlockParam[] },
+      { role: 'assistant', content: content as Anthropic.ContentBlockParam[] },
     );
     said = [];
     for (const use of uses) {

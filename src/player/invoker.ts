@@ -77,7 +77,11 @@ export class Invoker implements Disposable {
 
     const outcome = await (step.block.id === MODEL_CALL ? this.#modelCall(input) : this.#spawn(step, input, next));
     const shown = (text: string): string => lastChars(this.redaction.text(text).trim(), SHOWN_ERROR);
-    const facts = { stderr: shown(outcome.stderr ?? '') || undefined, tokens: outcome.tokens };
+    const facts = {
+      stderr: shown(outcome.stderr ?? '') || undefined,
+      tokens: outcome.tokens,
+      usedNoHost: outcome.usedNoHost,
+    };
     if ('error' in outcome) return { ...outcome, ...facts, error: shown(outcome.error) };
     if (isDeeperThan(MOST_DEPTH, outcome.output))
       return { ...facts, exitCode: 0, error: `its output is nested over ${MOST_DEPTH} deep` };
@@ -185,7 +189,9 @@ export class Invoker implements Disposable {
     if (!isCommand(step) || 'error' in outcome) return { ...outcome, stderr: answer.stderr };
     const stderr = String(valueAt(outcome.output, ['output']));
     // Its exit code would pass for the verdict of its tests.
-    return stopper.reason ? { exitCode: null, error: 'it was stopped', stderr } : { ...outcome, stderr };
+    return stopper.reason
+      ? { exitCode: null, error: 'it was stopped', stderr }
+      : { ...outcome, stderr, usedNoHost: !proxy?.wasUsed() || undefined };
   }
 
   #outcomeOf({ exitCode, stdout, stderr, breach }: Answer, { block }: Step, denials: string[]): Outcome {

@@ -29,10 +29,12 @@ function jobFormat() {
     worker: z.string().optional(),
     stderr: z.string().optional(),
     tokens: tokens.optional(),
-    /** It could have changed the workspace and did not, so it never has to run again for its files. */
+    /** It could have changed the workspace, and did not. */
     leftNoFiles: z.literal(true).optional(),
-    /** The files that it read have since been made again, differently. */
-    hasOtherFiles: z.literal(true).optional(),
+    /** It could have reached a host, and did not try. */
+    usedNoHost: z.literal(true).optional(),
+    /** For a write that can read the workspace, whose content is then a part of its input. */
+    filesHash: z.string().optional(),
   });
   const reply = z.object({
     content: z.array(z.custom<Reply['content'][number]>(isObject)),

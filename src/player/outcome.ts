@@ -13,6 +13,7 @@ interface Failure {
 export type Outcome = ({ exitCode: 0; output: unknown } | Failure) & {
   stderr?: string;
   tokens?: Tokens;
+  usedNoHost?: true;
 };
 
 /** A model's last reply. */

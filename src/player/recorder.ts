@@ -2,7 +2,7 @@
 import { type Audit, thisWorker } from './audit.ts';
 import type { JsonObject } from './definition/format.ts';
 import { isCall, isOutside, isWrite, readsWorkspace, type Step, writesWorkspace } from './definition/step.ts';
-import { fingerprintOf } from './files/fingerprint.ts';
+import { contentHashOf, fingerprintOf } from './files/fingerprint.ts';
 import { hashOf } from './hash.ts';
 import { callsOf, hashesOf, type Job, type Recording, type StepResult } from './job.ts';
 import type { Outcome } from './outcome.ts';
@@ -35,7 +35,9 @@ interface Setting extends Hooks {
 type Run = (input: JsonObject) => Promise<Outcome>;
 
 export function changedSince([first]: string[], what: string): string {
-  const cause = first ? `step ${first} has run again and given another result` : 'what it was made from has changed';
+  const cause = first
+    ? `step ${first} has run again and given another result`
+    : 'the workspace has been made again since';
   return `${what} on an earlier delivery, and ${cause}. To go on would mix the two, so submit a new job`;
 }
 
@@ -94,7 +96,7 @@ export class StepRecorder {
 
   /** Calls `run`, unless the record says what it gave. */
   async play(step: Step, input: JsonObject, run: Run): Promise<Outcome> {
-    const { isReplay, audit } = this.#setting;
+    const { isReplay, audit, workspace } = this.#setting;
     const treatment = this.treatmentOf(step);
     if (treatment.kind === 'run') return this.#run(step, input, run);
     if (treatment.kind === 'stuck')
@@ -102,10 +104,11 @@ export class StepRecorder {
 
     const { kind, result, outcome } = treatment;
     const hasOtherInput = !isReplay && result.inputHash !== hashOf(input);
-    const hasOtherFiles = !isReplay && result.hasOtherFiles;
-    if ((hasOtherInput && kind === 'reuse' && isOutside(step)) || (hasOtherFiles && isWrite(step)))
+    if (hasOtherInput && kind === 'reuse' && isOutside(step))
       return cannotGoOn(changedSince(this.changed, 'its input has changed. It ran'));
-    if (kind === 'repeat' || hasOtherInput || hasOtherFiles) {
+    if (treatment.hasItsFiles && result.filesHash && result.filesHash !== (await contentHashOf(workspace)))
+      return cannotGoOn(changedSince(this.changed, 'its input has changed: the files are not the same. It ran'));
+    if (kind === 'repeat' || hasOtherInput) {
       const pin = !hasOtherInput && 'output' in outcome && step.block.pin?.(outcome.output as JsonObject);
       return this.#run(step, input, (given) => run({ ...given, ...pin }), outcome);
     }
@@ -141,41 +144,30 @@ export class StepRecorder {
 
   async #run(step: Step, input: JsonObject, run: Run, earlier?: Outcome): Promise<Outcome> {
     const { isReplay, stopper, audit, workspace, beforeOutside } = this.#setting;
+    // Where to run it again for nothing could cost time, or repeat a request.
+    const isWatched = writesWorkspace(step) && step.block.runsAnything && (!step.block.own || isOutside(step));
+    const filesBefore = isWatched && (this.#files ?? (await fingerprintOf(workspace)));
+    const filesHash = isWrite(step) && readsWorkspace(step) ? await contentHashOf(workspace) : undefined;
     if (isOutside(step)) await beforeOutside?.();
     if (stopper.reason) return cannotGoOn('it was not started');
     if (isOutside(step)) audit('block.started', { step: step.id, block: step.block.name });
-    // Where to run it again for nothing could cost time, or repeat a request.
-    const isWatched = writesWorkspace(step) && step.block.runsAnything && (!step.block.own || isOutside(step));
-    const filesBefore = isWatched && (this.#files ?? fingerprintOf(workspace));
     const started = performance.now();
     let outcome = await this.#whileShown(step, () => run(input));
     const durationMs = Math.round(performance.now() - started);
-    this.#files = isWatched ? fingerprintOf(workspace) : undefined;
+    this.#files = isWatched ? await fingerprintOf(workspace) : undefined;
 
     // An attempt to rebuild files that fails leaves the step as finished as it was.
     const keepsRecord = earlier && !isReplay && 'error' in outcome && (stopper.reason || !isCall(step));
     if (earlier && !keepsRecord) {
-      if (differ(step, earlier, outcome)) this.#noteChange(step);
+      if (differ(step, earlier, outcome)) this.changed.push(step.id);
       else outcome = { ...outcome, ...earlier };
     }
     const result = this.#logEnd(step, input, outcome, durationMs);
     if (keepsRecord) return outcome;
-    if (isWatched && filesBefore === this.#files) result.leftNoFiles = true;
-    this.#record(step, result, input, outcome);
+    const leftNoFiles = (isWatched && filesBefore === this.#files) || undefined;
+    this.#record(step, { ...result, leftNoFiles, usedNoHost: outcome.usedNoHost, filesHash }, input, outcome);
     if (isOutside(step)) await this.save();
     return outcome;
-  }
-
-  /** The files that it left are an input of every later step that read them. */
-  #noteChange(step: Step): void {
-    const { finished } = this.#setting.reuse;
-    this.changed.push(step.id);
-    if (!writesWorkspace(step)) return;
-    for (const later of finished.slice(finished.findIndex(({ id }) => id === step.id) + 1)) {
-      const treatment = this.treatmentOf(later);
-      if (later.kind === 'block' && readsWorkspace(later) && 'result' in treatment)
-        treatment.result.hasOtherFiles = true;
-    }
   }
 
   async #whileShown(step: Step, work: () => Promise<Outcome>): Promise<Outcome> {

@@ -14,7 +14,7 @@ export interface Earlier {
 export type Treatment =
   | { kind: 'run' }
   /** To `repeat` is to run it for its files, or to see whether it gives the same. */
-  | ({ kind: 'reuse' | 'repeat' } & Earlier)
+  | ({ kind: 'reuse' | 'repeat' /** The workspace has been rebuilt up to here. */; hasItsFiles?: boolean } & Earlier)
   | { kind: 'stuck'; error: string };
 
 export interface Reuse {
@@ -62,19 +62,36 @@ export function reuseFor(plan: Plan, job: Job, isReplay: boolean): Reuse {
   let filesAreNeeded = doubted !== undefined;
   let isApproved = false;
 
+  const all = withCalls(plan, job);
+  const leftFiles = (step: Step): boolean => {
+    const result = earlierOf(step, job)?.result;
+    return writesWorkspace(step) && !result?.leftNoFiles && result?.exitCode !== null;
+  };
+  const isAfterBuild = (step: Step): boolean =>
+    all.slice(0, all.indexOf(step)).some((it) => it.block.runsAnything && leftFiles(it));
+
   const treatmentOf = (step: Step): Treatment => {
     const earlier = earlierOf(step, job);
     if (!earlier) return { kind: 'run' };
     const { result } = earlier;
     if (step.id === doubted && step.kind === 'block' && !isWrite(step) && !isApproved)
       return { kind: 'repeat', ...earlier };
-    const isForFiles = filesAreNeeded && writesWorkspace(step) && !result.leftNoFiles && result.exitCode !== null;
-    if (!isForFiles && !(isReplay && !isOutside(step))) return { kind: 'reuse', ...earlier };
+    const hasItsFiles = filesAreNeeded && !isReplay;
+    // A program may build something else the second time and print the same, so what looked at its files looks again.
+    const looksAgain =
+      hasItsFiles &&
+      isAfterBuild(step) &&
+      readsWorkspace(step) &&
+      step.kind === 'block' &&
+      (!isOutside(step) || result.usedNoHost || (step.block.own && step.block.repeatable));
+    const isCompared = isReplay && !isOutside(step);
+    if (!(filesAreNeeded && leftFiles(step)) && !looksAgain && !isCompared)
+      return { kind: 'reuse', ...earlier, hasItsFiles };
     if (isWrite(step)) return { kind: 'stuck', error: STUCK };
     return { kind: 'repeat', ...earlier };
   };
 
-  for (const step of withCalls(plan, job).toReversed()) {
+  for (const step of all.toReversed()) {
     const treatment = treatmentOf(step);
     reuse.treatments.set(step.id, treatment);
     const runs = treatment.kind === 'run' || treatment.kind === 'repeat';

@@ -122,7 +122,7 @@ onBothQueues((newQueue) => {
 
   test("a later step gets a finished agent's files back", async () => {
     const gate = await turnstile();
-    const replies = [shell('echo mended > a'), shell('date +%N'), { text: 'Done.' }];
+    const replies = [shell('date +%N'), shell('echo mended > a'), { text: 'Done.' }];
     const p = await killedAt(replies, gate, [sh('test', `${gate.wait}; cat a`)]);
     expect([p.job.outputs.result.output, p.requests.length]).toEqual(['mended\n', 3]);
   });

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
 import { startModel, textIn } from '../support/model.ts';
-import { definition, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';
+import { definition, gitHost, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';
 
 const example = (path) => join(PROJECT, 'examples', path);
 
@@ -58,6 +58,33 @@ async function playDigest(command?, queue?) {
   expect(p.stored()).not.toContain('made-up');
 }
 
+const testOf = (name, call, result) =>
+  `require('node:test')('${name}', () => require('node:assert').equal(require('../${name}.js').${call}, ${result}));\n`;
+const ADDER = {
+  'package.json': '{ "scripts": { "test": "node --test" } }',
+  'add.js': 'exports.add = (a, b) => a + b;\n',
+  'test/add.test.js': testOf('add', 'add(2, 3)', 5),
+};
+
+async function proveBranches(command?) {
+  const p = project({}, {}, command);
+  const host = await gitHost(p);
+  host.commit(ADDER);
+  host.commit(
+    { 'twice.js': 'exports.twice = (a) => a + a;\n', 'test/twice.test.js': testOf('twice', 'twice(4)', 8) },
+    'good',
+  );
+  host.commit({ 'add.js': 'exports.add = (a, b) => a * b;\n' }, 'bad');
+  const text = readFileSync(example('pipelines/prove-branch.yaml'), 'utf8');
+  p.write({ 'job.yaml': text.replace('https://github.com', host.url).replace('github.com', host.host) });
+  const prove = (branch) => p.run('--input', 'repo=o/r', '--input', `branch=${branch}`);
+  expect(await prove('good')).toMatchObject({
+    stderr: '',
+    json: { outputs: { report: expect.stringMatching(/proved[\s\S]*twice/i) } },
+  });
+  expect(await prove('bad')).toMatchObject({ code: 1, stderr: expect.stringMatching(/Step proved .*o\/r: bad/) });
+}
+
 /** A built-in block leaves TLS to the proxy, and a user's block tunnels through it. Both must check the certificate. */
 async function speakTls(command?) {
   const p = project({}, {}, command);
@@ -105,6 +132,28 @@ describe.skipIf(missing('bwrap'))('the examples', () => {
   });
 
   test('the issue digest runs through the queue', () => playDigest());
+
+  test('a branch is proved, and a broken one fails the job', () => proveBranches());
+
+  test("the manual's pipeline clones, tests, mends, tests again and waits", async () => {
+    const model = await startModel(({ body }) =>
+      body.messages.length > 1
+        ? { text: 'Mended.' }
+        : { tool: { name: 'run-command', input: { run: ['sed', '-i', 's/-/+/', 'repo/add.js'] } } },
+    );
+    onTestFinished(model.close);
+    const p = project({}, { ANTHROPIC_BASE_URL: model.url });
+    const host = await gitHost(p);
+    host.commit({ ...ADDER, 'add.js': 'exports.add = (a, b) => a - b;\n' });
+    const [, text] = /```yaml\n([^`]+)/.exec(readFileSync(join(PROJECT, 'docs/player.md'), 'utf8'));
+    p.write({
+      'pipelines/a.yaml': text.replace('github.com', host.host).replace('{ repo: "', `{ url: "${host.url}", repo: "`),
+    });
+    const { code, json } = await p.cplat('pipeline', 'run', 'mend@v1', '--input', 'repo=o/r', '--json');
+    expect([code, json.error]).toEqual([3, undefined]);
+    expect((await p.cplat('pipeline', 'approve', json.job, '--here')).stdout).toMatch(/done[\s\S]*pass 1/);
+    expect((await p.cplat('pipeline', 'replay', json.job, '--json')).json.firstDifference).toBeNull();
+  });
 });
 
 test.skipIf(missing('bwrap', 'redis-server'))(
@@ -163,6 +212,8 @@ describe.skipIf(missing('bwrap', 'redis-server', 'openssl'))('the compiled binar
     onTestFinished(redis.stop);
     await playDigest((scratch) => [bwrap, ...root, '--bind', scratch, scratch, '/usr/bin/cplat'], redis.url);
   });
+
+  test('proves a branch from inside a block', () => proveBranches(() => [binary]));
 
   test('speaks TLS through the proxy', () => speakTls(() => [binary]));
 

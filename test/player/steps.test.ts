@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { InstalledBlocks } from '../../src/player/blocks/installed.ts';
 import { planOf } from '../../src/player/definition/plan.ts';
+import { openQueue } from '../../src/player/queue/open.ts';
 import {
   block,
   definition,
@@ -182,7 +183,9 @@ onBothQueues((newQueue) => {
     gate.open();
     const { outputs, crashes } = (await p.cplat('player', '--json')).json;
     expect([`Ship ${outputs.result.output}?`, crashes]).toEqual([json.approval.question, 1]);
-    expect(p.stored().length).toBeLessThan(100_000);
+    await using queue = await openQueue(p.state, p.env.CPLAT_QUEUE ?? '');
+    const { key } = JSON.parse(await queue.read(job)).recording.files;
+    expect(await queue.readPart(job, `${key}.0`)).toBeUndefined();
   });
 
   test('an approved job replays without asking, and a denied or cancelled one ends', async () => {
@@ -197,7 +200,7 @@ onBothQueues((newQueue) => {
   });
 
   test.each([
-    ['its input', { id: '${{ steps.build.output }}' }, []],
+    ['its input', { id: '${{ steps.name.output }}' }, []],
     ['the workspace', {}, ['workspace']],
   ])('a write that was made from another build, through %s, fails the job for good', async (_, input, read) => {
     const gate = await turnstile();
@@ -208,16 +211,19 @@ onBothQueues((newQueue) => {
       ...block('ticket', `echo >> ${p.shared}/tickets; echo {}`, {
         scope: { filesystem: { read, write: [p.shared] } },
       }),
-      'job.yaml': definition([sh('build', 'date +%N | tee id'), step('ticket', input), sh('ship', gate.wait)], {
-        scope,
-        contract: { heartbeat: '1s', retries: 1 },
-      }),
+      'job.yaml': definition(
+        [sh('build', 'date +%N > id'), sh('name', 'cat id'), step('ticket', input), sh('ship', gate.wait)],
+        {
+          scope,
+          contract: { heartbeat: '1s', retries: 1 },
+        },
+      ),
     });
     const job = await p.submit();
     await p.killPlayerWhen(() => gate.requests.length > 0);
     gate.open();
     expect((await p.cplat('player')).code).toBe(1);
-    expect((await p.show(job)).error).toMatch(/Step ticket .*input has changed.*step build has run again/);
+    expect((await p.show(job)).error).toMatch(/Step ticket .*input has changed.*step name has run again/);
     expect([p.marks('tickets').length, gate.requests.length]).toEqual([1, 1]);
   });
 

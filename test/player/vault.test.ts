@@ -1,8 +1,11 @@
-import { chmodSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
 import { obtain, Unobtainable } from '../../src/player/vault.ts';
-import { block, daemon, definition, missing, project, step, until } from './rig.ts';
+import { PROJECT, scratchMachine } from '../support/machine.ts';
+import { block, daemon, definition, missing, project, service, step, until } from './rig.ts';
 
 describe('the vault file', () => {
   function vaultWith(text) {
@@ -67,22 +70,24 @@ describe.skipIf(missing('bwrap', 'vault'))('a Vault server', () => {
     const dev = ['server', '-dev', '-dev-no-store-token', `-dev-root-token-id=${ROOT}`];
     const server = await daemon('vault', (port) => [...dev, `-dev-listen-address=127.0.0.1:${port}`], 'Root Token');
     [url, stop] = [`http://127.0.0.1:${server.port}`, server.stop];
-    const allow = (path, capability) => `path "${path}" { capabilities = ["${capability}"] }\n`;
-    for (const name of ['KEY', 'UNSET'])
-      await api(`sys/policies/acl/cplat-${name.toLowerCase()}`, { policy: allow(`secret/data/cplat/${name}`, 'read') });
-    await api('sys/policies/acl/player', {
-      policy: allow('auth/token/create/jobs', 'update') + allow('auth/token/revoke-accessor', 'update'),
-    });
-    await api('auth/token/roles/jobs', { allowed_policies: ['cplat-key', 'cplat-unset'] });
-    await until(async () => (await api('secret/data/cplat/KEY', { data: { value: 'made-up-value\n' } })).data);
-    playerToken = (await api('auth/token/create', { policies: ['player'] })).auth.client_token;
+    await until(async () => (await api('secret/data/ready', { data: {} })).data);
+    // The manual's own recipe, with more than one credential.
+    const [once, each] = [...readFileSync(join(PROJECT, 'docs/workers.md'), 'utf8').matchAll(/```sh\n(vault [^`]+)/g)];
+    const machine = scratchMachine(undefined, { VAULT_ADDR: url, VAULT_TOKEN: ROOT });
+    const env = { ...machine.env, PATH: `${dirname(findProgram('vault'))}:${machine.env.PATH}` };
+    const type = (script, input?) => execFileSync('sh', ['-ec', script], { env, input, encoding: 'utf8' });
+    playerToken = type(once[1]).trim().split('\n').at(-1);
+    for (const name of ['KEY', 'SECOND', 'UNSET'])
+      type(each[1].replaceAll('GITHUB_TOKEN', name).replace('github_token', name.toLowerCase()), 'made-up-value\n');
+    type('vault kv delete secret/cplat/UNSET');
+    machine.remove();
   });
   afterAll(() => stop?.());
 
   function worker(script, credentials = ['KEY'], contract = {}) {
     const p = project({}, { VAULT_TOKEN: playerToken });
     const scope = { credentials, filesystem: { write: [p.shared] } };
-    p.policy({ ...scope, vault: { url, role: 'jobs' } });
+    p.policy({ ...scope, vault: { url, role: 'cplat' } });
     p.write({
       ...block('use', `cd ${p.shared}; ${script}`, { scope }),
       'job.yaml': definition([step('use')], { scope, contract }),
@@ -102,15 +107,51 @@ describe.skipIf(missing('bwrap', 'vault'))('a Vault server', () => {
     expect(p.stored()).not.toMatch(/made-up|hvs\./);
   });
 
+  test('a worker renews its token, and with a dead one stops and leaves the jobs queued', async () => {
+    const { client_token: token } = (await api('auth/token/create', { policies: ['cplat-player'], period: '1h' })).auth;
+    const p = worker('echo {}');
+    p.env.VAULT_TOKEN = token;
+    await p.cplat('player');
+    expect((await api('auth/token/lookup', { token })).data.last_renewal).toBeDefined();
+    const verdicts = async () =>
+      (await p.cplat('doctor', '--worker', '--json')).json.checks.map(({ name, status }) => `${name} ${status}`);
+    expect(await verdicts()).toEqual(['policy ok', 'queue ok', 'sandbox ok', 'vault ok', 'blocks ok', 'model ok']);
+
+    await api('auth/token/revoke', { token });
+    await Promise.all([p.submit(), p.submit()]);
+    expect(await p.cplat('player', '--jobs', 'all', '--wait')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('set a new VAULT_TOKEN'),
+    });
+    expect(await verdicts()).toContain('vault fail');
+    p.env.VAULT_TOKEN = playerToken;
+    await p.cplat('player', '--jobs', 'all');
+    expect((await p.cplat('pipeline', 'jobs', '--status', 'done', '--json')).json).toHaveLength(2);
+  });
+
   test.each([
-    ['success', 'echo {}', ['KEY'], 0, ''],
+    ['success', 'echo {}', ['KEY', 'SECOND'], 0, ''],
     ['a failure', 'exit 1', ['KEY'], 1, 'exited with 1'],
     ['a timeout', 'sleep 60', ['KEY'], 1, 'timeout'],
     ['a secret that is not there', 'echo {}', ['KEY', 'UNSET'], 2, 'UNSET is not in the vault'],
-    ['a scope beyond the role', 'echo {}', ['OTHER'], 2, 'gave no token for cplat-other'],
+    ['a credential with no policy', 'echo {}', ['OTHER'], 2, 'cplat-other does not let a job read'],
+    ['a scope beyond the role', 'echo {}', ['PLAYER'], 2, 'gave no token for cplat-player'],
   ])('holds no token after %s', async (name, script, credentials, code, message) => {
     const p = worker(script, credentials, name === 'a timeout' ? { timeout: '100ms' } : {});
     expect(await p.run()).toMatchObject({ code, stderr: expect.stringContaining(message) });
     expect(await jobTokens()).toEqual([]);
+  });
+});
+
+// Namespaces are not in Vault's free edition, so a stand-in sees the header.
+test.skipIf(missing('bwrap'))('a waiting worker goes on renewing its token, in its namespace', async () => {
+  const vault = await service(() => ({ auth: { lease_duration: 1 } }));
+  const p = project({}, { VAULT_TOKEN: 'made-up-token', VAULT_NAMESPACE: 'team/a' });
+  p.policy({ vault: { url: vault.url, role: 'cplat' } });
+  p.start('player', '--wait');
+  await until(() => vault.requests.length > 2);
+  expect(vault.requests[2]).toMatchObject({
+    url: '/v1/auth/token/renew-self',
+    headers: { 'x-vault-namespace': 'team/a' },
   });
 });

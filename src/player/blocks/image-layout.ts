@@ -1,10 +1,10 @@
 // Finds the layers that a digest stands for, and checks every byte on the way to them.
-import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import * as z from 'zod';
 import { parseJson, readText } from '../../host/files/files.ts';
+import { digestOf } from '../files/fingerprint.ts';
 import { resolveIn } from '../files/root.ts';
 import { sha256 } from '../hash.ts';
 
@@ -25,13 +25,9 @@ const configFormat = z.object({
 });
 const dockerFormat = z.array(z.object({ Config: z.string(), Layers: z.array(z.string()) }));
 
-export async function digestOfFile(path: string, { unzipped = false } = {}): Promise<string> {
-  const hash = createHash('sha256');
-  const add = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
-    for await (const chunk of chunks) hash.update(chunk);
-  };
-  await (unzipped ? pipeline(createReadStream(path), createGunzip(), add) : add(createReadStream(path)));
-  return hash.digest('hex');
+function digestOfFile(path: string, { unzipped = false } = {}): Promise<string> {
+  const file = createReadStream(path);
+  return unzipped ? pipeline(file, createGunzip(), digestOf) : digestOf(file);
 }
 
 function read<T>(path: string, format: z.ZodType<T>): T | undefined {

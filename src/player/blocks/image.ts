@@ -41,7 +41,7 @@ async function prepare({ path, digest }: Image, wantsRoot: boolean): Promise<voi
     throw new Error('there is no such file or folder');
   }
   const source = realpathSync(path);
-  const stamp = join(home, 'checked', fingerprintOf(source));
+  const stamp = join(home, 'checked', await fingerprintOf(source));
   if (existsSync(stamp)) return;
 
   using scratch = makeScratch(Date.now() + LONGEST_UNPACKING_MS);

@@ -20,6 +20,7 @@ interface Egress {
 
 export interface EgressProxy extends Disposable {
   socket: string;
+  wasUsed(): boolean;
 }
 
 class Denied extends Error {}
@@ -75,6 +76,7 @@ async function tunnel(host: string, client: Duplex, head: Buffer, egress: Egress
 /** An HTTP proxy on a Unix socket that lets one block reach its declared hosts and no others. */
 export async function startProxy(egress: Egress): Promise<EgressProxy> {
   const open = new Set<Socket>();
+  let wasUsed = false;
   const server = createServer((incoming, response) => {
     forward(incoming, response, egress).catch((error) => response.writeHead(statusFor(error)).end(messageOf(error)));
   });
@@ -85,12 +87,16 @@ export async function startProxy(egress: Egress): Promise<EgressProxy> {
     );
   });
   server.on('connection', (socket) => open.add(socket.on('close', () => open.delete(socket))));
+  server.once('connection', () => {
+    wasUsed = true;
+  });
   // Not in the job's own folder: a socket's path may be about 100 bytes long.
   const dir = mkdtempSync(join(tmpdir(), 'cplat-'));
   const socket = join(dir, 'proxy');
   await once(server.listen(socket), 'listening');
   return {
     socket,
+    wasUsed: () => wasUsed,
     [Symbol.dispose]() {
       server.close();
       for (const connection of open) connection.destroy();
