@@ -67,8 +67,11 @@ export function reuseFor(plan: Plan, job: Job, isReplay: boolean): Reuse {
     const result = earlierOf(step, job)?.result;
     return writesWorkspace(step) && !result?.leftNoFiles && result?.exitCode !== null;
   };
+  const isApproval = (step: Step): boolean => step.kind === 'approval' && earlierOf(step, job) !== undefined;
+  // Since the last approval, whose files are restored and not built.
   const isAfterBuild = (step: Step): boolean =>
-    all.slice(0, all.indexOf(step)).some((it) => it.block.runsAnything && leftFiles(it));
+    all.slice(0, all.indexOf(step)).findLast((it) => isApproval(it) || (it.block.runsAnything && leftFiles(it)))
+      ?.kind === 'block';
 
   const treatmentOf = (step: Step): Treatment => {
     const earlier = earlierOf(step, job);
