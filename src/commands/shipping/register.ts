@@ -36,6 +36,8 @@ const collect = (text: string, earlier: string[] = []): string[] => [...earlier,
 function withRunOptions(command: Command): Command {
   return command
     .option('-y, --yes', 'land without asking, unless the run is flagged')
+    .option('--detach', 'put it in the queue, which runs in the background, and return')
+    .option('--after <run>', "build on that run's verified branch, and land after it")
     .option('--dry-run', 'show what would run; spend nothing and change nothing')
     .option('--unit <unit>', 'run this unit only')
     .option('--max-runs <n>', 'start at most this many sessions in this call', count)
@@ -67,6 +69,7 @@ export function registerShipping(program: Command): void {
         'cplat ship "add CSV export" --yes',
         'cplat ship specs/004-x/tasks.md --pr',
         'cplat ship 007 --dry-run',
+        'cplat ship 008 --detach --after 007',
       ),
     )
     .action(lazy(async () => (await import('./ship.ts')).ship));
@@ -83,9 +86,20 @@ export function registerShipping(program: Command): void {
     .addHelpText('before', examples('cplat headless ship 007 008 009 --yes', 'cplat headless "/component:build 007"'))
     .action(lazy(async () => (await import('./headless.ts')).headless));
 
-  withRunOptions(program.command('resume').summary('continue a stopped or escalated run').argument('[run]', RUN_HELP))
+  withRunOptions(
+    program.command('resume').summary('continue a stopped run, or a paused queue').argument('[run]', RUN_HELP),
+  )
     .addHelpText('before', examples('cplat resume', 'cplat resume 007 --budget usd=60'))
     .action(lazy(async () => (await import('./resume.ts')).resume));
+
+  program
+    .command('queue')
+    .summary('list the runs that --detach has queued')
+    .option('--json', 'print them as JSON')
+    .addHelpText('before', examples('cplat queue', 'cplat stop 008    take one off'))
+    .action(lazy(async () => (await import('./queue.ts')).queue));
+  program.command('serve-queue', { hidden: true }).action(lazy(async () => (await import('./queue-work.ts')).serve));
+  program.command('take-turn <run>', { hidden: true }).action(lazy(async () => (await import('./queue-work.ts')).turn));
 
   program
     .command('run')
@@ -118,6 +132,7 @@ export function registerShipping(program: Command): void {
     .summary('end a run and keep its branch, or send it back')
     .argument('[run]', RUN_HELP)
     .option('--reason <text>', 'send the work back with this as a new task, then verify and ask again')
+    .option('--detach', 'with --reason: put the work in the queue, and return')
     .option('--json', 'print only the result, as JSON')
     .addHelpText('before', examples('cplat deny', 'cplat deny 007 --reason "quote fields that hold commas"'))
     .action(lazy(orForJob('deny', async () => (await import('./deny.ts')).deny)));
