@@ -7,60 +7,21 @@
 //
 // The seed fixes after which ledger entry each kill falls, and how long after. The scheduler does the rest.
 
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import * as fc from 'fast-check';
 import { type Argv, cplatCommand } from '../test/support/machine.ts';
-import { kill, processesOf, survivors, until } from '../test/support/processes.ts';
+import { survivors, until } from '../test/support/processes.ts';
 import { openRig, type Rig, type Running } from '../test/support/rig.ts';
 import { audit, OPERATORS_EDIT } from './chaos/audit.ts';
-import { agentFor, SCENARIOS, type Scenario } from './chaos/scenarios.ts';
+import { type Blow, blow, entriesOf, killEverything, type Manner, phaseOf, type Round } from './chaos/blows.ts';
+import { playQueueRound } from './chaos/queue.ts';
+import { agentFor, NOTES_SETTING, notesOf, SCENARIOS, type Scenario } from './chaos/scenarios.ts';
 import { median } from './report.ts';
 
 /** After this many kills a round is left to finish. */
 const MOST_KILLS_A_ROUND = 40;
-
-interface Manner {
-  everything?: boolean;
-  signal?: NodeJS.Signals;
-}
-
-type Blow = Manner & { entries: number; delayMs: number; soon: boolean; awaitQuiet: boolean };
-
-interface Round {
-  /** Where each kill fell. */
-  phases: string[];
-  quietMs: number[];
-  problems: string[];
-  tree?: string;
-}
-
-const blow: fc.Arbitrary<Blow> = fc.noBias(
-  fc.record({
-    entries: fc.integer({ min: 0, max: 5 }),
-    /** Cubed, since most of the narrow windows lie just after an entry. */
-    delayMs: fc.integer({ min: 0, max: 80 }).map((step) => (step / 10) ** 3),
-    /** The pre-flight and the landing are over in a moment, and would seldom be hit by chance. */
-    soon: fc.integer({ min: 0, max: 3 }).map(Boolean),
-    /** Otherwise the next supervisor races the watchdog of the last. */
-    awaitQuiet: fc.boolean(),
-  }),
-);
-
-function entriesOf(rig: Rig) {
-  const path = join(rig.repo, '.git/cplat/ledger.jsonl');
-  return existsSync(path) ? readFileSync(path, 'utf8').split('\n').length - 1 : 0;
-}
-
-function phaseOf(rig: Rig) {
-  const entries = entriesOf(rig) > 0 ? rig.ledger() : [];
-  const last = (type: string) => entries.findLastIndex((entry) => entry.type === type);
-  if (last('run.ready') < 0) return 'pre-flight';
-  if (entries.some(({ type, unit }) => type === 'checkpoint' && unit === 'verification')) return 'landing';
-  return last('session.started') > last('session.ended') ? 'session' : 'between sessions';
-}
 
 /** Resolves to the call's result, which shows the signal unless the call ended first. */
 async function strike(rig: Rig, running: Running, { entries, delayMs, soon, everything, signal = 'SIGKILL' }: Blow) {
@@ -70,24 +31,23 @@ async function strike(rig: Rig, running: Running, { entries, delayMs, soon, ever
   await until(() => ended() || entriesOf(rig) >= before + (hurried() ? 1 : entries), { everyMs: 3 });
   await Promise.race([sleep(hurried() ? delayMs / 4 : delayMs), running]);
   if (everything && !ended()) {
-    // Halted first, so that none of them sees another die and tidies up.
     running.child.kill('SIGSTOP');
-    for (const signal of ['SIGSTOP', 'SIGKILL'] as const) for (const { pid } of processesOf(rig)) kill(pid, signal);
+    killEverything(rig);
   }
   running.child.kill(signal);
   return running;
 }
 
 async function playRound(cplat: Argv, scenario: Scenario, blows: Blow[], expectedTree?: string) {
-  const agent = agentFor(scenario);
   const rig: Rig = await openRig({
-    files: scenario.files,
+    files: { ...scenario.files, 'cplat.yaml': `${scenario.files['cplat.yaml']}${NOTES_SETTING}` },
     cplat,
     agent(step) {
       scenario.meanwhile?.(rig, step);
-      return agent(step);
+      return agentFor(scenario, notesOf(rig))(step);
     },
   });
+  mkdirSync(notesOf(rig));
   rig.write({ ...OPERATORS_EDIT, ...scenario.uncommitted });
   const round: Round = { phases: [], quietMs: [], problems: [] };
   for (;;) {
@@ -111,6 +71,8 @@ async function playRound(cplat: Argv, scenario: Scenario, blows: Blow[], expecte
   return round;
 }
 
+const NAMES = [...Object.keys(SCENARIOS), 'queue'];
+
 interface Campaign extends Manner {
   cplat: Argv;
   kills: number;
@@ -119,34 +81,23 @@ interface Campaign extends Manner {
   onRound?(name: string, round: Round, soFar: { kills: number }): void;
 }
 
-export async function chaos({
-  cplat,
-  kills,
-  seed,
-  everything,
-  signal,
-  names = Object.keys(SCENARIOS),
-  onRound = () => {},
-}: Campaign) {
+export async function chaos({ cplat, kills, seed, everything, signal, names = NAMES, onRound = () => {} }: Campaign) {
   const report = { seed, rounds: 0, kills: 0, phases: {} as Record<string, number>, failedRounds: 0 };
   const trees: Record<string, string | undefined> = {};
   const quietMs: number[] = [];
   for (; report.kills < kills; report.rounds++) {
     const name = names[report.rounds % names.length] ?? '';
     const scenario = SCENARIOS[name]?.();
-    if (!scenario) throw new Error(`${name} is not one of ${Object.keys(SCENARIOS).join(', ')}.`);
+    if (!NAMES.includes(name)) throw new Error(`${name} is not one of ${NAMES.join(', ')}.`);
+    const play = (blows: Blow[]) =>
+      scenario ? playRound(cplat, scenario, blows, trees[name]) : playQueueRound(cplat, blows, trees[name]);
     if (!trees[name]) {
-      const { tree, problems } = await playRound(cplat, scenario, []);
+      const { tree, problems } = await play([]);
       if (problems.length > 0) throw new Error(`${name} fails without a kill:\n${problems.join('\n')}`);
       trees[name] = tree;
     }
     const blows = await fc.sample(blow, { seed: seed * 10_007 + report.rounds, numRuns: MOST_KILLS_A_ROUND });
-    const round = await playRound(
-      cplat,
-      scenario,
-      blows.map((next) => ({ ...next, everything, signal })),
-      trees[name],
-    );
+    const round = await play(blows.map((next) => ({ ...next, everything, signal })));
     report.kills += round.phases.length;
     report.failedRounds += Number(round.problems.length > 0);
     for (const phase of round.phases) report.phases[phase] = (report.phases[phase] ?? 0) + 1;

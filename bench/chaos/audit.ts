@@ -3,11 +3,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Rig } from '../../test/support/rig.ts';
-import type { Scenario } from './scenarios.ts';
+import { notesOf, type Scenario } from './scenarios.ts';
 
 export const OPERATORS_EDIT = { 'README.md': '# Shop\n\nHalf a sentence\n', 'scratch.txt': 'Mine\n' };
 
-const linesOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : []);
+export const linesOf = (path: string) =>
+  existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
 
 function repeatedWork(rig: Rig, { work }: Scenario) {
   const finished = new Set();
@@ -35,8 +36,8 @@ export function audit(rig: Rig, scenario: Scenario, tree?: string): string[] {
     tree && rig.sh('git rev-parse "main^{tree}"') !== tree && 'another tree landed',
     landings.length !== 1 && `the base moved ${landings.length} times`,
     recorded.length !== 1 && `${recorded.length} landings are recorded`,
-    ...linesOf(join(rig.home, 'commits')).map((id) => !onBase.has(id) && `commit ${id} is lost`),
-    ...linesOf(join(rig.home, 'drafts')).map((id) => !everything.includes(id) && `draft ${id} is lost`),
+    ...linesOf(join(notesOf(rig), 'commits')).map((id) => !onBase.has(id) && `commit ${id} is lost`),
+    ...linesOf(join(notesOf(rig), 'drafts')).map((id) => !everything.includes(id) && `draft ${id} is lost`),
     ...edits.map(([path, text]) => readFileSync(join(rig.repo, path), 'utf8') !== text && `${path} was overwritten`),
     status !== 'M README.md\n?? scratch.txt' && `the operator's checkout shows: ${status}`,
     ...repeatedWork(rig, scenario),

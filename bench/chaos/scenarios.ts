@@ -82,11 +82,15 @@ export const SCENARIOS: Record<string, () => Scenario> = {
   agentEdits,
 };
 
-/** It notes each draft and commit in `$HOME`, where the audit finds what must not be lost. */
-export function agentFor({ work, drafts }: Scenario): Agent {
+/** Lets the confined agent write in `notesOf(rig)`. */
+export const NOTES_SETTING = 'agent:\n  sandbox:\n    write: [~/notes]\n';
+export const notesOf = ({ home }: Rig) => join(home, 'notes');
+
+/** It notes each draft and commit in the folder `notes`, where the audit finds what must not be lost. */
+export function agentFor({ work, drafts }: Scenario, notes: string): Agent {
   return ({ id, unit, turn }) => {
     if (turn > 0 || !work[unit]) return undefined;
-    const draft = drafts ? `mkdir -p drafts; echo ${id} > drafts/${id} && echo ${id} >> ~/drafts\n` : '';
-    return bash(`${draft}${work[unit]}git rev-parse HEAD >> ~/commits`);
+    const draft = drafts ? `mkdir -p drafts; echo ${id} > drafts/${id} && echo ${id} >> ${notes}/drafts\n` : '';
+    return bash(`${draft}${work[unit]}git rev-parse HEAD >> ${notes}/commits`);
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { bash } from '../support/model.ts';
+import { idOf, morning, night, states } from '../support/night.ts';
 import { exits, world } from '../support/world.ts';
-import { idOf, morning, night, states } from './night.ts';
 
 async function stacked(...parentFlags) {
   const { files, honest } = night(2);

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT } from '../support/machine.ts';
 import { bash, textIn } from '../support/model.ts';
+import { morning, night } from '../support/night.ts';
 import { commit, feeCode, feeTest, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
-import { morning, night } from './night.ts';
 
 /** cplat on PATH, and the plugin installed from this repository as a user would. */
 async function withPlugin(agent) {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { idOf, morning, night, specOf, states } from '../support/night.ts';
 import { kill, processesOf, survivors } from '../support/processes.ts';
 import { exits, world } from '../support/world.ts';
-import { idOf, morning, night, specOf, states } from './night.ts';
 
 /** A night whose sessions wait until `release` is called, if `holds` says so. */
 async function heldNight(count, { config = '', holds = (_step) => true } = {}) {

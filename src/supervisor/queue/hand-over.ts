@@ -22,7 +22,7 @@ const LOOK_MS = 15;
 const LONGEST_FOLDER = 70;
 /** What a claude session tells its own children. A run that it queues outlives it, and is no part of it. */
 const PARENT_CLAUDE =
-  /^CLAUDE(?:CODE|_PID|_EFFORT|_CODE_(?:CHILD_SESSION|SESSION_ID|ENTRYPOINT|SSE_PORT|MESSAGING_\w+))$/;
+  /^CLAUDE(?:CODE|_PID|_EFFORT|_CODE_(?:CHILD_SESSION|SESSION_ID|SESSION_ATTENDED|ENTRYPOINT|SSE_PORT|MESSAGING_\w+))$/;
 
 const handSchema = z.object({ runs: z.array(z.string()), env: z.record(z.string(), z.string()) });
 export type Hand = z.infer<typeof handSchema>;

@@ -1,10 +1,10 @@
 // A project with several specs, and an honest agent for them. Spec n asks for lib/fee<n>.js, in one planned task.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bash } from '../support/model.ts';
-import { until } from '../support/processes.ts';
-import type { Rig, Step } from '../support/rig.ts';
-import { commit, feeCode, shop, write } from '../support/shop.ts';
+import { bash } from './model.ts';
+import { until } from './processes.ts';
+import type { Rig, Step } from './rig.ts';
+import { commit, feeCode, shop, write } from './shop.ts';
 
 export const idOf = (n: number) => `00${n}-fee${n}`;
 export const specOf = (n: number) => `docs/specs/${idOf(n)}/spec.md`;
@@ -15,7 +15,7 @@ test('AC-00${n}.1 adds the fee', () => equal(require('../lib/fee${n}.js').fee(10
 
 export function night(count: number, config = '') {
   const numbers = Array.from({ length: count }, (_, index) => index + 1);
-  const base = Object.entries(shop({ config: `review: false\nmutants: 0\n${config}` }).files);
+  const base = Object.entries(shop({ config: `review: false\n${config}` }).files);
   const plan = (n: number) =>
     `---\ntasks:\n  - id: t${n}\n    title: Add a fee of ${n}\n    covers: [AC-00${n}.1]\n    check: node --test test/fee${n}.test.js\n    done: false\n---\n`;
   const files = Object.fromEntries([
