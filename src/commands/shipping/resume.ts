@@ -1,6 +1,6 @@
 import { Refusal } from '../../host/errors.ts';
 import { requireFit } from '../../supervisor/queue/fit.ts';
-import { isPaused, readQueue, takeUp } from '../../supervisor/queue/queue.ts';
+import { isPaused, letPause, readQueue, takeUp } from '../../supervisor/queue/queue.ts';
 import { launchRun } from '../../supervisor/start/launch.ts';
 import { runCalled } from '../../supervisor/state/run-names.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
@@ -14,6 +14,7 @@ import { runSpec } from './ship.ts';
 
 export async function resume(name: string | undefined, flags: RunFlags): Promise<number> {
   const store = openStore();
+  await letPause(store);
   if (!flags.dryRun && meansQueue(store, name)) return resumeQueue(store, name, flags);
   const inherited = specOfShipState(store, name);
   if (inherited !== undefined) return runSpec('ship', inherited, flags);

@@ -6,7 +6,7 @@ import { everyStanding } from '../state/every-run.ts';
 import type { History } from '../state/history.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import { statusFromLedger } from '../state/status.ts';
-import { leave } from './queue.ts';
+import { leave, placeOf } from './queue.ts';
 
 /** What `--after` makes of a new run's start. */
 export interface Parent {
@@ -68,10 +68,12 @@ export async function parentOf(
 /** Stops the runs that build on one which has been denied, and those that build on them. Returns a line about each. */
 export async function stopFollowers(store: RunStore, denied: string): Promise<string[]> {
   const runs = everyStanding(store).map(({ status }) => status);
+  const since = store.find(denied).startedAt;
   const doomed = new Set([denied]);
   for (const parent of doomed)
-    for (const { run, after, state } of runs)
-      if (after === parent && state !== 'landed' && state !== 'denied') doomed.add(run);
+    for (const { run, after, state, startedAt } of runs)
+      if (after === parent && (startedAt >= since || placeOf(store, run)) && state !== 'landed' && state !== 'denied')
+        doomed.add(run);
   doomed.delete(denied);
   for (const run of doomed) {
     using lock = await tryLock(store.dirOf(run), SUPERVISOR_LOCK);
@@ -83,7 +85,8 @@ export async function stopFollowers(store: RunStore, denied: string): Promise<st
 }
 
 /** No session is spent on a run that can no longer land. */
-export function refuseIfParentDenied(store: RunStore, { id, options }: History): void {
+export function refuseIfParentDenied(store: RunStore, { id, options, startedAt }: History): void {
   const parent = options.after === undefined ? undefined : store.load(options.after);
-  if (parent?.ended?.state === 'denied') throw new Refusal(whyDenied(id, parent.id));
+  // A later run under the parent's id, as of a task list, is not the one that was built on.
+  if (parent?.ended?.state === 'denied' && parent.startedAt <= startedAt) throw new Refusal(whyDenied(id, parent.id));
 }

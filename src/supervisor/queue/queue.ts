@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Interrupted } from '../../host/process/signals.ts';
 import { isAlive, ownId } from '../../host/process/table.ts';
 import { recall } from '../../ledger/recall.ts';
@@ -8,6 +9,7 @@ import { asRunEvent, type RunStore } from '../state/run-store.ts';
 /** A run's place in the queue. It keeps it while it runs, so that a kill or a reboot leaves it at the head. */
 export type Place = Omit<EventOf<'run.queued'>, 'type'> & { run: string; at: string };
 
+const LONGEST_FAREWELL_MS = 15_000;
 const TYPES = new Set(['run.queued', 'run.taken', 'run.dequeued', 'run.ended']);
 
 /** In order. A run that is queued again stays where it was. */
@@ -42,10 +44,23 @@ export function leave(store: RunStore, run: string): void {
   if (placeOf(store, run)) store.ledger.append({ run, type: 'run.dequeued' });
 }
 
-/** Whatever ended this run's turn would end the next one's too. */
-export function haltsQueue({ ended, escalation }: History): boolean {
+/** It has not had its turn, or what ended that would end the next run's too: a signal, or the environment. */
+export function keepsPlace({ queued, ended, escalation }: History): boolean {
+  if (queued) return true;
   if (ended?.state === 'escalated') return escalation?.cause === 'environment';
   return !ended || (ended.state === 'stopped' && ended.detail?.startsWith(Interrupted.PREFIX) === true);
+}
+
+/** After a turn that pauses the queue, its supervisor takes a moment to send its notice and go. */
+export async function letPause(store: RunStore): Promise<void> {
+  const isPausing = (place: Place): boolean => {
+    const history = !isPaused(place) && store.load(place.run);
+    if (!history || history.queued || !keepsPlace(history)) return false;
+    return history.ended !== undefined || !store.supervisorPid(place.run);
+  };
+  const pausing = readQueue(store).find(isPausing);
+  const deadline = performance.now() + LONGEST_FAREWELL_MS;
+  while (pausing && isPausing(pausing) && performance.now() < deadline) await sleep(20);
 }
 
 /** Makes the paused runs this process's own, with any options that were typed for them. Returns their ids. */
@@ -54,7 +69,7 @@ export function takeUp(store: RunStore, typed: (run: string) => Pick<Place, 'opt
     const { run } = place;
     const history = isPaused(place) && store.load(run);
     if (!history) return [];
-    if (!history.queued && !haltsQueue(history)) {
+    if (!keepsPlace(history)) {
       leave(store, run);
       return [];
     }

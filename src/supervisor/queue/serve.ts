@@ -19,7 +19,7 @@ export interface Night {
 
 /** In a process of its own, which is the one way to give it a whole environment. */
 async function runAlone(store: RunStore, run: string, env: Env, signal: AbortSignal): Promise<void> {
-  const cwd = store.load(run)?.started.root ?? store.repository.root;
+  const cwd = store.operatorsRoot(store.find(run));
   const job = startJob([...selfCommand(), 'take-turn', '--', run], { cwd, env });
   job.stdout.pipe(process.stdout, { end: false });
   job.stderr.pipe(process.stderr, { end: false });

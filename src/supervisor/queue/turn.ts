@@ -6,7 +6,7 @@ import type { History } from '../state/history.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import type { Outcome } from '../supervise.ts';
 import { requireFit } from './fit.ts';
-import { haltsQueue, leave, type Place, placeOf } from './queue.ts';
+import { keepsPlace, leave, type Place, placeOf } from './queue.ts';
 import { savedRequest } from './snapshot.ts';
 
 /** Takes a queued run as far as it goes. It then leaves the queue, unless the queue must pause for it. */
@@ -15,18 +15,19 @@ export async function takeTurn(launch: Launch, id: string): Promise<Outcome | Id
   using _ = await lock(store.dirOf(id), SUPERVISOR_LOCK, launch.signal);
   const readTo = store.ledger.end();
   const [place, history] = [placeOf(store, id), store.load(id)];
-  if (!place || !history?.queued) {
+  if (!place || !history || !keepsPlace(history)) {
     leave(store, id);
     return { idle: `${id} is no longer queued.`, history };
   }
   try {
     return await begin(launch, place, history, readTo);
   } catch (error) {
-    if (store.load(id)?.queued) await recordRefusal(store, history, place, error);
+    const [ended] = store.ledger.read({ run: id, typePrefix: 'run.ended' }, readTo);
+    if (!ended && !launch.signal.aborted) await recordRefusal(store, history, place, error);
     throw error;
   } finally {
     const after = store.load(id);
-    if (!after?.queued && !(after && haltsQueue(after))) leave(store, id);
+    if (!after || !keepsPlace(after)) leave(store, id);
   }
 }
 
