@@ -6,6 +6,7 @@ import { didYouMean } from '../../host/text/suggest.ts';
 import type { Stretch } from '../../ledger/entry.ts';
 import { endOfWholeLines } from '../../ledger/lines.ts';
 import type { StampedEvent } from '../../ledger/run-events.ts';
+import { awaitsTurn } from '../../supervisor/queue/queue.ts';
 import { runCalled } from '../../supervisor/state/run-names.ts';
 import { eventsSinceStart, type RunStore } from '../../supervisor/state/run-store.ts';
 import { taskUnit, unitsOf } from '../../units/unit.ts';
@@ -81,7 +82,8 @@ export async function logs(name: string | undefined, flags: LogsFlags): Promise<
     return eventsSinceStart(store.ledger.readBackward({ run: id }, stretch));
   };
   // Asked before each read, so that what a supervisor wrote as it ended is still shown.
-  const mayGrow = (): boolean => flags.follow === true && store.supervisorPid(id) !== undefined;
+  const mayGrow = (): boolean =>
+    flags.follow === true && (store.supervisorPid(id) !== undefined || awaitsTurn(store, id));
 
   let growing = mayGrow();
   const events = newEvents();

@@ -36,6 +36,11 @@ export function placeOf(store: RunStore, id: string): Place | undefined {
 /** Its owner has gone, and with it the environment to run in. Only `cplat resume` brings another. */
 export const isPaused = ({ owner }: Place): boolean => !isAlive(owner);
 
+export function awaitsTurn(store: RunStore, id: string): boolean {
+  const place = placeOf(store, id);
+  return place !== undefined && !isPaused(place);
+}
+
 export function enter({ ledger }: RunStore, { run, command, options, call, after }: Omit<Place, 'owner' | 'at'>): void {
   ledger.append({ run, type: 'run.queued', command, options, call, after, owner: ownId() });
 }
