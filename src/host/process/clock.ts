@@ -3,13 +3,12 @@
 const READ_EVERY_MS = 500;
 const LONGEST_GAP_MS = 1000;
 
-let reader: NodeJS.Timeout | undefined;
 let lastRead: number | undefined;
 let awake = 0;
 
 /** Milliseconds for which this process has been able to run, since the first call. */
 export function awakeMs(): number {
-  reader ??= setInterval(awakeMs, READ_EVERY_MS).unref();
+  if (lastRead === undefined) setInterval(awakeMs, READ_EVERY_MS).unref();
   const now = performance.now();
   awake += Math.min(now - (lastRead ?? now), LONGEST_GAP_MS);
   lastRead = now;

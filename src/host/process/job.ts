@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { behindPipes, type Pipes } from './pipes.ts';
 import { endJob, type JobKind, markName, signalProcess } from './sweep.ts';
-import { ownId } from './table.ts';
+import { ownId, processTable } from './table.ts';
 import { watchOverJob } from './watchdog.ts';
 
 export type Env = Record<string, string | undefined>;
@@ -76,7 +76,8 @@ export function startJob(argv: readonly string[], options: JobOptions): Job {
     reject: false,
   });
   if (child.pid !== undefined && options.kind !== 'git') watch.addGroup(child.pid);
-  const end = (): Promise<void> => endJob(owner, name, child.pid);
+  const end = (): Promise<void> =>
+    endJob(owner, name, child.pid, processTable, options.kind === 'git' ? undefined : options.cwd);
 
   async function finish(): Promise<Exit> {
     await Promise.race([new Promise((exited) => child.nodeChildProcess.once('exit', exited)), child]);

@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stateHome } from '../files/files.ts';
+import { isWithin } from '../sandbox/rules.ts';
 import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.ts';
 
 /**
@@ -39,6 +41,25 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): void {
   }
 }
 
+/**
+ * macOS hides the environment of its own programs, such as sh and sleep, and with it their mark. One that has lost its
+ * parent too is known by where it works. Only cplat's own checkouts count: the operator's programs work in any other.
+ */
+function unmarkedOrphans(rows: ProcessRow[], folders: string[], table: ProcessTable): number[] {
+  const orphans = rows.filter(({ parent, environment }) => parent === 1 && environment?.includes('PATH=') === false);
+  const own = orphans.length > 0 ? folders.filter((folder) => isWithin(folder, stateHome())) : [];
+  if (own.length === 0) return [];
+  return [...table.foldersOf(orphans.map(({ pid }) => pid))]
+    .filter(([, cwd]) => own.some((folder) => isWithin(cwd, folder)))
+    .map(([pid]) => pid);
+}
+
+/** Besides its mark, what a job's processes are known by. */
+interface Traces {
+  groups: number[];
+  folders: string[];
+}
+
 /** How many times to look again for a process whose environment could not be read yet. */
 const SECOND_LOOKS = 20;
 
@@ -46,7 +67,7 @@ async function sweep(
   owner: ProcessId,
   job: string,
   ladder: Ladder,
-  groups: number[],
+  { groups, folders }: Traces,
   table: ProcessTable,
 ): Promise<void> {
   const mark = `${markName(owner)}=${job}`;
@@ -58,11 +79,11 @@ async function sweep(
     let pauseMs = 0;
     for (const deadline = performance.now() + waitMs; performance.now() < deadline; await sleep(pauseMs)) {
       pauseMs = Math.min(2 * pauseMs + 1, 10);
-      const earlier = targets;
       const rows = table.youngerThan(owner);
+      const known = new Set([...targets, ...unmarkedOrphans(rows, folders, table)]);
       targets = withDescendants(
         rows,
-        (row) => groups.includes(row.group) || earlier.has(row.pid) || row.environment?.includes(mark) === true,
+        (row) => groups.includes(row.group) || known.has(row.pid) || row.environment?.includes(mark) === true,
       );
       const unsure = rows.some(({ environment }) => environment === undefined);
       if (targets.size === 0 && (!unsure || secondLooks++ >= SECOND_LOOKS)) return;
@@ -73,14 +94,27 @@ async function sweep(
 }
 
 /** Ends one job: its process group, whatever carries its mark, and their descendants. */
-export function endJob(owner: ProcessId, job: string, group: number | undefined, table = processTable): Promise<void> {
-  return sweep(owner, job, AT_ONCE, group === undefined ? [] : [group], table);
+export function endJob(
+  owner: ProcessId,
+  job: string,
+  group: number | undefined,
+  table = processTable,
+  folder?: string,
+): Promise<void> {
+  return sweep(
+    owner,
+    job,
+    AT_ONCE,
+    { groups: group === undefined ? [] : [group], folders: folder ? [folder] : [] },
+    table,
+  );
 }
 
 /** Ends everything that a dead cplat left running. `groups` finds work that has emptied its environment. */
 export async function endOrphansOf(owner: ProcessId, groups: number[] = []): Promise<void> {
+  const folders = [...processTable.foldersOf(groups).values()];
   await Promise.all([
-    sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST, groups, processTable),
-    sweep(owner, 'git' satisfies JobKind, LET_FINISH, [], processTable),
+    sweep(owner, 'work' satisfies JobKind, INTERRUPT_FIRST, { groups, folders }, processTable),
+    sweep(owner, 'git' satisfies JobKind, LET_FINISH, { groups: [], folders: [] }, processTable),
   ]);
 }

@@ -1,5 +1,5 @@
-import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 /** A pid with its start time, `1234_98765`: unlike a bare pid, it is never handed to another process. */
 export type ProcessId = string;
@@ -15,8 +15,10 @@ export interface ProcessRow {
 export interface ProcessTable {
   /** Undefined once the process has exited. */
   idOf(pid: number): ProcessId | undefined;
-  /** At least the live processes that started after `owner` did. */
+  /** The live processes that started after `owner` did. */
   youngerThan(owner: ProcessId): ProcessRow[];
+  /** The folder that each process works in, where it can be told. */
+  foldersOf(pids: number[]): Map<number, string>;
 }
 
 export function pidOf(id: ProcessId): number {
@@ -66,33 +68,51 @@ const procfsTable: ProcessTable = {
       return stat && stat.started >= since ? [{ pid, ...stat, environment: environmentOf(pid) }] : [];
     });
   },
+  foldersOf(pids) {
+    const folderOf = (pid: number): [number, string][] => {
+      try {
+        return [[pid, readlinkSync(`/proc/${pid}/cwd`)]];
+      } catch {
+        return [];
+      }
+    };
+    return new Map(pids.flatMap(folderOf));
+  },
 };
 
-function ps(...args: string[]): string {
-  try {
-    const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
-    return execFileSync('ps', args, { env, encoding: 'latin1', maxBuffer: 256 << 20, stdio: 'pipe' });
-  } catch {
-    // ps exits 1 when no process matches.
-    return '';
-  }
+/** ps and lsof exit 1 when a process has gone, and still print the others. */
+function outputOf(program: string, ...args: string[]): string {
+  const env = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
+  return spawnSync(program, args, { env, encoding: 'latin1', maxBuffer: 256 << 20 }).stdout ?? '';
 }
+
+const ps = (...args: string[]): string => outputOf('ps', ...args);
+const secondsAt = (started: string | undefined): number => Date.parse(`${started} UTC`) / 1000;
 
 /** For macOS and the BSDs, in the option forms that they share with Linux. */
 export const psTable: ProcessTable = {
   idOf(pid) {
     const [, state = 'Z', started] = /^\s*(\S+)\s+(.+)/.exec(ps('-o', 'stat=', '-o', 'lstart=', '-p', `${pid}`)) ?? [];
-    return state.startsWith('Z') ? undefined : `${pid}_${Date.parse(`${started} UTC`) / 1000}`;
+    return state.startsWith('Z') ? undefined : `${pid}_${secondsAt(started)}`;
   },
-  youngerThan() {
-    const listing = ps('axeww', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'command=');
-    return [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map(
-      ([, pid, parent, group, rest = '']) => ({
+  youngerThan(owner) {
+    const listing = ps(
+      'axeww',
+      ...['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart=', 'command='].flatMap((column) => ['-o', column]),
+    );
+    return [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24}) (.*)$/gm)]
+      .filter(([, , , , started]) => !(secondsAt(started) < Number(owner.split('_')[1])))
+      .map(([, pid, parent, group, , rest = '']) => ({
         pid: Number(pid),
         parent: Number(parent),
         group: Number(group),
         environment: rest,
-      }),
+      }));
+  },
+  foldersOf(pids) {
+    const listing = pids.length > 0 ? outputOf('lsof', '-a', '-d', 'cwd', '-Fpn', '-p', pids.join(',')) : '';
+    return new Map(
+      [...listing.matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)].map(([, pid, folder = '']) => [Number(pid), folder]),
     );
   },
 };

@@ -1,9 +1,12 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { endJob, markName } from '../../../src/host/process/sweep.ts';
 import { ownId, processTable, psTable } from '../../../src/host/process/table.ts';
+import { scratchMachine } from '../../support/machine.ts';
 import { kill, processesOf, survivors } from '../../support/processes.ts';
 
 const SETSID = `perl -MPOSIX -e 'setsid; exec @ARGV'`;
@@ -41,6 +44,28 @@ describe.each([
     await endJob(ownId(), 'work-1', job.pid, table);
     expect(processesOf(ours)).toEqual([]);
     expect(processesOf(other)).toHaveLength(1);
+  });
+
+  test.for([
+    ["ends an orphan that shows no mark in cplat's own checkout", 'cplat/work', 0],
+    ["spares such an orphan in a folder of the operator's", 'theirs', 1],
+  ])('%s', async ([, name, left], { skip }) => {
+    using scratch = scratchMachine();
+    const ours = machine();
+    vi.stubEnv('XDG_STATE_HOME', scratch.root);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const cwd = join(scratch.root, name);
+    mkdirSync(cwd, { recursive: true });
+    const script = `${SETSID} env -i HOME="$HOME" sh -c 'echo $$; exec sleep 600 >&- 2>&-' &`;
+    const pid = Number(spawnSync('sh', ['-c', script], { cwd, env: ours.env('work-1') }).stdout);
+    skip(table.youngerThan(ownId()).find((row) => row.pid === pid).parent !== 1, 'A subreaper adopts orphans here.');
+    skip(
+      table === psTable && !process.env.CI && !existsSync('/usr/bin/lsof') && !existsSync('/usr/sbin/lsof'),
+      'Install lsof.',
+    );
+
+    await endJob(ownId(), 'work-1', undefined, table, cwd);
+    expect(processesOf(ours)).toHaveLength(left);
   });
 });
 
