@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import { replaceFile } from '../host/files/files.ts';
 import type { Env } from '../host/process/job.ts';
 import { type AgentRequest, sessionEnv, sessionFolder } from './agent.ts';
-import { merged, offersSkills, substituteSettings } from './claude-settings.ts';
+import { instructedAbove, merged, offersSkills, substituteSettings } from './claude-settings.ts';
 import { shellVariables } from './claude-shell.ts';
 
 /** Every tool's description is sent with every request, so the default is the fewest that can do the job. */
@@ -39,6 +39,8 @@ export function claudeLaunch(request: AgentRequest): Launch {
     ...(request.cacheLong && { promptCacheTtl: '1h' }),
   };
   replaceFile(settings, JSON.stringify(merged(substitute, own)));
+  // An added folder gives its CLAUDE.md and its skills. What may be written is for `Permissions` to say.
+  const added = [...instructedAbove(root), ...(substitute ? [worktree.path] : [])];
   const args = [
     ...[
       '-p',
@@ -52,8 +54,8 @@ export function claudeLaunch(request: AgentRequest): Launch {
     ...['--session-id', request.session, '--permission-mode', 'acceptEdits', '--permission-prompt-tool', 'stdio'],
     ...['--tools', [...allowed, ...FILE_TOOLS].join(','), '--allowedTools', allowed.join(',')],
     ...['--disallowedTools', 'Bash(git push),Bash(git push *)', '--settings', settings],
-    // As an added folder, the worktree still gives its CLAUDE.md and its skills.
-    ...(substitute ? ['--setting-sources', 'user', '--add-dir', worktree.path] : []),
+    ...(substitute ? ['--setting-sources', 'user'] : []),
+    ...added.flatMap((folder) => ['--add-dir', folder]),
     ...['--append-system-prompt-file', guidance],
     ...(mcp === true ? [] : ['--strict-mcp-config']),
     ...(typeof mcp === 'string' ? ['--mcp-config', resolve(root, mcp)] : []),
@@ -62,7 +64,7 @@ export function claudeLaunch(request: AgentRequest): Launch {
     ...(fallbackModel ? [`--fallback-model=${fallbackModel}`] : []),
     ...(limits.usd === undefined ? [] : ['--max-budget-usd', Math.max(limits.usd, 0.000001).toFixed(6)]),
   ];
-  const forAddedFolder = substitute ? { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } : {};
+  const forAddedFolder = added.length > 0 ? { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } : {};
   return { args, env: { ...claudeEnvironment(request), ...shell, ...forAddedFolder }, tools: allowed };
 }
 

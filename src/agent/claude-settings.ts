@@ -1,6 +1,6 @@
-import { globSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { parseJson, readText } from '../host/files/files.ts';
@@ -69,6 +69,17 @@ export function substituteSettings(root: string, worktree: string): unknown {
   return theirs.reduce(merged, {});
 }
 
+const INSTRUCTIONS = ['CLAUDE.md', 'CLAUDE.local.md', '.claude/CLAUDE.md', '.claude/rules'];
+
+/** The folders above a checkout whose instructions claude would read there, outermost first. */
+export function instructedAbove(folder: string): string[] {
+  const parent = dirname(folder);
+  if (parent === folder) return [];
+  // claude reads its own folder wherever it starts.
+  const paths = INSTRUCTIONS.map((name) => join(parent, name)).filter((path) => dirname(path) !== claudeHome());
+  return [...instructedAbove(parent), ...(paths.some((path) => existsSync(path)) ? [parent] : [])];
+}
+
 /** Whether there are skills to offer. One whose hooks a session wrote keeps all from being offered. */
 export function offersSkills(root: string, worktree: string): boolean {
   const inProject = globSync('.claude/{skills/*/SKILL.md,commands/**/*.md}', { cwd: worktree });
@@ -78,7 +89,7 @@ export function offersSkills(root: string, worktree: string): boolean {
   };
   const all = [
     ...inProject.filter((name) => name.includes('/skills/')),
-    ...globSync('skills/*/SKILL.md', { cwd: claudeHome() }),
+    ...globSync(['skills/*/SKILL.md', 'plugins/cache/*/*/*/skills/*/SKILL.md'], { cwd: claudeHome() }),
   ];
   return all.length > 0 && !inProject.some(addsHooks);
 }

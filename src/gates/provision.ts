@@ -1,16 +1,38 @@
 import { cpSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { execaSync } from 'execa';
 import picomatch from 'picomatch';
 import { ifPresent, readText } from '../host/files/files.ts';
 import { tryGit } from '../host/git/run.ts';
 import type { Worktree } from '../host/git/worktree.ts';
+import { REPOSITORY_VARIABLES } from '../host/process/job.ts';
 import type { Secrets } from '../host/text/secrets.ts';
 
 /** Settings files are small; anything larger is data. */
 const LARGEST_SECRETS_FILE = 256 * 1024;
 
-/** The paths under `root` that the `copy` setting names. One that does not exist is left out. */
+/** The paths under `root` that the `copy` setting and `.worktreeinclude` name. One that does not exist is left out. */
 export function pathsToCopy(root: string, patterns: string[]): string[] {
+  return [...new Set([...matching(root, patterns), ...worktreeIncludes(root)])];
+}
+
+/** As claude reads that file: patterns as in .gitignore, of which only the files that git ignores count. */
+function worktreeIncludes(root: string): string[] {
+  if (!existsSync(join(root, '.worktreeinclude'))) return [];
+  const git = (args: string[], input?: string): string =>
+    execaSync('git', args, { cwd: root, env: REPOSITORY_VARIABLES, input, reject: false }).stdout;
+  const listed = [
+    '--others',
+    '--ignored',
+    '--exclude-from=.worktreeinclude',
+    '--',
+    ':(exclude,glob)**/node_modules/**',
+  ];
+  const ignored = git(['check-ignore', '-z', '--stdin'], git(['ls-files', '-z', ...listed]));
+  return ignored.split('\0').filter((path) => path && existsSync(join(root, path)));
+}
+
+function matching(root: string, patterns: string[]): string[] {
   return patterns.flatMap((pattern) => {
     const { base, glob, isGlob } = picomatch.scan(posix.normalize(pattern));
     if (!isGlob) return existsSync(join(root, pattern)) ? [posix.normalize(pattern).replace(/\/$/, '')] : [];
@@ -41,7 +63,7 @@ export async function copyInto(worktree: Worktree, root: string, paths: string[]
 /** claude finds `.claude/settings.local.json` in the operator's checkout by itself. */
 const CLAUDE_FILES = [
   ...['CLAUDE.md', 'CLAUDE.local.md'],
-  ...['CLAUDE.md', 'rules', 'hooks', 'settings.json'].map((name) => `.claude/${name}`),
+  ...['CLAUDE.md', 'rules', 'skills', 'hooks', 'settings.json'].map((name) => `.claude/${name}`),
 ];
 
 /**
