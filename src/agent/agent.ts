@@ -3,8 +3,7 @@ import type { Config } from '../host/config/config.ts';
 import type { ModelChoice } from '../host/config/per-unit.ts';
 import type { Worktree } from '../host/git/worktree.ts';
 import type { Enclosure } from '../host/sandbox/sandbox.ts';
-import type { Ending } from '../ledger/run-events.ts';
-import type { Tokens } from '../ledger/tokens.ts';
+import type { EventOf } from '../ledger/run-events.ts';
 import type { Answer, Claim } from './done-channel.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -46,16 +45,10 @@ export interface AgentRequest extends ModelChoice {
   onProgress(progress: { activity?: string; usd?: number }): void;
 }
 
-export interface AgentOutcome {
-  ending: Ending;
-  usd: number;
-  tokens?: Tokens;
-  /** The agent's last words, or the error that ended it. */
-  message?: string;
-  deniedTools?: string[];
-  /** Epoch milliseconds. */
-  retryAt?: number;
-}
+export type AgentOutcome = Omit<
+  EventOf<'session.ended'>,
+  'type' | 'unit' | 'session' | 'commit' | 'tree' | 'progress' | 'durationMs'
+>;
 
 /** Holds a session's own files. It lies in the git dir, so it goes when the worktree goes. */
 export function sessionFolder({ gitDir }: Worktree): string {

@@ -1,16 +1,19 @@
 import * as z from 'zod';
 import { parseJson } from '../host/files/files.ts';
+import { settingsSchema } from './claude-settings.ts';
 
 // Only the fields that cplat acts on. Each falls back to undefined, so that a later claude that changes one of them
 // does not cost the rest of the event.
 const text = z.string().optional().catch(undefined);
 const number = z.number().optional().catch(undefined);
+const fields = z.record(z.string(), z.unknown());
 
 const block = z.object({
   type: z.string(),
   text,
+  id: text,
   name: text,
-  input: z.record(z.string(), z.unknown()).optional().catch(undefined),
+  input: fields.optional().catch(undefined),
   content: z
     .union([
       z.string(),
@@ -30,7 +33,6 @@ const tokens = z
     cacheWrite: used.cacheCreationInputTokens,
   }));
 
-const fields = z.record(z.string(), z.unknown());
 /** A hook's callback, whose `input` describes the tool call; or a question about a tool, whose `input` is the tool's own. */
 const request = z.object({
   subtype: text,
@@ -52,24 +54,30 @@ const claudeEventSchema = z.discriminatedUnion('type', [
     type: z.literal('system'),
     subtype: text,
     apiKeySource: text,
+    model: text,
     error: text,
     error_status: number,
     attempt: number,
     retry_delay_ms: number,
     tool_name: text,
+    tool_use_id: text,
   }),
   z.object({ type: z.literal('stream_event'), event: z.object({ type: z.string() }) }),
-  z.object({ type: z.literal('rate_limit_event'), rate_limit_info: z.object({ status: text, resetsAt: number }) }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: text, resetsAt: number, rateLimitType: text, errorCode: text }),
+  }),
   z.object({
     type: z.literal('result'),
     is_error: z.boolean().catch(true),
     terminal_reason: text,
     api_error_status: number,
+    startup_failure_reason: text,
     result: text,
     errors: z.array(z.string()).catch([]),
     total_cost_usd: number,
     modelUsage: z.record(z.string(), tokens).catch({}),
-    permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
+    permission_denials: z.array(z.object({ tool_name: z.string(), tool_use_id: text })).catch([]),
   }),
   z.object({ type: z.literal('control_request'), request_id: z.string(), request }),
   z.object({
@@ -77,7 +85,10 @@ const claudeEventSchema = z.discriminatedUnion('type', [
     response: z.object({
       request_id: text,
       response: z
-        .object({ session: z.object({ total_cost_usd: z.number() }) })
+        .object({
+          session: z.object({ total_cost_usd: z.number() }).optional(),
+          sources: z.array(z.object({ source: text, settings: settingsSchema })).optional(),
+        })
         .optional()
         .catch(undefined),
     }),

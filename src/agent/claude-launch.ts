@@ -4,6 +4,7 @@ import type { Env } from '../host/process/job.ts';
 import { type AgentRequest, sessionEnv, sessionFolder } from './agent.ts';
 import { instructedAbove, merged, offersSkills, substituteSettings } from './claude-settings.ts';
 import { shellVariables } from './claude-shell.ts';
+import { hasManagedMcp } from './managed.ts';
 
 /** Every tool's description is sent with every request, so the default is the fewest that can do the job. */
 const FILE_TOOLS = ['Read', 'Edit', 'Write'];
@@ -57,7 +58,7 @@ export function claudeLaunch(request: AgentRequest): Launch {
     ...(substitute ? ['--setting-sources', 'user'] : []),
     ...added.flatMap((folder) => ['--add-dir', folder]),
     ...['--append-system-prompt-file', guidance],
-    ...(mcp === true ? [] : ['--strict-mcp-config']),
+    ...(mcp === true || hasManagedMcp() ? [] : ['--strict-mcp-config']),
     ...(typeof mcp === 'string' ? ['--mcp-config', resolve(root, mcp)] : []),
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
@@ -75,6 +76,8 @@ function claudeEnvironment({ config, worktree, effort }: AgentRequest): Env {
     ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: undefined }),
     // A command that was moved to the background would keep claude alive for ten minutes after its result.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+    // A refusal to start then comes with its reason.
+    CLAUDE_CODE_STARTUP_FAILURE_RESULTS: '1',
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
     CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
     CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? CLAUDE_RETRIES,

@@ -6,7 +6,8 @@ import * as z from 'zod';
 import { parseJson, readText } from '../host/files/files.ts';
 
 const hook = z.looseObject({ command: z.string().optional(), args: z.array(z.string()).optional() });
-const settingsSchema = z.looseObject({
+export const settingsSchema = z.looseObject({
+  sandbox: z.looseObject({ enabled: z.boolean().optional() }).optional().catch(undefined),
   env: z.record(z.string(), z.coerce.string()).optional().catch(undefined),
   hooks: z
     .record(z.string(), z.array(z.looseObject({ hooks: z.array(hook) })))
@@ -21,20 +22,22 @@ export function claudeHome(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
 }
 
-const read = (path: string): ClaudeSettings => settingsSchema.safeParse(parseJson(readText(path))).data ?? {};
+export const readSettings = (path: string): ClaudeSettings =>
+  settingsSchema.safeParse(parseJson(readText(path))).data ?? {};
 
-export function managedSettings(): ClaudeSettings {
-  const folder = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-  return read(join(folder, 'managed-settings.json'));
-}
+export const MANAGED_FOLDER =
+  process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
 
 /** The operator's for all projects, and their organisation's. No session can write these. */
 export function personalSettings(): ClaudeSettings[] {
-  return [read(join(claudeHome(), 'settings.json')), managedSettings()];
+  return [
+    readSettings(join(claudeHome(), 'settings.json')),
+    readSettings(join(MANAGED_FOLDER, 'managed-settings.json')),
+  ];
 }
 
 export function projectSettings(checkout: string): ClaudeSettings[] {
-  return PROJECT_FILES.map((name) => read(join(checkout, name)));
+  return PROJECT_FILES.map((name) => readSettings(join(checkout, name)));
 }
 
 export function hooksIn(settings: ClaudeSettings[]): z.infer<typeof hook>[] {

@@ -9,6 +9,7 @@ import { claudeLaunch } from './claude-launch.ts';
 import { type Deadlines, watchDeadlines } from './deadlines.ts';
 import { SessionReading } from './ending.ts';
 import { JsonLines } from './json-lines.ts';
+import { conflictWithSandbox } from './managed.ts';
 import { FILE_TOOL_NAMES, Permissions, unconfinedRules } from './permissions.ts';
 
 /** How long claude gets to exit by itself after an interrupt, and after its result, when the user's own hooks still run. */
@@ -91,6 +92,7 @@ class ClaudeSession {
         ConfigChange: callback('settings'),
       },
     });
+    if (this.request.enclosure) this.#ask({ subtype: 'get_settings' });
     // Otherwise `@path` in a user's text would inline that file. It also delays the list of skills, so only where needed.
     const verbatim = /(?:^|\W)@/.test(prompt) && { client_composed: true };
     this.#send({ type: 'user', message: { role: 'user', content: prompt }, ...verbatim });
@@ -109,10 +111,10 @@ class ClaudeSession {
     this.#deadlines.heard(waitingOnUs ? LONGEST_TIMER_MS : this.#toolsRunning > 0 ? TOOL_HEARTBEAT_MS : 0);
   }
 
-  #cut(ending: Ending): void {
+  #cut(ending: Ending, why?: string): void {
     // Noted now, since closing stdin is just what sets such a wrapper going.
     this.#neverSpoke ||= !this.#spoke;
-    this.#reading.cutShort(ending);
+    this.#reading.cutShort(ending, why);
     this.#job.interrupt();
     this.#close(INTERRUPT_GRACE_MS);
   }
@@ -140,9 +142,13 @@ class ClaudeSession {
       case 'stream_event':
         if (event.event.type === 'message_stop') this.#pollSpend();
         break;
-      case 'control_response':
+      case 'control_response': {
+        const managed = event.response.response?.sources?.find(({ source }) => source === 'policySettings');
+        const conflict = managed && conflictWithSandbox(managed.settings);
+        if (conflict) this.#cut('refused', conflict);
         this.request.onProgress({ usd: this.#reading.usd });
         break;
+      }
       case 'control_request':
         this.#answer(event);
         break;

@@ -6,10 +6,10 @@ import { git, resolveCommit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
 import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
-import { dollars, oneLine } from '../host/text/text.ts';
+import { oneLine } from '../host/text/text.ts';
 import { executePipeline } from '../pipeline/execution-pipeline.ts';
 import type { Proof } from '../proof/proof.ts';
-import { defaultBudget, overrideBudget } from '../supervisor/budget.ts';
+import { defaultBudget, describeCap, overrideBudget } from '../supervisor/budget.ts';
 import { requireMachine } from '../supervisor/start/machine.ts';
 import { printJson } from './output.ts';
 import { proveWork } from './running/proof.ts';
@@ -29,17 +29,18 @@ export async function run(task: string, flags: Flags): Promise<number> {
   const { root } = store.repository;
   refuseConfigInSubfolder(root, process.cwd());
   const config = loadTestedConfig(root);
+  // Commander makes it true when the option is not typed.
+  const typedSandbox = flags.sandbox === false ? false : undefined;
   const [account, sandbox] = await Promise.all([
-    requireMachine(config, root),
-    // Commander makes it true when the option is not typed.
-    chooseSandbox(store.repository, config.agent.sandbox, flags.sandbox === false ? false : undefined),
+    requireMachine(config, root, typedSandbox),
+    chooseSandbox(store.repository, config.agent.sandbox, typedSandbox),
   ]);
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));
   const checkedOut = (await git(root, ['branch', '--show-current'])) || undefined;
   const from = flags.base ?? config.base;
   if (from !== undefined && !(await resolveCommit(root, `refs/heads/${from}`)))
     throw new Refusal(`There is no branch called "${oneLine(from)}" to start from.\nList the branches: git branch`);
-  const budget = overrideBudget(defaultBudget(0, 0), config.budget, flags.budget ?? {});
+  const budget = overrideBudget(defaultBudget(0, 0, account.subscription), config.budget, flags.budget ?? {});
 
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, false);
   screen.line(oneLine(secrets.redact(task), 68), ['bold', 'cplat run']);
@@ -47,8 +48,8 @@ export async function run(task: string, flags: Flags): Promise<number> {
     ['from', `the last commit of ${from ?? checkedOut ?? 'this checkout'}`],
     ['setup', config.setup],
     ['gates', describeGates({ ...config.gates })],
-    ['budget', `${dollars(budget.usd)}, ${budget.minutes} minutes`],
-    ['account', account],
+    ['budget', `${describeCap(budget.usd)}, ${budget.minutes} minutes`],
+    ['account', account.description],
     ['sandbox', describeSandbox(sandbox !== undefined)],
   ]);
   screen.line(`${rows}\n`);

@@ -18,6 +18,8 @@ const options = z.object({
   /** As typed: false for `--no-sandbox`. */
   sandbox: z.boolean().optional(),
   model: text.optional(),
+  /** Found, not typed: nobody pays for the dollars, so there is no default cap on them. */
+  subscription: z.boolean().optional(),
   base: text.optional(),
   ticket: text.optional(),
   title: text.optional(),
@@ -54,8 +56,10 @@ const ending = z.enum([
   'limit',
   'outage',
   'login',
+  'cloud-login',
   'billing',
   'model',
+  'refused',
   'interrupted',
   'killed',
 ]);
@@ -121,7 +125,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     commit: text.optional(),
     diffstat: text.optional(),
   }),
-  event('units', { units: texts, budget: budget.required() }),
+  event('units', { units: texts, budget: budget.required({ minutes: true, sessions: true }) }),
   event('session.started', {
     unit: text,
     session: text,
@@ -148,6 +152,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The agent's last words, or the error that ended it. */
     message: text.optional(),
     deniedTools: texts.optional(),
+    /** The last few calls that were denied. */
+    denials: texts.optional(),
+    /** Its last tool call was one of them, so it found no other way. */
+    endedOnDenial: z.boolean().optional(),
+    /** With `limit`: the limit is on this model alone. */
+    limitedModel: text.optional(),
     /** Epoch milliseconds before which another session is pointless. */
     retryAt: amount.optional(),
   }),
@@ -205,7 +215,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** With `deny`: the rework asked for. */
     reason: text.optional(),
   }),
-  event('wait', { unit: text.optional(), reason: text, until: text }),
+  event('wait', { unit: text.optional(), reason: text, until: text, advice: text.optional() }),
   event('escalated', { unit: text.optional(), reason: text, cause, detail: text.optional() }),
   event('pr.pushed', { commit: text }),
   event('pr.opened', { number: amount, url: text, reused: z.boolean() }),
@@ -231,7 +241,9 @@ export type StampedEvent = RunEvent & Pick<Stamp, 'at'>;
 export type RunCommand = z.infer<typeof command>;
 export type RunOptions = z.infer<typeof options>;
 export type RunRules = z.infer<typeof rules>;
-export type Budget = Required<z.infer<typeof budget>>;
+/** Without `usd`, dollars are not capped. */
+export type Budget = EventOf<'units'>['budget'];
+export type Spent = Required<Budget>;
 export type Ending = z.infer<typeof ending>;
 export type Cause = z.infer<typeof cause>;
 export type EndState = z.infer<typeof endState>;

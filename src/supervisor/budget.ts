@@ -1,14 +1,14 @@
 import { dollars } from '../host/text/text.ts';
-import type { Budget } from '../ledger/run-events.ts';
+import type { Budget, Spent } from '../ledger/run-events.ts';
 import type { Plan } from '../units/plan/plan.ts';
 import type { Source } from '../units/source/source.ts';
 
 /** So that a run is not abandoned, with all its tasks paid for, one review short of landing. */
 const VERIFICATION_GRACE = 1.2;
 
-export function defaultBudget(tasks: number, criteria: number): Budget {
+export function defaultBudget(tasks: number, criteria: number, subscription = false): Budget {
   return {
-    usd: Math.max(15, 10 + 1.5 * tasks + 0.5 * criteria),
+    ...(!subscription && { usd: Math.max(15, 10 + 1.5 * tasks + 0.5 * criteria) }),
     minutes: Math.max(180, 60 + 15 * tasks + 5 * criteria),
     sessions: Math.max(60, 20 + 5 * tasks + criteria),
   };
@@ -22,36 +22,45 @@ export function overrideBudget<B extends Partial<Budget>>(budget: B, ...layers: 
 
 export function budgetFor(
   config: { budget: Partial<Budget> },
-  asked: Partial<Budget>,
+  options: { budget: Partial<Budget>; subscription?: boolean },
   plan: Plan | undefined,
   source: Source,
 ): Budget {
   const open = source.items.filter(({ done }) => !done).length;
-  return overrideBudget(defaultBudget(plan?.tasks.length ?? 0, open), config.budget, asked);
+  return overrideBudget(
+    defaultBudget(plan?.tasks.length ?? 0, open, options.subscription),
+    config.budget,
+    options.budget,
+  );
 }
 
 /** What a session on `unit` may still use. */
-export function remaining(budget: Budget, spent: Budget, unit: string): Budget {
+export function remaining(budget: Budget, spent: Spent, unit: string): Budget {
   const scale = unit === 'verification' ? VERIFICATION_GRACE : 1;
   return {
-    usd: budget.usd * scale - spent.usd,
+    usd: budget.usd === undefined ? undefined : budget.usd * scale - spent.usd,
     minutes: budget.minutes * scale - spent.minutes,
     sessions: Math.floor(budget.sessions * scale) - spent.sessions,
   };
 }
 
+export function describeCap(usd: number | undefined): string {
+  return usd === undefined ? 'no cap on dollars' : dollars(usd);
+}
+
 export function describeBudget({ usd, minutes, sessions }: Budget): string {
-  return `${dollars(usd)}, ${minutes} minutes, ${sessions} sessions`;
+  return `${describeCap(usd)}, ${minutes} minutes, ${sessions} sessions`;
 }
 
 /** The first limit that leaves no room for another session, with a value that would. */
-export function exhausted(budget: Budget, spent: Budget, unit: string): { reason: string; raise: string } | undefined {
+export function exhausted(budget: Budget, spent: Spent, unit: string): { reason: string; raise: string } | undefined {
   const left = remaining(budget, spent, unit);
-  const limit = (['usd', 'minutes', 'sessions'] as const).find((name) => left[name] <= 0);
+  const limit = (['usd', 'minutes', 'sessions'] as const).find((name) => (left[name] ?? Infinity) <= 0);
   if (!limit) return undefined;
+  const cap = budget[limit] ?? 0;
   const show = (amount: number): string => (limit === 'usd' ? dollars(amount) : `${Number(amount.toFixed(2))}`);
   return {
-    reason: `budget spent: ${show(spent[limit])} of ${show(budget[limit])}${limit === 'usd' ? '' : ` ${limit}`}`,
-    raise: `${limit}=${Math.ceil(Math.max(spent[limit], budget[limit]) * 1.5)}`,
+    reason: `budget spent: ${show(spent[limit])} of ${show(cap)}${limit === 'usd' ? '' : ` ${limit}`}`,
+    raise: `${limit}=${Math.ceil(Math.max(spent[limit], cap) * 1.5)}`,
   };
 }

@@ -3,6 +3,7 @@ import type { Budget, Cause, EndState, EventOf } from '../ledger/run-events.ts';
 import type { Flag, Unmet, Verdict } from '../units/verdict.ts';
 import { exhausted } from './budget.ts';
 import type { Housekeeping } from './housekeeping.ts';
+import { ENDINGS } from './state/endings.ts';
 import type { History } from './state/history.ts';
 
 /** Besides a rule's verdicts, `land` can be `behind` (cplat must merge, push or wait first), `red` in CI, or `ready` to land. */
@@ -30,7 +31,7 @@ export type Decision =
   | { do: 'housekeeping'; job: Housekeeping }
   | { do: 'checkpoint'; unit: string; verdict: Extract<Verdict, { kind: 'met' }> }
   | { do: 'session'; unit: string; shortfall: Unmet }
-  | { do: 'wait'; unit: string; until: number; reason: string }
+  | { do: 'wait'; unit: string; until: number; reason: string; advice?: string }
   | { do: 'catch-up' }
   | { do: 'approve' }
   | { do: 'land' }
@@ -48,18 +49,6 @@ const BACKOFF = { firstMs: 2000, longestMs: 10 * 60_000 };
 const MOST_SETBACKS = 14;
 /** Clocks differ, and a request in the very second of the reset may still be refused. */
 const RESET_MARGIN_MS = 1000;
-
-const REMEDIES: Partial<Record<string, { reason: string; detail: string }>> = {
-  login: {
-    reason: 'claude is not logged in, or its key was refused',
-    detail: 'Log in again with `claude auth login`, or correct ANTHROPIC_API_KEY.',
-  },
-  billing: {
-    reason: 'the account has no credit',
-    detail: 'Add credit in the billing settings, or log in to another account.',
-  },
-  model: { reason: 'the model was not found', detail: 'Choose another with --model, or agent.model in cplat.yaml.' },
-};
 
 /** The run's whole policy. Pure: the same situation always gives the same decision. */
 export function decide(situation: Situation | Housekeeping): Decision {
@@ -105,10 +94,10 @@ export function decide(situation: Situation | Housekeeping): Decision {
 }
 
 function decideSession({ history, call, budget, now }: Situation, unit: string, shortfall: Unmet): Decision {
-  const remedy = history.deadEnd && REMEDIES[history.deadEnd.ending];
-  if (remedy) {
-    const detail = [history.deadEnd?.message, remedy.detail].filter(Boolean).join('\n');
-    return { do: 'escalate', unit, cause: 'environment', reason: remedy.reason, detail };
+  if (history.deadEnd) {
+    const { happened, remedy } = ENDINGS[history.deadEnd.ending];
+    const detail = [history.deadEnd.message, remedy].filter(Boolean).join('\n');
+    return { do: 'escalate', unit, cause: 'environment', reason: happened, detail };
   }
   if ((history.stalls.get(unit) ?? 0) >= STALL_LIMIT) return { do: 'stall', unit, shortfall };
   const spent = exhausted(budget, history.spent, unit);
@@ -120,22 +109,25 @@ function decideSession({ history, call, budget, now }: Situation, unit: string, 
     return { do: 'end', state: 'stopped', detail: `reached --max-runs ${call.maxRuns}` };
   }
   const setback = history.setbacks.at(-1);
-  if (setback && !history.waited) return decideWait(setback, history.setbacks.length, unit, now);
+  if (setback && !history.waited) return decideWait(setback, history, unit, now);
   return { do: 'session', unit, shortfall };
 }
 
 function decideWait(
-  { ending, retryAt, message }: EventOf<'session.ended'>,
-  inARow: number,
+  { ending, retryAt, message, limitedModel }: EventOf<'session.ended'>,
+  { id, setbacks: { length: inARow } }: History,
   unit: string,
   now: number,
 ): Decision {
-  const what = ending === 'limit' ? 'usage limit' : 'model service unavailable';
+  const what = `${ENDINGS[ending].happened}${limitedModel ? ` on ${limitedModel}` : ''}`;
   if (inARow > MOST_SETBACKS) {
     return { do: 'escalate', unit, cause: 'environment', reason: `${what}, ${inARow} times in a row`, detail: message };
   }
   const backoff = backoffMs(inARow - 1, BACKOFF);
-  return { do: 'wait', unit, reason: what, until: Math.max(now + backoff, (retryAt ?? 0) + RESET_MARGIN_MS) };
+  const until = Math.max(now + backoff, (retryAt ?? 0) + RESET_MARGIN_MS);
+  const other = limitedModel?.includes('sonnet') ? 'opus' : 'sonnet';
+  const advice = limitedModel && `To go on now: cplat stop ${id} --now; cplat resume ${id} --model ${other}`;
+  return { do: 'wait', unit, reason: what, until, advice };
 }
 
 export function flagsOf(history: History): Flag[] {

@@ -18,6 +18,7 @@ import type { Run } from './run.ts';
 import { workOnUnit } from './session/session.ts';
 import { explainStall } from './session/stall.ts';
 import { unitRefusal } from './start/single-unit.ts';
+import { describeWait } from './state/endings.ts';
 import { unitRows } from './state/unit-rows.ts';
 
 export type Ended = Omit<EventOf<'run.ended'>, 'type'>;
@@ -148,10 +149,11 @@ export class Loop {
   }
 
   /** By the wall clock, a second at a time: a timer would stand still while the lid is closed. */
-  async #wait({ unit, until, reason }: Extract<Decision, { do: 'wait' }>): Promise<void> {
+  async #wait({ unit, until, reason, advice }: Extract<Decision, { do: 'wait' }>): Promise<void> {
     const { journal, history, signal } = this.run;
-    journal.record({ type: 'wait', unit, reason, until: new Date(until).toISOString() });
-    journal.show({ unit, activity: `${reason}: waiting until ${new Date(until).toLocaleString()}` });
+    const wait = { unit, reason, until: new Date(until).toISOString(), advice };
+    journal.record({ type: 'wait', ...wait });
+    journal.show({ unit, activity: describeWait(wait) });
     while (Date.now() < until && history.stop === 'no' && !history.skipped.has(unit) && !signal.aborted) {
       await sleep(Math.min(until - Date.now(), 1000), undefined, { signal }).catch(() => {});
       journal.absorbSteering();

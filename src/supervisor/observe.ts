@@ -34,7 +34,7 @@ export async function observe(
   if (base) return { do: 'try-base', commit: base };
 
   const plan = await currentPlan(run, head);
-  const [units, budget] = [unitsOf(plan), budgetFor(run.config, history.options.budget, plan, run.source)];
+  const [units, budget] = [unitsOf(plan), budgetFor(run.config, history.options, plan, run.source)];
   if (!isDeepStrictEqual([units, budget], [history.listing?.units, history.listing?.budget]))
     return { do: 'record', events: [{ type: 'units', units, budget }] };
 

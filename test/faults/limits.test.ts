@@ -2,16 +2,17 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bash } from '../support/model.ts';
+import { RUN } from '../support/shop.ts';
 import { exits } from '../support/world.ts';
 import { smallRun } from './support.ts';
 
 const SUBSCRIPTION = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'scripted-subscription-token' };
-const usageLimit = (resetsAt) => ({
+const usageLimit = (resetsAt, window = 'five_hour') => ({
   status: 429,
   headers: {
     'anthropic-ratelimit-unified-status': 'rejected',
     'anthropic-ratelimit-unified-reset': `${resetsAt}`,
-    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+    'anthropic-ratelimit-unified-representative-claim': window,
   },
 });
 
@@ -53,6 +54,39 @@ describe('limits and outages', () => {
       .toMatch(/usage limit: waiting until/);
     await untilItWaits(running);
     expect(Date.parse(run.ledger('wait')[0].until)).toBe(resetsAt * 1000 + 1000);
+  });
+
+  test('a weekly limit on one model gives the date, the model and a way on that works', async () => {
+    const resetsAt = Math.ceil(Date.now() / 1000) + 6 * 86_400;
+    const run = await smallRun(
+      ({ requests }) => (requests[0].body.model.includes('opus') ? usageLimit(resetsAt, 'seven_day_opus') : undefined),
+      { env: SUBSCRIPTION },
+    );
+    run.sh(`echo 'notify: echo "$CPLAT_MESSAGE" >> ~/notices' >> cplat.yaml; git commit -qam Notify`);
+    const running = run.cplat('ship', RUN, '--yes', '--model', 'opus');
+    await running.sees(/--model\s+sonnet/);
+    await exits(0, run.cplat('stop', RUN, '--now'));
+    const date = new Date(resetsAt * 1000 + 1000).toLocaleDateString('en-US', { dateStyle: 'medium' });
+    for (const text of [(await running).out, run.sh('cat ~/notices')])
+      expect(text).toMatch(new RegExp(`usage limit on opus: waiting until ${date}.*resume ${RUN} --model sonnet`));
+    await exits(0, run.cplat('resume', RUN, '--model', 'sonnet'));
+  });
+
+  test("a 400 stops ship and run at once, in the service's words", async () => {
+    const message = 'You have reached your specified API usage limits.';
+    const run = await smallRun(() => ({ status: 400, message }));
+    for (const command of [run.ship, () => run.cplat('run', 'Tidy up')])
+      expect((await exits(1, command())).out).toContain(message);
+    expect(run.endings()).toEqual(['refused']);
+    expect(run.ledger('escalated')).toMatchObject([{ cause: 'environment' }]);
+  });
+
+  test('a denial that the session went on from is named, and is not the cause of its stall', async () => {
+    const run = await smallRun(({ turn }) => [bash('git push origin HEAD'), bash('ls')][turn] ?? { text: 'No idea.' });
+    expect((await exits(1, run.ship())).out).toContain('Denied: Bash git push origin HEAD');
+    expect(run.ledger('escalated')).toMatchObject([
+      { cause: 'decision', reason: expect.not.stringContaining('denied') },
+    ]);
   });
 
   test('a 429 and a 500 in a row are no stall: it backs off for 2 s, then for 4', async () => {

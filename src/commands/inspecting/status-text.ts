@@ -61,9 +61,10 @@ function around(lines: string[], focus: number, room: number, paint: Paint): str
 function spendLines({ spent, budget, tokens }: RunStatus, paint: Paint): string[] {
   const counted = describeTokens(tokens);
   if (!budget) return [`spent     ${dollars(spent.usd)}`];
-  const share = spent.usd / budget.usd;
+  const share = budget.usd === undefined ? spent.minutes / budget.minutes : spent.usd / budget.usd;
+  const cap = budget.usd === undefined ? 'at API prices, on a subscription' : `of ${dollars(budget.usd)}`;
   return [
-    `spent     ${bar(share, BAR_CELLS, paint, share > 0.8 ? 'yellow' : 'cyan')}  ${dollars(spent.usd)} of ${dollars(budget.usd)}`,
+    `spent     ${bar(share, BAR_CELLS, paint, share > 0.8 ? 'yellow' : 'cyan')}  ${dollars(spent.usd)} ${cap}`,
     `          ${Math.round(spent.minutes)} of ${budget.minutes} minutes, ${spent.sessions} of ${budget.sessions} sessions`,
     ...(counted ? [`tokens    ${counted}`] : []),
   ];

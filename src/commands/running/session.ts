@@ -9,8 +9,9 @@ import { Refusal } from '../../host/errors.ts';
 import { describeLeak, findLeak } from '../../host/git/leaks.ts';
 import type { TaskWorktree } from '../../host/git/task-worktree.ts';
 import { describeFailure } from '../../host/process/step.ts';
-import { dollars } from '../../host/text/text.ts';
-import type { Budget, Ending } from '../../ledger/run-events.ts';
+import { dollars, oneLine } from '../../host/text/text.ts';
+import type { Budget } from '../../ledger/run-events.ts';
+import { ENDINGS } from '../../supervisor/state/endings.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { describeGates, describeSaved } from '../shipping/narrator.ts';
 import type { Screen } from '../shipping/screen.ts';
@@ -23,17 +24,6 @@ interface SessionSettings {
   screen: Screen;
   signal: AbortSignal;
 }
-
-const CUT_SHORT: Partial<Record<Ending, string>> = {
-  budget: 'The session reached its budget. Raise it with --budget usd=N or --budget minutes=N.',
-  overflow: 'The session ran out of context. For a task of this size, type: cplat ship "<task>"',
-  silent: 'The session fell silent, and was ended.',
-  limit: 'The account has reached its usage limit. Try again when that has lifted.',
-  outage: "The model's service is not answering. Try again later.",
-  login: 'claude could not log in. Type: claude auth login',
-  billing: 'The account cannot pay for the session.',
-  model: 'There is no such model. Name another with --model.',
-};
 
 function guidanceFor({ gates }: Config): string {
   return [
@@ -108,11 +98,13 @@ export class OneSession {
       limits: { usd: budget.usd, ms: budget.minutes * 60_000 },
       transcript: new Transcript(store.transcriptPath(worktree.id, session), screen.secrets),
     });
-    const { ending, usd, message = '', deniedTools = [] } = outcome;
+    const { ending, usd, message = '', denials = [] } = outcome;
     this.usd = usd;
     signal.throwIfAborted();
-    if (deniedTools.length > 0) screen.line(`The session was denied: ${deniedTools.join(', ')}`, ['yellow', '!']);
+    for (const call of denials)
+      screen.line(`The session was denied: ${oneLine(screen.secrets.redact(call))}`, ['yellow', '!']);
     if (ending === 'finished') return message;
-    throw new Error(`${CUT_SHORT[ending] ?? 'The session ended with an error.'}\n${message}`.trim());
+    const { happened, remedy } = ENDINGS[ending];
+    throw new Error([`Not finished: ${happened}.`, message, remedy].filter(Boolean).join('\n'));
   }
 }

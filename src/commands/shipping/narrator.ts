@@ -1,7 +1,8 @@
 import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text/text.ts';
-import type { EventOf, StampedEvent } from '../../ledger/run-events.ts';
+import type { Ending, EventOf, StampedEvent } from '../../ledger/run-events.ts';
 import { storedProof } from '../../proof/stored.ts';
 import { describeBudget } from '../../supervisor/budget.ts';
+import { describeWait, ENDINGS } from '../../supervisor/state/endings.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunListener } from '../../supervisor/state/journal.ts';
 import type { Live } from '../../supervisor/state/run-store.ts';
@@ -39,12 +40,8 @@ function describeTimes(gates: EventOf<'gate'>[]): string {
   return times.length > 0 ? `: ${times.join(', ')}` : '';
 }
 
-const ENDINGS: Partial<Record<EventOf<'session.ended'>['ending'], string>> = {
-  overflow: 'the session ran out of context',
-  silent: 'the session fell silent, and was ended',
-  failed: 'the session ended with an error',
-  killed: 'the last session was lost with its supervisor',
-};
+/** The other endings are followed by a line of their own. */
+const NOTED_ENDINGS: Ending[] = ['overflow', 'silent', 'failed', 'killed'];
 
 /** Tells the operator what a run is doing: a banner, then a line for each unit. */
 export class Narrator implements RunListener {
@@ -127,7 +124,8 @@ export class Narrator implements RunListener {
         screen.remark(`${event.unit} was held: ${event.why}`);
         break;
       case 'session.ended':
-        if (ENDINGS[event.ending]) screen.line(`${event.unit}: ${ENDINGS[event.ending]}`, ['yellow', '!']);
+        if (NOTED_ENDINGS.includes(event.ending))
+          screen.line(`${event.unit}: ${ENDINGS[event.ending].happened}`, ['yellow', '!']);
         break;
       case 'checkpoint':
         this.#checkpoint(event, history);
@@ -151,7 +149,7 @@ export class Narrator implements RunListener {
         screen.line(describeSaved(event.ref, event.what), ['yellow', '!']);
         break;
       case 'wait':
-        screen.line(`${event.reason}: waiting until ${new Date(event.until).toLocaleString()}`, ['yellow', '…']);
+        screen.line(describeWait(event), ['yellow', '…']);
         break;
       case 'pr.pushed':
         screen.line(`pushed ${history.started.branch} at ${shortSha(event.commit)}`, ['dim', '·']);

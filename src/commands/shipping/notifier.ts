@@ -3,6 +3,7 @@ import type { Env } from '../../host/process/job.ts';
 import { type Command, runCommand } from '../../host/process/run.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { StampedEvent } from '../../ledger/run-events.ts';
+import { describeWait } from '../../supervisor/state/endings.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunListener } from '../../supervisor/state/journal.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
@@ -13,7 +14,7 @@ const TIMEOUT_MS = 5000;
 
 function newsOf(event: StampedEvent, { started }: History): string | undefined {
   if (event.type === 'escalated') return `escalated: ${event.reason}`;
-  if (event.type === 'wait') return `paused: ${event.reason}`;
+  if (event.type === 'wait') return `paused: ${describeWait(event)}`;
   if (event.type !== 'run.ended') return undefined;
   if (event.state === 'landed') return `landed on ${started.base}`;
   if (event.state === 'built') return `is built on ${started.branch}`;
@@ -89,7 +90,7 @@ export class Notifier {
     if (event.type === 'wait') this.#pausedFor = event.reason;
     const news = repeated ? undefined : newsOf(event, history);
     if (news === undefined || this.#setting === false) return;
-    const message = oneLine(this.screen.secrets.redact(`Run ${history.id} ${news}`));
+    const message = oneLine(this.screen.secrets.redact(`Run ${history.id} ${news}`), 400);
     this.#sending.push(this.#send(message, event, history).catch((error: unknown) => `failed: ${messageOf(error)}`));
   }
 

@@ -1,10 +1,10 @@
-import { requireAgent } from '../../agent/account.ts';
+import { requireAgent, requireClaude } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { activationEnv } from '../../host/config/manifests.ts';
 import { Refusal } from '../../host/errors.ts';
 import type { Repository } from '../../host/git/repository.ts';
 import { runCommand } from '../../host/process/run.ts';
-import { couldNotRun, describeFailure, runStep } from '../../host/process/step.ts';
+import { describeFailure, runStep } from '../../host/process/step.ts';
 import { requireSandbox } from '../../host/sandbox/trial.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 
@@ -15,8 +15,6 @@ export interface Finding {
   fix?: string;
 }
 
-/** From this version on, a prompt reaches the model as it was written. */
-const OLDEST_CLAUDE = '2.1.248';
 const PROBE = { cwd: '/', timeoutMs: 30_000, captureStdout: true };
 
 /** A pre-flight's refusal says what is wrong on its first line, and how to mend it on the rest. */
@@ -36,24 +34,12 @@ function neededOnlyFor(use: string, finding: Finding): Finding {
     : { ...finding, status: 'optional', detail: `${finding.detail} Only ${use} needs it.` };
 }
 
-export async function checkClaude(): Promise<Finding> {
-  const result = await runCommand(['claude', '--version'], PROBE);
-  const install = 'npm install -g @anthropic-ai/claude-code';
-  if (couldNotRun(result)) return { status: 'fail', detail: 'claude is not on PATH.', fix: `Install it: ${install}` };
-  const version = /\d+\.\d+\.\d+/.exec(result.stdout)?.[0];
-  if (!version)
-    return { status: 'fail', detail: '`claude --version` names no version.', fix: `Install it again: ${install}` };
-  if (version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) >= 0)
-    return { status: 'ok', detail: `version ${version}` };
-  return {
-    status: 'fail',
-    detail: `cplat needs claude ${OLDEST_CLAUDE} or later, and found ${version}.`,
-    fix: 'Type: claude update',
-  };
+export function checkClaude(): Promise<Finding> {
+  return attempt(async () => `version ${await requireClaude()}`);
 }
 
 export function checkAgent(command: string | undefined, root: string): Promise<Finding> {
-  return attempt(() => requireAgent({ agent: { command } }, root));
+  return attempt(async () => (await requireAgent({ agent: { command } }, root)).description);
 }
 
 export async function checkGh(needed: boolean): Promise<Finding> {

@@ -9,8 +9,9 @@ import type { RunStore } from '../state/run-store.ts';
 export async function requireFit(store: RunStore, history: History, typed: Partial<RunOptions>): Promise<void> {
   const root = store.operatorsRoot(history);
   const config = loadConfig(root);
+  const sandbox = typed.sandbox ?? history.options.sandbox;
   await Promise.all([
-    requireMachine(config, root),
-    chooseSandbox(store.repository, config.agent.sandbox, typed.sandbox ?? history.options.sandbox),
+    requireMachine(config, root, sandbox),
+    chooseSandbox(store.repository, config.agent.sandbox, sandbox),
   ]);
 }

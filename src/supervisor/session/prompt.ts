@@ -10,7 +10,8 @@ import { kindOf, planPath, reviewPath, taskIdOf } from '../../units/unit.ts';
 import type { Unmet } from '../../units/verdict.ts';
 import { evidenceFor, type Judging } from '../branch/evidence.ts';
 import type { RunFacts, RunWith } from '../run.ts';
-import { type History, SETBACKS } from '../state/history.ts';
+import { ENDINGS } from '../state/endings.ts';
+import type { History } from '../state/history.ts';
 import type { Brief } from './brief.ts';
 import { capped, fenced, listed } from './excerpts.ts';
 import frame from './prompts/frame.md';
@@ -150,7 +151,7 @@ function lastFailure({ history, journal }: RunWith<'journal'>, { check }: Task):
 }
 
 function describeEarlier(history: History, unit: string): string {
-  const last = history.sessionsOf(unit).findLast(({ ended }) => ended && !SETBACKS.has(ended.ending));
+  const last = history.sessionsOf(unit).findLast(({ ended }) => ended && ENDINGS[ended.ending].kind !== 'setback');
   if (!last?.ended || last.succeeded) return '';
   const { ending, message, deniedTools, progress, commit } = last.ended;
   const how: Partial<Record<string, string>> = {

@@ -28,7 +28,9 @@ export async function explainStall(
     .slice(-STALL_LIMIT)
     .flatMap(({ ended }) => ended ?? []);
   const last = attempts.at(-1);
-  const denied = [...new Set(attempts.flatMap(({ deniedTools = [] }) => deniedTools))];
+  const denials = [...new Set(attempts.flatMap(({ denials = [] }) => denials.map((call) => oneLine(call))))];
+  // A session that went on working after a denial was not stopped by it.
+  const stoppedBy = attempts.every(({ endedOnDenial }) => endedOnDenial) ? last?.deniedTools?.join(', ') : undefined;
   const dirty = unit === 'land' && run.work.isMerging() ? [] : await run.work.dirtyPaths();
   // What `cplat done` turns down stays uncommitted, through no fault of the machine.
   const turnedDown =
@@ -47,8 +49,8 @@ export async function explainStall(
     dirty.length > 0 && `Edits were left uncommitted, and are still in the worktree: ${oneLine(dirty.join(', '))}`;
 
   const troubles = [
-    denied.length > 0 &&
-      `claude was denied the tool ${denied.join(', ')}: look at the permission rules in your claude settings.`,
+    stoppedBy &&
+      'Each session gave up at a denial: look at the permission rules in your claude settings, and at agent.sandbox.',
     !turnedDown && leftOver,
     failing?.red === 'missing' && 'A program that the check or a gate needs is missing.',
     last?.ending === 'silent' && 'The agent fell silent, and was ended after agent.idleTimeout.',
@@ -57,6 +59,7 @@ export async function explainStall(
   const cause: Cause = troubles.length > 0 ? 'environment' : failing ? 'code' : 'decision';
   const detail = [
     ...troubles,
+    ...denials.map((call) => `Denied: ${call}`),
     last?.message === NEVER_SPOKE
       ? NEVER_SPOKE
       : last?.message && `The agent's last message: "${oneLine(last.message, 600)}"`,
@@ -68,7 +71,7 @@ export async function explainStall(
   return {
     type: 'escalated',
     unit,
-    reason: denied.length > 0 ? `${reason} (denied: ${denied.join(', ')})` : reason,
+    reason: stoppedBy ? `${reason} (denied: ${stoppedBy})` : reason,
     cause,
     detail: detail.filter(Boolean).join('\n'),
   };

@@ -165,7 +165,7 @@ export async function planStart(
       earlier: earlier?.started,
       onTopOf: parent?.commit,
     }),
-    requireMachine(config, root),
+    requireMachine(config, root, options.sandbox),
     chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
   ]);
   const units = start.plan ? unitsOf(start.plan) : ['plan'];
@@ -180,7 +180,7 @@ export async function planStart(
   const started: EventOf<'run.started'> = {
     type: 'run.started',
     command,
-    options,
+    options: { ...options, subscription: account.subscription },
     spec: { path: spec.path, dir: spec.dir, siblings: spec.siblings, parts: spec.parts, argument, typedIn },
     branch: branch.name,
     base: start.base,
@@ -206,12 +206,12 @@ export async function startAfresh(
   const journal = new Journal(store, history, secrets, listener, readTo);
   const rules = rulesOf(config);
   listener.begin(history, {
-    account,
+    account: account.description,
     logDir: journal.dir,
     confined: sandbox !== undefined,
     notify: config.notify,
     rules,
-    budget: budgetFor(config, options.budget, start.plan, source),
+    budget: budgetFor(config, options, start.plan, source),
   });
   manager.confine(sandbox, journal.owner);
   return supervise({ journal, config, rules, manager, branch, call, signal, start });
@@ -245,11 +245,12 @@ export async function carryOn(launch: Launch, history: History, readTo: number):
   const config = loadConfig(root);
   // Acting on an answer seldom takes a session, so it does not wait for a login, or for the operator's own machine.
   const answered = answer ? answer.reason === undefined : history.approval?.verdict === 'allow';
-  const requireAgent = answered ? () => requireMachine(config, root) : undefined;
+  const typedSandbox = launch.options.sandbox ?? history.options.sandbox;
+  const requireAgent = answered ? () => requireMachine(config, root, typedSandbox) : undefined;
   const manager = new WorktreeManager(root);
   const [account, sandbox] = await Promise.all([
-    answered ? requireGit(root).then(() => undefined) : requireMachine(config, root),
-    chooseSandbox(manager.repository, config.agent.sandbox, launch.options.sandbox ?? history.options.sandbox),
+    answered ? requireGit(root).then(() => undefined) : requireMachine(config, root, typedSandbox),
+    chooseSandbox(manager.repository, config.agent.sandbox, typedSandbox),
   ]);
   const rules = rulesToGoOnWith(history, config, secrets, root);
 
@@ -258,13 +259,17 @@ export async function carryOn(launch: Launch, history: History, readTo: number):
   journal.record({
     type: 'run.resumed',
     command: launch.command ?? history.command,
-    options: optionsFor(history.options, launch.options),
+    options: optionsFor(history.options, { ...launch.options, ...(account && { subscription: account.subscription }) }),
   });
-  const budget = overrideBudget(history.listing?.budget ?? defaultBudget(0, 0), config.budget, history.options.budget);
+  const budget = overrideBudget(
+    history.listing?.budget ?? defaultBudget(0, 0, history.options.subscription),
+    config.budget,
+    history.options.budget,
+  );
   const specChanged = !answer && (await specHasChanged(store, history, branch));
   const confined = sandbox !== undefined;
   listener.begin(history, {
-    account,
+    account: account?.description,
     confined,
     logDir: journal.dir,
     notify: config.notify,

@@ -1,4 +1,4 @@
-import { requireAgent } from '../../agent/account.ts';
+import { type Account, requireAgent } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
 import { tryGit } from '../../host/git/run.ts';
@@ -27,9 +27,9 @@ export async function requireGit(root: string): Promise<string> {
 }
 
 /** What must hold before a full agent starts. Resolves to the account that will pay. */
-export async function requireMachine(config: Config, root: string): Promise<string> {
+export async function requireMachine(config: Config, root: string, sandbox: boolean | undefined): Promise<Account> {
   requireOperatorMachine();
-  const [git, agent] = await Promise.allSettled([requireGit(root), requireAgent(config, root)]);
+  const [git, agent] = await Promise.allSettled([requireGit(root), requireAgent(config, root, sandbox)]);
   if (git.status === 'rejected') throw git.reason;
   if (agent.status === 'rejected') throw agent.reason;
   return agent.value;

@@ -1,3 +1,4 @@
+import { requireAgent } from '../../agent/account.ts';
 import type { Budget, RunOptions, RunRules } from '../../ledger/run-events.ts';
 import { isFinishedList } from '../../units/source/idle.ts';
 import type { Source } from '../../units/source/source.ts';
@@ -35,7 +36,12 @@ export async function preview(store: RunStore, request: Request, options: Partia
   const inFlight = await runToContinue(store, history);
   await using branch = new Branch(store.repository.root, inFlight?.started.branch ?? request.branch);
   const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
-  const asked = overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {});
+  // A preview needs no login.
+  const account = await requireAgent(config, store.repository.root, false).catch(() => undefined);
+  const asked = {
+    budget: overrideBudget(inFlight?.options.budget ?? {}, options.budget ?? {}),
+    subscription: account?.subscription,
+  };
   const shared = {
     run: spec.id,
     branch: branch.name,

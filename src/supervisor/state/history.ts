@@ -1,6 +1,7 @@
-import type { Ending, EventOf, RunCommand, RunOptions, StampedEvent } from '../../ledger/run-events.ts';
+import type { EventOf, RunCommand, RunOptions, StampedEvent } from '../../ledger/run-events.ts';
 import { sumTokens, type Tokens } from '../../ledger/tokens.ts';
 import { kindOf } from '../../units/unit.ts';
+import { ENDINGS } from './endings.ts';
 import { PullRequestHistory } from './pull-request-history.ts';
 
 export interface Session {
@@ -15,13 +16,6 @@ export interface Session {
   /** Its unit reached a checkpoint with no later session. */
   succeeded?: boolean;
 }
-
-/** The service turned the session away: the unit is not to blame. */
-export const SETBACKS: ReadonlySet<Ending> = new Set(['limit', 'outage']);
-/** Only the operator can mend these. */
-const DEAD_ENDS: ReadonlySet<Ending> = new Set(['login', 'billing', 'model']);
-/** The session had its chance at the unit. */
-const ATTEMPTS: ReadonlySet<Ending> = new Set(['finished', 'overflow', 'silent', 'failed']);
 
 /** What a run's ledger entries add up to. Nothing else is remembered, so a restart forgets nothing. */
 export class History {
@@ -289,17 +283,18 @@ export class History {
     if (event.type === 'session.spend') return;
 
     const { unit, ending, progress } = event;
+    const { kind } = ENDINGS[ending];
     session.ended = event;
     this.seenTrees.add(event.tree);
     this.lastCommit = event.commit;
     if (progress) this.stalls.delete(unit);
-    else if (ATTEMPTS.has(ending)) this.stalls.set(unit, (this.stalls.get(unit) ?? 0) + 1);
-    if (progress || ATTEMPTS.has(ending)) this.retried.delete(unit);
+    else if (kind === 'attempt') this.stalls.set(unit, (this.stalls.get(unit) ?? 0) + 1);
+    if (progress || kind === 'attempt') this.retried.delete(unit);
     if (counts(session) && ending !== 'killed') this.sessionsThisCall++;
     if (counts(session) && unit === 'land' && session.started.commit === this.pr.redAt) this.pr.fixes++;
-    this.setbacks = SETBACKS.has(ending) ? [...(progress ? [] : this.setbacks), event] : [];
+    this.setbacks = kind === 'setback' ? [...(progress ? [] : this.setbacks), event] : [];
     this.waited = false;
-    this.deadEnd = DEAD_ENDS.has(ending) ? event : undefined;
+    this.deadEnd = kind === 'dead-end' ? event : undefined;
   }
 
   #checkpoint(event: EventOf<'checkpoint'>): void {
@@ -336,7 +331,7 @@ export class History {
 
 /** A session that the service turned away before it made progress uses up neither minutes nor sessions. */
 function counts({ ended }: Session): boolean {
-  return !ended || ended.progress || !(SETBACKS.has(ended.ending) || DEAD_ENDS.has(ended.ending));
+  return !ended || ended.progress || !['setback', 'dead-end'].includes(ENDINGS[ended.ending].kind);
 }
 
 function passKey({ checkout, tree, command }: Pick<EventOf<'gate'>, 'checkout' | 'tree' | 'command'>): string {

@@ -1,7 +1,7 @@
 import { commitsOn } from '../../host/git/quick-query.ts';
 import { isAlive } from '../../host/process/table.ts';
 import { recall } from '../../ledger/recall.ts';
-import type { Budget, Cause, EndState, RunCommand } from '../../ledger/run-events.ts';
+import type { Budget, Cause, EndState, RunCommand, Spent } from '../../ledger/run-events.ts';
 import type { Tokens } from '../../ledger/tokens.ts';
 import type { UnitRow } from '../../units/units-file.ts';
 import type { Flag } from '../../units/verdict.ts';
@@ -25,7 +25,7 @@ export interface RunStatus {
   pr: { number: number; url: string } | null;
   startedAt: string;
   spentUsd: number;
-  spent: Budget;
+  spent: Spent;
   tokens: Tokens;
   budget: Budget | null;
   flags: Flag[];
