@@ -67,12 +67,9 @@ describe('a ticket', () => {
 });
 
 describe('the pre-commit hook', () => {
-  test.each([
-    ['stages what it rewrites', `${STAGED} | ${FORMAT}; git add -u`],
-    ['fails when it has rewritten something', `${STAGED} | ${FORMAT}; git diff --quiet`],
-  ])('that %s has been over all that lands, which is the verified tree', async (_, script) => {
+  test('that rewrites files and then fails has been over all that lands, which is the verified tree', async () => {
     const w = await twoFees();
-    w.write(hook('pre-commit', script));
+    w.write(hook('pre-commit', `${STAGED} | ${FORMAT}; git diff --quiet`));
     await exits(0, w.cplat('ship', RUN, '--yes'));
     expect(w.sh('cat lib/fee1.js lib/fee2.js test/fee1.test.js')).not.toMatch(/\(price\) =>|equal\(|"/);
     expect(w.sh('git diff --name-only', w.repo) + w.sh(`git diff ${w.firstCommit} main -- test/price.test.js`)).toBe(
@@ -81,6 +78,16 @@ describe('the pre-commit hook', () => {
     expect(w.ledger('checkpoint').findLast(({ unit }) => unit === 'verification').tree).toBe(
       w.sh('git rev-parse main^{tree}'),
     );
+  });
+
+  test('that is not committed, and wants a feature branch, is run all the same', async () => {
+    const w = await twoFees();
+    const onBranch = 'git symbolic-ref --short HEAD | grep -q ^feature/ || exit 1';
+    w.write({ '.hooks/pre-commit': `#!/bin/sh\n${onBranch}\n${STAGED} | ${FORMAT}; git add -A\n` });
+    w.sh('git config core.hooksPath .hooks');
+    await exits(0, w.cplat('ship', RUN, '--yes'));
+    expect(w.sh('cat lib/fee1.js')).toContain('= price =>');
+    expect(w.sh('git ls-files .hooks; git branch --format="%(refname:short)"')).toBe(`${BRANCH}\nmain`);
   });
 
   test('that refuses the change sends it to a session', async () => {

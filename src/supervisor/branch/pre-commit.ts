@@ -1,5 +1,6 @@
 // While tests are red, commits go past the pre-commit hook. So it is shown the whole change twice: before the tests are
 // frozen, and before the tree is verified. What it rewrites is committed, and is then what gets frozen or verified.
+import { copyHabits } from '../../gates/provision.ts';
 import { GateRunner } from '../../gates/runner.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import type { TreeEntry } from '../../host/git/trees.ts';
@@ -31,8 +32,9 @@ export async function passThroughHook(run: Hooking, unit: string, head: Commit):
   journal.show({ unit, activity: 'running the pre-commit hook' });
   const { tree, refusal } = await hookedTree(run, unit, head);
   const files = new Map<string, TreeEntry | undefined>();
-  for (const { path, oldPath, after } of await branch.diff(head.tree, tree))
-    files.set(oldPath, undefined).set(path, after);
+  // A new file is left out: `git add -A` in a hook would sweep up whatever `setup` has left there.
+  for (const { path, oldPath, before, after } of await branch.diff(head.tree, tree))
+    if (before) files.set(oldPath, undefined).set(path, after);
   if (files.size > 0)
     await commitFiles(work, { message: 'style: apply the pre-commit hook', files, skipHooks: true }, gates.options);
   const now = await branch.head();
@@ -59,8 +61,12 @@ async function hookedTree(run: Hooking, unit: string, head: Commit): Promise<{ t
   });
   const checkout = await runner.enter();
   const { worktree } = checkout;
-  await worktree.git(['reset', '--quiet', '--soft', fork]);
+  await copyHabits(worktree, gates.checkouts.manager.repository.root);
+  // A hook may insist on a branch, and on a name like the run's.
+  const standIn = `refs/heads/${branch.name}-cplat-hook`;
+  await worktree.git(['update-ref', standIn, fork]);
   try {
+    await worktree.git(['symbolic-ref', 'HEAD', standIn]);
     for (let [tries, before] = [1, head.tree]; ; tries++) {
       const refusal = await runHook(worktree, ['pre-commit'], gates.options);
       const unstaged = (await worktree.git(['diff-files', '--name-only', '-z']))
@@ -73,7 +79,9 @@ async function hookedTree(run: Hooking, unit: string, head: Commit): Promise<{ t
       before = tree;
     }
   } finally {
-    await worktree.discardChanges(head.id);
+    await worktree.git(['update-ref', '--no-deref', 'HEAD', head.id]);
+    await worktree.git(['update-ref', '-d', standIn]);
+    await worktree.discardChanges();
     checkout.forget();
   }
 }

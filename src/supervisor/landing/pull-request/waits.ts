@@ -1,3 +1,4 @@
+import { awakeMs } from '../../../host/process/clock.ts';
 import { duration } from '../../../host/text/text.ts';
 import type { Escalation, RunWith } from '../../run.ts';
 import { backoffMs, Outage, pause } from './patience.ts';
@@ -18,7 +19,7 @@ export interface Wait {
 
 /** Waits for GitHub. No session runs meanwhile, so it costs no budget. */
 export class Waits {
-  /** When each wait of this call runs out, by the wall clock. */
+  /** When each wait of this call runs out, by the clock that stands still while the machine sleeps. */
   readonly #deadlines = new Map<string, { until: number; ms: number }>();
 
   constructor(readonly run: RunWith<'config' | 'journal' | 'signal'>) {}
@@ -31,14 +32,15 @@ export class Waits {
     const key = `${commit} ${kind}`;
     const known = this.#deadlines.get(key);
     const ms = known?.ms ?? Math.min(limitMs, config.ciTimeoutMs);
-    const until = known?.until ?? Date.now() + ms;
-    if (known ? Date.now() >= until : ms <= 0) {
+    const until = known?.until ?? awakeMs() + ms;
+    if (known ? awakeMs() >= until : ms <= 0) {
       if (giveUp) throw giveUp(duration(ms));
       return undefined;
     }
     return behind(() => {
       this.#deadlines.set(key, { until, ms });
-      if (!known) journal.record({ type: 'pr.waiting', commit, reason, until: new Date(until).toISOString() });
+      if (!known)
+        journal.record({ type: 'pr.waiting', commit, reason, until: new Date(Date.now() + ms).toISOString() });
       journal.show({ unit: 'land', activity: reason });
       return this.#poll(hasNews, until);
     });
@@ -48,13 +50,13 @@ export class Waits {
   async #poll(hasNews: Wait['hasNews'], until: number): Promise<void> {
     const { journal, history, signal } = this.run;
     for (let polls = 0; ; polls++) {
-      const next = Math.min(Date.now() + backoffMs(polls, POLL_GROWTH), until);
+      const next = Math.min(awakeMs() + backoffMs(polls, POLL_GROWTH), until);
       do {
-        await pause(Math.min(next - Date.now(), 500), signal);
+        await pause(Math.min(next - awakeMs(), 500), signal);
         journal.absorbSteering();
         if (history.stop !== 'no') return;
-      } while (Date.now() < next);
-      if (Date.now() >= until) return;
+      } while (awakeMs() < next);
+      if (awakeMs() >= until) return;
       try {
         if (await hasNews()) return;
       } catch (error) {
