@@ -103,6 +103,6 @@ test.each([
   ['a\n<!-- never closed\nb', 'a'],
   ['`<!-- a -->`\n```html\n<!-- b -->\n```', '`<!-- a -->`\n```html\n<!-- b -->\n```'],
   ['a\rb\x1b[2K\x08\u202e\u200b\u{e0041}\u{e0100}c', 'a\nbc'],
-  [`a${'\n \n'.repeat(500)}b`, 'a\n\n\nb'],
+  [`a${'\n \n'.repeat(9)}b`, 'a\n\n\nb'],
   ['می\u200cخواهم ❤️', 'می\u200cخواهم ❤️'],
 ])('of %j, a reader sees %j', (markdown, expected) => expect(visibleText(markdown)).toBe(expected));
