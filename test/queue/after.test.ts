@@ -28,6 +28,21 @@ test('a run builds on one that is not approved yet, and lands only after it', as
   expect(w.sessions).toHaveLength(4);
 });
 
+test('after a squashed parent, only its own commits land, and no session is spent on that', async () => {
+  const w = await stacked('--squash');
+  await morning(w);
+  await exits(0, w.cplat('approve', '1'));
+  await exits(0, w.cplat('approve', '2'));
+  expect(w.sh('git log --format=%s main').split('\n')).toEqual([
+    'Add a fee of 2',
+    'Test a fee of 2',
+    expect.any(String),
+    'Start',
+  ]);
+  expect(w.sessions).toHaveLength(4);
+  expect(JSON.parse((await w.cplat('review', '2', '--json')).stdout).diffstat.files).toBe(3);
+});
+
 test('a denial stops what builds on it', async () => {
   const w = await stacked();
   await morning(w);

@@ -25,8 +25,8 @@ export async function deny(
   if (history.ended?.state === 'landed') {
     if (reason === undefined)
       throw new Refusal(`${id} has landed, so there is nothing to deny.\n${followUpAdvice(id)}`);
-    const { yes: _yes, budget: _budget, allowRed: _allowRed, sandbox: _sandbox, ...habits } = options;
-    return runSpec('ship', followUpGoal(id, reason), { ...habits, after: id, json, detach });
+    const { pr, squash, ticket, model } = options;
+    return runSpec('ship', followUpGoal(id, reason), { pr, squash, ticket, model, after: id, json, detach });
   }
   if (!isInFlight(history))
     throw new Refusal(

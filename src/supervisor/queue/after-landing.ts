@@ -20,16 +20,18 @@ export function afterParent(run: Run, landing: Landing): Landing {
     (await branch.log(ready.origin, head)).has(ready.origin) &&
     !(await isAncestor(branch.objects.cwd, ready.origin, run.baseRef));
 
-  /** The commit of the parent's that landed. Its id may since have begun another run, as a task list's does. */
-  function landedParent(): string | undefined {
+  /** What the parent may have landed as; nothing until it has. Its id may since have begun another run, as a list's does. */
+  function landedAs(): string[] {
+    const commits: string[] = [];
     for (const entry of store.ledger.readBackward({ run: parent })) {
       const event = asRunEvent(entry);
-      if (event?.type === 'checkpoint' && event.landed) return event.commit;
-      if (event?.type === 'run.started' && event.at < history.startedAt) break;
+      if (event?.type === 'checkpoint' && event.landed) commits.push(event.commit);
+      if (event?.type === 'squashed' && commits.length > 0) commits.push(event.commit);
+      if (event?.type === 'run.started' && (commits.length > 0 || event.at < history.startedAt)) break;
     }
-    return undefined;
+    return commits;
   }
-  const mustWait = async (head: Commit): Promise<boolean> => !landedParent() && (await standsOnParent(head));
+  const mustWait = async (head: Commit): Promise<boolean> => landedAs().length === 0 && (await standsOnParent(head));
 
   return {
     async observe(head) {
@@ -43,7 +45,7 @@ export function afterParent(run: Run, landing: Landing): Landing {
       carriesOver = finding.kind !== 'met' && (await standsOnParent(head));
       return carriesOver ? { kind: 'behind' } : finding;
     },
-    catchUp: (head) => (carriesOver ? carryOver(run, head, parent) : landing.catchUp(head)),
+    catchUp: (head) => (carriesOver ? carryOver(run, head, landedAs()) : landing.catchUp(head)),
     prepareSession: (head) => landing.prepareSession(head),
     async land(head) {
       const waits = await mustWait(head);
@@ -57,30 +59,28 @@ export function afterParent(run: Run, landing: Landing): Landing {
 }
 
 /** The parent landed as other commits than those that the branch stands on: it was squashed, or rebased. */
-async function carryOver(run: Run, head: Commit, parent: string): Promise<void> {
-  const { work, ready, gates, journal, branch, history } = run;
+async function carryOver(run: Run, head: Commit, landedAs: string[]): Promise<void> {
+  const { work, ready, gates, journal, branch, history, baseRef } = run;
   const { worktree } = work;
   await work.setAside('uncommitted edits, before moving onto the base');
-  // One that a kill cut short.
-  await worktree.tryGit(['rebase', '--quit']);
   const plainly = ['--no-autostash', '--no-autosquash', '--no-update-refs', '--no-verify'];
-  const { passed, output } = await worktree.tryGit(
-    ['rebase', ...plainly, '--onto', run.baseRef, ready.origin],
-    gates.options,
-  );
-  if (!passed) await worktree.tryGit(['rebase', '--abort']);
-  work.forget();
-  if (passed)
-    return journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: (await branch.head()).id });
-  const rebase = `git -C ${shellQuote(worktree.path)} rebase --onto ${shellQuote(run.baseRef)} ${shortSha(ready.origin)}`;
+  let output = '';
+  // What conflicts with later work on the base still applies to the parent's own commit, and is then a merge like any other.
+  for (const onto of [baseRef, ...landedAs]) {
+    if (!(await isAncestor(branch.objects.cwd, onto, baseRef))) continue;
+    // One that a kill cut short.
+    await worktree.tryGit(['rebase', '--quit']);
+    const result = await worktree.tryGit(['rebase', ...plainly, '--onto', onto, ready.origin], gates.options);
+    if (!result.passed) await worktree.tryGit(['rebase', '--abort']);
+    work.forget();
+    if (result.passed)
+      return journal.record({ type: 'commit', purpose: 'merge', parent: head.id, commit: (await branch.head()).id });
+    output = result.output;
+  }
+  const rebase = `git -C ${shellQuote(worktree.path)} rebase --onto ${shellQuote(baseRef)} ${shortSha(ready.origin)}`;
   throw new Escalation(
     'decision',
-    `${parent} landed as other commits, and this run's own do not apply cleanly to ${history.started.base}`,
-    `${
-      output
-        .split('\n')
-        .filter((line) => line.startsWith('CONFLICT'))
-        .join('\n') || output
-    }\nSettle that by hand: ${rebase}`,
+    `${history.options.after} landed as other commits, and this run's own do not apply cleanly to ${history.started.base}`,
+    `${output.match(/^CONFLICT.*/gm)?.join('\n') ?? output}\nSettle that by hand: ${rebase}`,
   );
 }
