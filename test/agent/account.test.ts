@@ -7,12 +7,12 @@ import { exits } from '../support/world.ts';
 
 const SUBSCRIPTION = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'scripted-subscription-token' };
 
-/** Its first reply costs more than the default cap. */
+/** Its replies cost $2 each, and pass the default cap before the work is done. */
 async function dearRun(env) {
-  const dear = { ...bash('true'), usage: { input_tokens: 100, output_tokens: 5_000_000 } };
-  const run = await smallRun(({ turn }) => (turn === 0 ? dear : bash(run.work['task:t1'])), { env });
-  // So that the reply is not taken to have filled the context.
-  run.env.DISABLE_AUTO_COMPACT = '1';
+  const dear = { ...bash('true'), usage: { input_tokens: 100, output_tokens: 100_000 } };
+  const run = await smallRun(({ turn }) => (turn < 9 ? dear : bash(run.work['task:t1'])), {
+    env: { ...env, ANTHROPIC_MODEL: 'opus' },
+  });
   return run;
 }
 

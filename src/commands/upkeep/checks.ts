@@ -1,4 +1,5 @@
 import { requireAgent, requireClaude } from '../../agent/account.ts';
+import { managedConflict } from '../../agent/managed.ts';
 import type { Config } from '../../host/config/config.ts';
 import { activationEnv } from '../../host/config/manifests.ts';
 import { Refusal } from '../../host/errors.ts';
@@ -39,7 +40,7 @@ export function checkClaude(): Promise<Finding> {
 }
 
 export function checkAgent(command: string | undefined, root: string): Promise<Finding> {
-  return attempt(async () => (await requireAgent({ agent: { command } }, root)).description);
+  return attempt(async () => (await requireAgent({ agent: { command } }, root, false)).description);
 }
 
 export async function checkGh(needed: boolean): Promise<Finding> {
@@ -56,6 +57,8 @@ export async function checkGh(needed: boolean): Promise<Finding> {
 
 export async function checkSandbox(repository: Repository, grants: Config['agent']['sandbox'] = {}): Promise<Finding> {
   if (!grants) return { status: 'warn', detail: 'agent.sandbox is false, so sessions and gates run unconfined.' };
+  const [conflict, fix] = managedConflict(true, undefined)?.split('\n') ?? [];
+  if (conflict) return { status: 'fail', detail: conflict, fix };
   return await attempt(() =>
     requireSandbox(repository, grants).then(() => 'holds: a write outside it was tried, and failed'),
   );
