@@ -24,6 +24,8 @@ export interface Replay {
   status: 'same' | 'differs' | 'stopped';
   firstDifference: Difference | null;
   steps: StepResult[];
+  /** The steps and tool calls that really ran. The others reach outside, and were taken from the record. */
+  ran: string[];
   error?: string;
 }
 
@@ -61,7 +63,9 @@ export async function replay(
   const plan = { ...whole, definition: { ...whole.definition, outputs: {} }, steps: reached };
   const { steps, calls = [] } = original;
   const job = { ...newJob(plan, recording.inputs, installed.dir), ...structuredClone({ recording, steps, calls }) };
-  const result: Replay = { job: id, status: 'same', firstDifference: null, steps: [] };
+  // So that only what runs now has one.
+  for (const earlier of [...job.steps, ...job.calls]) earlier.worker = undefined;
+  const result: Replay = { job: id, status: 'same', firstDifference: null, steps: [], ran: [] };
 
   await play(
     {
@@ -70,6 +74,7 @@ export async function replay(
       afterStep(step, now, input, outcome) {
         if (result.firstDifference) return false;
         if (!isCall(step)) result.steps.push(hashesOf(now));
+        if (now.worker) result.ran.push(now.id);
         const then = [...steps, ...calls].find((it) => it.id === now.id) ?? now;
         const hash = (['input', 'output'] as const).find((side) => now[`${side}Hash`] !== then[`${side}Hash`]);
         if (!hash || stopper.reason) return true;

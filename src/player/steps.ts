@@ -1,7 +1,6 @@
 // A job's steps, in order, up to its end or to an approval that nobody has given yet.
 import { messageOf } from '../host/errors.ts';
 import { duration } from '../host/text/text.ts';
-import { converse } from './agent.ts';
 import type { Audit } from './audit.ts';
 import { judge, judgeAll, referenceOf } from './definition/conditions.ts';
 import type { JsonObject } from './definition/format.ts';
@@ -55,6 +54,7 @@ async function approval(step: Step, input: JsonObject, setting: Setting): Promis
 
 async function agent(step: Step, input: JsonObject, { plan, ...setting }: Setting): Promise<Outcome> {
   const { recorder } = setting;
+  const { converse } = await import('./agent.ts');
   const talk = (finished: boolean): Promise<Outcome> =>
     converse(step, input, { ...setting, scope: plan.definition.scope }, finished);
   if (recorder.treatmentOf(step).kind === 'run') return recorder.play(step, input, () => talk(false));

@@ -54,7 +54,7 @@ describe.skipIf(missing('bwrap'))('audit and replay', () => {
     p.vault({});
     expect(await p.cplat('pipeline', 'replay', job, '--json')).toMatchObject({
       code: 0,
-      json: { status: 'same', steps: [{}, {}, {}] },
+      json: { status: 'same', steps: [{}, {}, {}], ran: ['copy', 'file-template'] },
     });
 
     p.write(block('copy', 'echo {}'));

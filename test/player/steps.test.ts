@@ -39,6 +39,7 @@ test.each([
   ['a skipped step as a condition', [sh('a', '', { if: OK }), say('b', '', { if: '${{ steps.a.ok }}' })], /skipped/],
   ['a step of two kinds', [say('a', '', { approval: 'Go?' })], /"block" or "approval", not both/],
   ['a step of no kind', [{ id: 'a' }], /needs one of "block"/],
+  ['a misspelt key of an agent', [{ id: 'a', agent: { ...agent('run-command@v1').agent, maxturns: 2 } }], /"maxTurns"/],
   ['a tool beyond the scope', [agent('gh-query@v1')], /tools\[0]: gh-query@v1 needs "api.github.com:443"/],
   ['a tool that is not installed', [agent('run-comand@v1')], /tools\[0]: .*Did you mean "run-command"/],
   ['two tools of one name', [agent('run-command@v1', 'run-command@v1')], /another tool is called/],
@@ -48,7 +49,7 @@ test.each([
   const text = definition([sh('test', ''), ...steps], { scope: WORKSPACE, outputs: {} });
   const plan = () => planOf({ path: 'job.yaml', text }, new InstalledBlocks('/nowhere'));
   expect(plan).toThrow(cause);
-  expect(plan).toThrow(/^job.yaml:\d\d: steps\[[12]]/);
+  expect(plan).toThrow(/^job.yaml:\d\d: .*steps\[[12]]/);
 });
 
 test('the built-in blocks keep the hashes that queued jobs have pinned', () => {
@@ -63,6 +64,8 @@ test('an address names one file under pipelines/', async () => {
   const check = (address) => p.cplat('pipeline', 'check', address);
   expect((await check('job@v1')).stdout).toMatch(/^job@v1 sha256:/);
   expect(await check('job@v3')).toMatchObject({ code: 2, stderr: expect.stringContaining('There is job@v1, job@v2') });
+  p.write({ 'pipelines/pasted.yaml': `\`\`\`yaml\n${text.replace('version: 1', 'version: 3')}` });
+  expect((await check('job@v3')).stderr).toContain('cplat pipeline check pipelines/pasted.yaml');
   p.write({ 'pipelines/copy.yaml': `\uFEFF${text.replaceAll('\n', '\r\n')}` });
   expect(await check('job@v1')).toMatchObject({ code: 2, stderr: expect.stringMatching(/copy.yaml and .*any.yml/) });
 });

@@ -19,9 +19,11 @@ function valueLines({ path, recorded, replayed }: DifferentValue): string[] {
   return [...(path ? [`  ${path}`] : []), `    recorded  ${part(one)}`, `    replayed  ${part(other)}`];
 }
 
-function verdict({ job, status, steps, firstDifference }: Replay): string {
+function verdict({ job, status, steps, ran, firstDifference }: Replay): string {
+  const fed = steps.filter(({ id, skipped }) => !skipped && !ran.includes(id)).map(({ id }) => id);
+  const note = fed.length > 0 ? `\nTaken from the record, since they can reach outside: ${fed.join(', ')}` : '';
   if (!firstDifference)
-    return `Job ${job}: ${status === 'same' ? 'the same hashes in' : 'stopped after'} ${plural(steps.length, 'step')}.`;
+    return `Job ${job}: ${status === 'same' ? 'the same hashes in' : 'stopped after'} ${plural(steps.length, 'step')}.${note}`;
   const { step, block, hash, values, blockChanged } = firstDifference;
   return [
     `Job ${job}: the first difference is the ${hash} of step ${step} (${block}).`,

@@ -4,6 +4,7 @@ import { parseDocument } from 'yaml';
 import { Refusal } from '../../host/errors.ts';
 import { ifPresent, readText } from '../../host/files/files.ts';
 import { didYouMean } from '../../host/text/suggest.ts';
+import { shellQuote } from '../../host/text/text.ts';
 
 const FOLDER = 'pipelines';
 
@@ -38,5 +39,9 @@ export function fileFor(typed: string): string {
   const known = [...byAddress.keys()].filter(Boolean);
   const versions = known.filter((address) => address.startsWith(`${id}@`));
   const hint = versions.length > 0 ? ` There is ${versions.join(', ')}.` : didYouMean(typed, known);
-  throw new Refusal(`${typed}: no such file, and no definition under ${folder}/ has that address.${hint}`);
+  const [unread] = byAddress.get('') ?? [];
+  const cause = unread
+    ? `\nNo id and version could be read in ${unread}. To see why: cplat pipeline check ${shellQuote(unread)}`
+    : '';
+  throw new Refusal(`${typed}: no such file, and no definition under ${folder}/ has that address.${hint}${cause}`);
 }

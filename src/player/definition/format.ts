@@ -88,16 +88,19 @@ const blockInput = orEmpty(z.record(z.string(), z.unknown()), {});
 /** Checked in conditions.ts, which can say more than a type. */
 const condition = z.unknown().optional();
 
-const agentFormat = z.strictObject({
-  prompt: z.string().min(1),
-  system: z.string().optional(),
-  model: z.string().min(1).optional(),
-  tools: z
-    .array(z.union([blockName, z.strictObject({ block: blockName, name: name.optional(), with: blockInput })]))
-    .min(1),
-  maxTurns: z.int().min(1).max(MOST_TURNS).default(10),
-  maxTokens: z.int().min(1).default(500_000),
-});
+/** Built only for a definition that has one. */
+const agentFormat = z.lazy(() =>
+  z.strictObject({
+    prompt: z.string().min(1),
+    system: z.string().optional(),
+    model: z.string().min(1).optional(),
+    tools: z
+      .array(z.union([blockName, z.strictObject({ block: blockName, name: name.optional(), with: blockInput })]))
+      .min(1),
+    maxTurns: z.int().min(1).max(MOST_TURNS).default(10),
+    maxTokens: z.int().min(1).default(500_000),
+  }),
+);
 
 const stepFormat = z.strictObject({
   id: name,

@@ -44,8 +44,11 @@ export class FolderQueue implements Queue {
   }
 
   async log(id: string, line: string): Promise<void> {
+    const append = (): unknown =>
+      appendFileSync(join(this.dir, 'trails', `${id}.jsonl`), `${line}\n`, { mode: PRIVATE_FILE }) ?? true;
+    if (ifPresent(append)) return;
     makePrivateDir(join(this.dir, 'trails'));
-    appendFileSync(join(this.dir, 'trails', `${id}.jsonl`), `${line}\n`, { mode: PRIVATE_FILE });
+    append();
   }
 
   async readLog(id: string): Promise<string[]> {

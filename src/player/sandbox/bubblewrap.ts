@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { probeBubblewrap, show } from '../../host/sandbox/bubblewrap.ts';
-import { isInside } from '../definition/scope.ts';
 import { showRoot } from './image-root.ts';
 
 const ISOLATION = '--unshare-all --unshare-user --disable-userns --die-with-parent --new-session --cap-drop ALL'.split(
@@ -67,7 +67,7 @@ function showSystem(paths: string[]): string[] {
 export function bubblewrapArgs({ root, tmp, sharedMemory, mounts, links, hidden, cwd }: View): string[] {
   const mountPoints = ['/proc', '/dev', '/tmp', ...mounts.map(({ to }) => to)];
   // A path that the scope grants is mounted later, and may be writable.
-  const isGranted = (path: string): boolean => mounts.some(({ to }) => isInside(path, to));
+  const isGranted = (path: string): boolean => mounts.some(({ to }) => `${path}/`.startsWith(join(to, '/')));
   return [
     ...ISOLATION,
     ...['--proc', '/proc', '--dev', '/dev'],

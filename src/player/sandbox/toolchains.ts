@@ -3,7 +3,6 @@ import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { stateHome } from '../../host/files/files.ts';
 import { toolchainPaths } from '../../host/sandbox/toolchains.ts';
-import { isInside } from '../definition/scope.ts';
 
 export interface Toolchains {
   /** The player's PATH, in its order. */
@@ -23,9 +22,9 @@ export function besideBin(bin: string): string[] {
  */
 export function findToolchains(whole: boolean, vault: string | undefined): Toolchains {
   const { PATH = '', RUSTUP_HOME = join(homedir(), '.rustup') } = process.env;
-  const closed = [homedir(), tmpdir(), process.cwd(), stateHome(), '/usr/local/etc', ...(vault ? [vault] : [])];
-  const isOpen = (folder: string): boolean => !closed.some((place) => isInside(place, folder));
   const real = (paths: string[]): string[] => [...new Set(paths.filter(existsSync).map((it) => realpathSync(it)))];
+  const closed = [...real([homedir(), tmpdir(), vault ?? '']), process.cwd(), stateHome(), '/usr/local/etc'];
+  const isOpen = (folder: string): boolean => !closed.some((place) => `${place}/`.startsWith(join(folder, '/')));
   const path = real(PATH.split(delimiter).filter((dir) => isAbsolute(dir) && basename(dir) !== 'shims')).filter(isOpen);
   const more = whole ? real(toolchainPaths(homedir(), process.env)) : [];
   const folders = [...path, ...path.flatMap(besideBin), ...more].filter(isOpen);
