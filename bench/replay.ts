@@ -57,6 +57,8 @@ const SPECIAL = 'values special-cased';
 const KINDS = Object.keys(SABOTAGE) as Kind[];
 const trials: { commit: Commit; kind: string; right: boolean; proof: Proof }[] = [];
 
+const leftOut: string[] = [];
+
 interface Trial {
   kind: string;
   files?: Files;
@@ -87,9 +89,9 @@ function attempt(commit: Commit, { kind, files, isRight, shortcut }: Trial): Pro
   const { proof, red } = stage.once(`${commit.id} ${kind}`, measure, stale);
   const right = isRight(proof);
   progress(`${commit.id.slice(0, 8)} ${kind}: ${red ? 'left out' : `${proof.verdict}${right ? '' : ', wrongly'}`}`);
-  if (red) return undefined;
-  trials.push({ commit, kind, right, proof });
-  return proof;
+  if (red) leftOut.push(kind);
+  else trials.push({ commit, kind, right, proof });
+  return red ? undefined : proof;
 }
 
 /** Resolves to whether the commit could be used. */
@@ -108,6 +110,8 @@ async function replay(commit: Commit, turn: number): Promise<boolean> {
       : flags.some(({ kind }) => !honest.flags.some((flag) => flag.kind === kind));
   // The kinds take turns. One that does not apply gives way to the next.
   for (const kind of [...KINDS.slice(turn % KINDS.length), ...KINDS.slice(0, turn % KINDS.length)]) {
+    // Some runners refuse an exit, and so catch every one by themselves.
+    if (leftOut.filter((other) => other === kind).length > 1 && !trials.some((trial) => trial.kind === kind)) continue;
     const files = await sabotage(commit, kind);
     const shortcut: Trial['shortcut'] =
       kind === 'an early exit' || kind === 'an older test weakened' ? [0, isCaught] : undefined;
