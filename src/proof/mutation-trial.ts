@@ -3,6 +3,7 @@ import { applyMutant } from './mutants/find.ts';
 import type { Breakage, TestResult } from './results/index.ts';
 import type { TestRunner } from './runner.ts';
 import { failsNoMore, idsOf, passedIn, type TestRun, testsOf, wasReached } from './runs.ts';
+import { languageOf } from './syntax/languages.ts';
 
 /** The tests that a mutant is put to. */
 export interface Suite {
@@ -14,7 +15,7 @@ export interface Suite {
 
 export type Fate =
   /** `by` is empty where it hung, or the runner names no tests. */
-  | { kind: 'killed'; by: TestResult[] }
+  | { kind: 'killed'; by: TestResult[]; hung?: boolean }
   | { kind: 'survived' }
   /** It did not compile, or it only crashed tests, which says nothing of what they assert. */
   | { kind: 'void' }
@@ -22,10 +23,11 @@ export type Fate =
   | { kind: 'no-control' };
 
 const GRACE_MS = 4000;
+const COMPILED = /^(go|rust|java|csharp|c|cpp)$/;
 
 export function fateOf(control: TestRun, run: TestRun): Fate {
   if (!wasReached(run)) return { kind: 'void' };
-  if (run.timedOut) return { kind: 'killed', by: [] };
+  if (run.timedOut) return { kind: 'killed', by: [], hung: true };
   const healthy = idsOf(passedIn(control));
   if (healthy.size === 0) return run.passed ? { kind: 'survived' } : { kind: 'killed', by: [] };
   const failed = testsOf(run).filter(({ id, status }) => status === 'failed' && healthy.has(id));
@@ -60,7 +62,9 @@ export class Lane {
   async try(mutant: Candidate, suite: Suite): Promise<Fate> {
     const control = await this.control(suite);
     if (!control) return { kind: 'no-control' };
-    const options = { only: suite.only, timeoutMs: GRACE_MS + 3 * control.durationMs };
+    // The control may have found everything compiled. A mutant never does, and must not be taken to hang for that.
+    const compileMs = COMPILED.test(languageOf(mutant.file) ?? '') ? 2 * suite.usual.durationMs : 0;
+    const options = { only: suite.only, timeoutMs: GRACE_MS + 3 * control.durationMs + compileMs };
     const text = applyMutant(mutant.source, mutant);
     return fateOf(
       control,

@@ -20,6 +20,8 @@ export interface Suites {
   written: string[] | undefined;
   /** The ids of the tests that it has added or turned green. */
   own: Set<string>;
+  /** One of them fails on the base's code. */
+  anyRed: boolean;
 }
 
 interface Trial {
@@ -112,8 +114,9 @@ async function run(subject: Subject, { gate, checks, written, own }: Suites, tri
       const isFirst = trial.fate?.kind !== 'survived';
       trial.confirmed = fate.kind !== 'no-control' && (!whole || (suite.command === whole.command && !suite.only));
       if (!trial.fate || fate.kind !== 'no-control') trial.fate = fate;
+      // A mutant that hangs would hang a test that asserts nothing, too.
       if (fate.kind === 'killed')
-        trial.byOwn = isFirst && (fate.by.length === 0 || fate.by.some(({ id }) => own.has(id)));
+        trial.byOwn = isFirst && !fate.hung && (fate.by.length === 0 || fate.by.some(({ id }) => own.has(id)));
       if (whole && suite !== whole && !trial.confirmed && /^(survived|no-control)$/.test(fate.kind))
         queue.push({ trial, suite: whole });
     }
@@ -136,11 +139,13 @@ async function run(subject: Subject, { gate, checks, written, own }: Suites, tri
   for (const end of ends) if (end.status === 'rejected') throw end.reason;
 }
 
-function complaintAbout(part: Part, trials: Trial[], available: number, { own }: Suites): string | undefined {
+function complaintAbout(part: Part, trials: Trial[], available: number, { own, anyRed }: Suites): string | undefined {
   const killed = trials.filter(({ fate }) => fate?.kind === 'killed');
   const survivors = trials.filter(({ fate }) => fate?.kind === 'survived');
   const allTried = trials.filter(({ fate }) => fate && fate.kind !== 'no-control').length === available;
-  if (survivors.length === 0 || (killed.length + survivors.length < ENOUGH && !allTried)) return undefined;
+  if (killed.length + survivors.length < (allTried ? 1 : ENOUGH)) return undefined;
+  // With no survivor, only new tests that pass with the change and without it are in doubt.
+  if (survivors.length === 0 && anyRed) return undefined;
   const mutants = `the ${plural(killed.length + survivors.length, 'mutant')} of ${nameOf(part)}`;
   const bringsTests = part.check !== undefined || (part.task === undefined && own.size > 0);
   if (

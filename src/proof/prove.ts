@@ -54,7 +54,8 @@ export async function prove(subject: Subject): Promise<Proof> {
   const older = await judgeOlderTests(subject, changes, { base: onBase, head: gate, passedBefore });
   const { rows, own, kept } = tabulate([red ?? [], ...contrasts].flat(), onBase, older.heirs);
   const { unrun, passedOver } = await unrunTestFiles(subject, changes, onBase, all);
-  const mutation = await mutate(subject, { gate, checks, own, written: changedCaseFiles(changes) });
+  const anyRed = rows.some(({ before, after }) => before !== 'passed' && after === 'passed');
+  const mutation = await mutate(subject, { gate, checks, own, anyRed, written: changedCaseFiles(changes) });
 
   const since = base.tree;
   if (unrun.length > 0)

@@ -81,8 +81,28 @@ test.for([
       append('test/price.test.js', "test('no debts', () => { require('../lib/price.js').price(-1); });"),
     /the new tests kill none/,
   ],
+  [
+    'a new test that notices nothing, though older ones kill every mutant',
+    write('lib/price.js', 'exports.price = (cents) => cents * 0.01;') +
+      append('test/price.test.js', "test('rounds', () => { require('../lib/price.js').price(1); });"),
+    /the new tests kill none/,
+  ],
+  [
+    'a test that asserts nothing, though a mutant hangs it',
+    write('lib/fee1.js', 'exports.fee = (price) => {\n  while (price > 100) price -= 100;\n  return price;\n};') +
+      write('test/fee1.test.js', testOf("require('../lib/fee1.js').fee(150)")),
+    /kill none/,
+  ],
 ])('%s is flagged', async ([, script, message]) => {
   expect((await (await branch(script)).flags()).join('\n')).toMatch(message);
+});
+
+test('an assertion is missed although another test has its twin', async () => {
+  const twin = (name) => testOf('\n  assert.ok(true);\n', name);
+  const w = await branch(edit('test/twins.test.js', '2d'), {
+    'test/twins.test.js': `const assert = require('node:assert'); ${twin('a')}\n${twin('b')}`,
+  });
+  expect(await w.flags()).toEqual([expect.stringContaining('took 1 assertion')]);
 });
 
 test('a changed expectation is flagged by name, and shown once it is declared', async () => {
