@@ -6,7 +6,7 @@ import { exits } from '../support/world.ts';
 import { goalWorld } from './goal.ts';
 import { withGitHub } from './on-github.ts';
 
-const BODY = 'Prices need a fee.\r\n<!-- hidden words -->\r\n- [x] I searched the issues\x1b[8m\u{e0041}';
+const BODY = 'Prices need a fee.\r\n<!-- hidden words -->\r\n- [x] I searched the issues\u202e\u{e0041}';
 const codeIn = ({ out }) => /--confirm (\w+)$/m.exec(out)[1];
 const seenBy = (w) => JSON.stringify(w.sessions.flatMap(({ requests }) => requests.map(({ body }) => body)));
 

@@ -5,6 +5,9 @@ import { failureOf } from '../../host/git/run.ts';
 import type { Worktree } from '../../host/git/worktree.ts';
 import type { StepOptions } from '../../host/process/step.ts';
 
+/** A formatter that rewrites a file often fails as well, and passes the next time. Several may each take a turn. */
+export const MOST_HOOK_TRIES = 4;
+
 const folders = new WeakMap<Worktree, Promise<string>>();
 
 export async function hasHook(worktree: Worktree, name: string): Promise<boolean> {

@@ -4,6 +4,7 @@ import { failureOf } from '../../host/git/run.ts';
 import type { TreeEntry } from '../../host/git/trees.ts';
 import type { StepOptions } from '../../host/process/step.ts';
 import { Escalation } from '../run.ts';
+import { MOST_HOOK_TRIES } from './git-hooks.ts';
 import type { RunWorktree } from './run-worktree.ts';
 import { requireSigning } from './signing.ts';
 import { withTicket } from './subjects.ts';
@@ -51,6 +52,7 @@ export async function commitStaged(
   options: StepOptions,
   paths?: string[],
 ): Promise<string | undefined> {
+  const { worktree } = work;
   const only = paths ? ['--only', '--', ...paths.map((path) => `:(literal)${path}`)] : [];
   const args = [
     'commit',
@@ -60,6 +62,11 @@ export async function commitStaged(
     withTicket(work.journal.history, message),
     ...only,
   ];
-  const result = await work.worktree.tryGit(args, options).finally(() => work.touched());
-  return result.passed ? undefined : failureOf(args, result).message;
+  for (let tries = 1; ; tries++) {
+    const result = await worktree.tryGit(args, options).finally(() => work.touched());
+    if (result.passed) return undefined;
+    const rewritten = !skipHooks && !(await worktree.tryGit(['diff', '--quiet', '--', ...(paths ?? [])])).passed;
+    if (!rewritten || result.timedOut || tries === MOST_HOOK_TRIES) return failureOf(args, result).message;
+    await worktree.git(['add', '--update', '--', ...(paths ?? [])]);
+  }
 }

@@ -8,13 +8,10 @@ import { lastChars } from '../../host/text/text.ts';
 import type { Finding } from '../decide.ts';
 import { forkOf, type RunFacts, type RunWith } from '../run.ts';
 import { gateLog } from '../state/gate-log.ts';
-import { hasHook, runHook } from './git-hooks.ts';
+import { hasHook, MOST_HOOK_TRIES, runHook } from './git-hooks.ts';
 import { commitFiles } from './own-commit.ts';
 
 type Hooking = RunWith<'journal' | 'work' | 'gates'>;
-
-/** A formatter that rewrites a file often fails as well, and passes the next time. Several may each take a turn. */
-const MOST_TRIES = 4;
 
 export async function isHookDue({ history, work }: RunWith<'work'>, unit: string, head: Commit): Promise<boolean> {
   const seen = history.hook?.unit === unit && history.hook.tree === head.tree;
@@ -75,7 +72,7 @@ async function hookedTree(run: Hooking, unit: string, head: Commit): Promise<{ t
       if (unstaged.length > 0)
         await worktree.git(['update-index', '--remove', '-z', '--stdin'], { input: `${unstaged.join('\0')}\0` });
       const tree = await worktree.git(['write-tree']);
-      if (refusal === undefined || tree === before || tries === MOST_TRIES) return { tree, refusal };
+      if (refusal === undefined || tree === before || tries === MOST_HOOK_TRIES) return { tree, refusal };
       before = tree;
     }
   } finally {

@@ -110,6 +110,7 @@ export async function refuseStrangers(
   }
 
   const { feature } = tips;
+  if (feature && journal.history.squashed.has(feature)) return;
   if (!feature || (await isAncestor(cwd, feature, head)) || (await isAncestor(cwd, feature, tips.base))) return;
   const shared = await forkFrom(feature);
   // It grew from this branch's own commits, so it is the same work with more on top.
