@@ -56,6 +56,10 @@ async function commandChecks(config: Config, root: string, runGates: boolean): P
       fix: 'To run those tests too, type cplat init, and add them to gates.test.',
     });
   }
+  if (config.gatesPending) {
+    const detail = 'There are no tests yet. The first run of cplat ship sets them up, and is flagged for that.';
+    return [...checks, { name: 'gates', status: 'warn', detail }];
+  }
   if (Object.values(gates).some(Boolean)) return checks;
   const fix = 'Name a command under gates.test in cplat.yaml.';
   return [...checks, { name: 'gates', status: 'warn', detail: 'There are none, so every run is flagged.', fix }];
