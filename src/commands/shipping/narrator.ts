@@ -12,9 +12,8 @@ export function describeRoute(branch: string, base: string, pr: boolean): string
   return `${branch} → ${base}${pr ? ', by pull request' : ''}`;
 }
 
-const GATES_PENDING = 'none yet: they will be detected from the tests that this run sets up';
-
-export function describeGates(gates: Record<string, string | undefined>): string {
+export function describeGates(gates: Record<string, string | undefined>, pending = false): string {
+  if (pending) return 'none yet: they will be detected from the tests that this run sets up';
   const named = Object.entries(gates).filter(([, command]) => command !== undefined);
   return named.map(([name, command]) => `${name}: ${command}`).join('\n') || 'none';
 }
@@ -73,7 +72,7 @@ export class Narrator implements RunListener {
       ['spec', spec.path],
       ['branch', describeRoute(branch, base, history.options.pr)],
       ['setup', rules.setup],
-      ['gates', rules.gatesPending ? GATES_PENDING : describeGates(rules.gates)],
+      ['gates', describeGates(rules.gates, rules.gatesPending)],
       ['budget', `${this.#budget}${usd > 0 ? ` (${dollars(usd)} spent)` : ''}`],
       ['account', account],
       ['sandbox', describeSandbox(confined)],

@@ -35,7 +35,7 @@ export async function runSpec(
 
 function describePreview(
   command: RunCommand,
-  { run, branch, base, pr, units, done, budget, setup, gates, source }: Preview,
+  { run, branch, base, pr, units, done, budget, setup, gates, gatesPending, gaps, source }: Preview,
 ): string {
   const finished = source.items.filter((item) => item.done).length;
   const noun =
@@ -47,7 +47,8 @@ function describePreview(
     ['spec', `${source.path} (${source.format}: ${noun})`],
     ['branch', describeRoute(branch, base, pr)],
     ['setup', setup],
-    ['gates', describeGates(gates)],
+    ['gates', describeGates(gates, gatesPending)],
+    ['ungated', gaps?.join('\n')],
     ['budget', describeBudget(budget)],
     [
       'items',

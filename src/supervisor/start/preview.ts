@@ -26,6 +26,8 @@ export interface Preview {
   budget: Budget;
   setup: string | undefined;
   gates: RunRules['gates'];
+  gatesPending: RunRules['gatesPending'];
+  gaps: RunRules['gaps'];
   source: Pick<Source, 'format' | 'items' | 'leftOut'> & { path: string };
 }
 
@@ -35,7 +37,7 @@ export async function preview(store: RunStore, request: Request, options: Partia
   const history = store.load(spec.id);
   const inFlight = await runToContinue(store, history);
   await using branch = new Branch(store.repository.root, inFlight?.started.branch ?? request.branch);
-  const { setup, gates } = inFlight?.ready?.rules ?? rulesOf(config);
+  const { setup, gates, gatesPending, gaps } = inFlight?.ready?.rules ?? rulesOf(config);
   // A preview needs no login.
   const account = await requireAgent(config, store.repository.root, false).catch(() => undefined);
   const asked = {
@@ -48,6 +50,8 @@ export async function preview(store: RunStore, request: Request, options: Partia
     pr: options.pr ?? inFlight?.options.pr ?? config.land === 'pr',
     setup,
     gates,
+    gatesPending,
+    gaps,
     source: { path: spec.path, format: source.format, items: source.items, leftOut: source.leftOut },
   };
   if (inFlight) {
