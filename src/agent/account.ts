@@ -21,6 +21,7 @@ const PROBE = { cwd: '/', timeoutMs: 30_000 };
 /** Before this one, `@path` in a spec would have claude read that file into the prompt. */
 const OLDEST_CLAUDE = '2.1.248';
 const INSTALL = 'npm install -g @anthropic-ai/claude-code';
+const NOT_ON_PATH = `claude is not on PATH.\nInstall it: ${INSTALL}`;
 
 export interface Account {
   description: string;
@@ -35,7 +36,7 @@ export async function isOnPath(program: string, cwd: string, env?: Record<string
 /** Resolves to its version. */
 export async function requireClaude(): Promise<string> {
   const result = await runCommand(['claude', '--version'], { ...PROBE, captureStdout: true });
-  if (couldNotRun(result)) throw new Refusal(`claude is not on PATH.\nInstall it: ${INSTALL}`);
+  if (couldNotRun(result)) throw new Refusal(NOT_ON_PATH);
   const version = /\d+\.\d+\.\d+/.exec(result.stdout)?.[0];
   if (!version) throw new Refusal(`\`claude --version\` names no version.\nInstall it again: ${INSTALL}`);
   if (version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) < 0)
@@ -61,10 +62,8 @@ export async function requireAgent(
   }
   const conflict = managedConflict(sandbox ?? agent.sandbox !== false, agent.mcp);
   if (conflict) throw new Refusal(conflict);
-  const [result] = await Promise.all([
-    runCommand(['claude', 'auth', 'status'], { ...PROBE, cwd: root, captureStdout: true }),
-    requireClaude(),
-  ]);
+  const result = await runCommand(['claude', 'auth', 'status'], { ...PROBE, cwd: root, captureStdout: true });
+  if (couldNotRun(result)) throw new Refusal(NOT_ON_PATH);
   const status = authStatusSchema.safeParse(parseJson(result.stdout)).data;
   if (status ? !status.loggedIn : !result.passed) {
     throw new Refusal('claude is not logged in.\nType `claude auth login`, or set ANTHROPIC_API_KEY.');

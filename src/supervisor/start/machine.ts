@@ -1,4 +1,4 @@
-import { type Account, requireAgent } from '../../agent/account.ts';
+import { type Account, requireAgent, requireClaude } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
 import { tryGit } from '../../host/git/run.ts';
@@ -29,8 +29,13 @@ export async function requireGit(root: string): Promise<string> {
 /** What must hold before a full agent starts. Resolves to the account that will pay. */
 export async function requireMachine(config: Config, root: string, sandbox: boolean | undefined): Promise<Account> {
   requireOperatorMachine();
-  const [git, agent] = await Promise.allSettled([requireGit(root), requireAgent(config, root, sandbox)]);
+  const [git, version, agent] = await Promise.allSettled([
+    requireGit(root),
+    config.agent.command ?? requireClaude(),
+    requireAgent(config, root, sandbox),
+  ]);
   if (git.status === 'rejected') throw git.reason;
+  if (version.status === 'rejected') throw version.reason;
   if (agent.status === 'rejected') throw agent.reason;
   return agent.value;
 }
