@@ -32,6 +32,8 @@ test('after a squashed parent, only its own commits land, and no session is spen
   const w = await stacked('--squash');
   await morning(w);
   await exits(0, w.cplat('approve', '1'));
+  // As a kill halfway through carrying them over would leave the worktree.
+  w.sh(`git rebase --exec false --onto main feature/${idOf(1)} || true`, (await w.status('2')).worktree);
   await exits(0, w.cplat('approve', '2'));
   expect(w.sh('git log --format=%s main').split('\n')).toEqual([
     'Add a fee of 2',

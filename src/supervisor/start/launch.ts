@@ -142,6 +142,11 @@ export function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): Run
   return { ...earlier, ...typed, budget: overrideBudget(earlier.budget, typed.budget ?? {}) };
 }
 
+/** One command may queue a hundred specs, all with the same options. Each is checked again at its turn. */
+let checkedForQueue:
+  | Promise<[Awaited<ReturnType<typeof requireMachine>>, Awaited<ReturnType<typeof chooseSandbox>>]>
+  | undefined;
+
 /** Checks all that can be checked without running the project, and changes nothing. `later`: the run is being queued. */
 export async function planStart(
   launch: Launch & { command: RunCommand },
@@ -159,14 +164,19 @@ export async function planStart(
   );
   const parent = await parentOf(store, spec.id, options, later);
   if (parent) options.after = parent.id;
-  const [start, account, sandbox] = await Promise.all([
+  const checkMachine = () =>
+    Promise.all([
+      requireMachine(config, root, options.sandbox),
+      chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
+    ]);
+  if (later) checkedForQueue ??= checkMachine();
+  const [start, [account, sandbox]] = await Promise.all([
     findStart(store.repository, branch, request, {
       base: parent?.base ?? options.base,
       earlier: earlier?.started,
       onTopOf: parent?.commit,
     }),
-    requireMachine(config, root, options.sandbox),
-    chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
+    (later && checkedForQueue) || checkMachine(),
   ]);
   const units = start.plan ? unitsOf(start.plan) : ['plan'];
   if (call.unit !== undefined && !units.includes(call.unit)) {
