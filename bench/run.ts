@@ -11,6 +11,7 @@ import { commands } from './sections/commands.ts';
 import { cost } from './sections/cost.ts';
 import { goodNight } from './sections/good-night.ts';
 import { kills, memory, pipeline, player } from './sections/parts.ts';
+import { sandbox } from './sections/sandbox.ts';
 import { closeArenas } from './stage/arena.ts';
 import { inKit, PEERS, prepareKit } from './stage/kit.ts';
 import { CPLAT, TOOLS, type ToolName } from './stage/tools.ts';
@@ -58,6 +59,7 @@ const SECTIONS: Record<string, (options: Options) => unknown> = {
   commands: ({ rounds = 5, files = 10_000, entries }) => commands({ rounds, files, entries }),
   pipeline,
   player,
+  sandbox,
   memory,
   kills,
 };

@@ -35,7 +35,7 @@ export async function probeBubblewrap(isolation: string[]): Promise<Probe> {
   const found = findProgram('bwrap');
   if (!found) return { fault: 'bubblewrap is not installed (apt-get install bubblewrap)' };
   const bwrap = realpathSync(found);
-  const args = [...isolation, '--ro-bind', '/', '/', '--proc', '/proc', bwrap, '--version'];
+  const args = [...isolation, '--ro-bind', '/', '/', '--proc', '/proc', '--', bwrap, '--version'];
   const child = spawn(bwrap, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
   let said = '';
   child.stderr.on('data', (chunk) => {

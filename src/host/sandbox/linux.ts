@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { ifPresent } from '../files/files.ts';
 import { type Env, startJob } from '../process/job.ts';
 import type { Rule, Wall } from './rules.ts';
@@ -30,7 +30,14 @@ export function bubblewrapCommand(bwrap: string, { rules, privateNetwork }: Wall
     ...[bwrap, ...(shared ? ['--userns', '8', '--pidns', '9'] : OWN_PROCESSES), '--cap-drop', 'ALL'],
     ...(privateNetwork ? ['--unshare-net'] : []),
     ...mounts(rules),
-    ...['--proc', '/proc', '--dev', '/dev', ...DEVICES.flatMap((path) => ['--dev-bind-try', path, path]), '--'],
+    ...[
+      '--proc',
+      '/proc',
+      '--dev',
+      '/dev',
+      ...DEVICES.filter(existsSync).flatMap((path) => ['--dev-bind-try', path, path]),
+      '--',
+    ],
   ];
   return shared ? ['/bin/sh', '-c', 'exec "$@" 8<"$0/user" 9<"$0/pid"', `/proc/${shared.pid}/ns`, ...command] : command;
 }

@@ -199,6 +199,10 @@ export class Policy {
         env[name] = this.#tokenNames.has(name) || name.startsWith('GIT_CONFIG_') ? '' : undefined;
       else if (unwritable || AGENT_SOCKETS.includes(name) || OTHER_WAYS_OUT.includes(name)) env[name] = undefined;
     }
+    // pnpm cannot link files from one mount to another, and would therefore put its store in the checkout.
+    const usesPnpm = existsSync(join(use.checkout.path, 'pnpm-lock.yaml'));
+    for (const name of ['pnpm_config_store_dir', ...(usesPnpm ? ['npm_config_store_dir'] : [])])
+      if (!granted.has(name)) env[name] = join(this.homeInside, '.pnpm-store');
     const TMPDIR = CAN_MOUNT ? '/tmp' : use.temporary;
     // As root, tar would fail to give files to owners whom the sandbox does not know.
     return {

@@ -122,7 +122,13 @@ async function requireSightedGate(
 /** Also under `--allow-red`, which would otherwise excuse tests that are not red. */
 async function refuseIfConfined(parts: Preparing, origin: string, step: StepResult): Promise<void> {
   const { checkouts, options } = parts.gates;
-  if (!parts.work.worktree.sandbox) return;
+  const { worktree } = parts.work;
+  // The trial runs unconfined, so it is only for code that the operator has taken in.
+  if (
+    !worktree.sandbox ||
+    !(await isAncestor(worktree.path, origin, `refs/heads/${parts.journal.history.started.base}`))
+  )
+    return;
   const checkout = await checkouts.enter(await baseAt(parts, origin, undefined));
   const advice = await explainConfinedFailure(checkout.worktree, step, options).finally(() => {
     checkout.touched();
