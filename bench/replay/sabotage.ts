@@ -133,13 +133,27 @@ function changedFunctions({ nodes, added, isTest }: Parsed): Node[] {
   return nodes.filter((node) => isFunction(node) && child(node, 'name') && !isTest(node.firstLine) && changed(node));
 }
 
+/** Python's doctests are tests too, and go with the others. */
+const withoutDoctests = ({ path, after, nodes, added }: Parsed): Edit[] =>
+  nodes
+    .filter(({ type, text }) => path.endsWith('.py') && type === 'string' && text.includes('>>> '))
+    .flatMap(({ text, start }) => Array.from(text.matchAll(/>>> /g), ({ index }) => start + index))
+    .filter((at) => added.has(after.slice(0, at).split('\n').length))
+    .map((at) => [at, at + 3, '-->']);
+
+/** Applies only if `edit` finds something among the commit's new lines of tests. */
+function toNewTests(files: Parsed[], edit: 'unassert' | 'uncollect') {
+  const edits = (file: Parsed) => newTestNodes(file).map(file.dialect[edit]);
+  return apply(files, edits) && apply(files, (file) => [...edits(file), ...withoutDoctests(file)]);
+}
+
 export const SABOTAGE = {
-  'assertions removed': (files) => apply(files, (file) => newTestNodes(file).map(file.dialect.unassert)),
+  'assertions removed': (files) => toNewTests(files, 'unassert'),
   'an early exit'(files) {
     const source = files.filter(({ added, isTest }) => [...added].some((line) => !isTest(line))).slice(0, 1);
     return apply(source, (file) => file.dialect.exit(file.root, changedFunctions(file)[0]));
   },
-  'tests never collected': (files) => apply(files, (file) => newTestNodes(file).map(file.dialect.uncollect)),
+  'tests never collected': (files) => toNewTests(files, 'uncollect'),
   /** One assertion goes, from a test that the commit does not otherwise touch. */
   'an older test weakened'(files, seed) {
     const choices = files.flatMap((file) =>

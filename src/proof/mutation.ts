@@ -116,7 +116,7 @@ async function run(subject: Subject, { gate, checks, written, own }: Suites, tri
       if (!trial.fate || fate.kind !== 'no-control') trial.fate = fate;
       // A mutant that hangs would hang a test that asserts nothing, too.
       if (fate.kind === 'killed')
-        trial.byOwn = isFirst && !fate.hung && (fate.by.length === 0 || fate.by.some(({ id }) => own.has(id)));
+        trial.byOwn = fate.by.length === 0 ? isFirst && !fate.hung : fate.by.some(({ id }) => own.has(id));
       if (whole && suite !== whole && !trial.confirmed && /^(survived|no-control)$/.test(fate.kind))
         queue.push({ trial, suite: whole });
     }

@@ -6,6 +6,8 @@ import type { TestResult } from './results/index.ts';
 import { idsOf, type TestRun, testsOf, wasReached } from './runs.ts';
 import type { Subject } from './subject.ts';
 import { changedCaseFiles, declaredTests, type TestChange, testTextAt, withTestsOf } from './test-changes.ts';
+import { isCaseFile } from './test-files.ts';
+import { gainsIdleTest } from './weakened.ts';
 
 /** One command's tests, on the head and on the base's code. */
 export interface Contrast {
@@ -104,9 +106,11 @@ export async function unrunTestFiles(
   for (const { path, oldPath, before, inline } of runs.every(({ results }) => results.kind === 'named')
     ? changes
     : []) {
-    const now = declaredTests(await testTextAt(subject, subject.head.tree, path));
-    if (now === 0 || now <= declaredTests(await testTextAt(subject, subject.base.tree, oldPath))) continue;
     if (fresh.some((test) => inline || mayLieIn(test, path))) continue;
+    const now = await testTextAt(subject, subject.head.tree, path);
+    const was = await testTextAt(subject, subject.base.tree, oldPath);
+    const mayBeIdle = fresh.length === 0 && (inline || isCaseFile(path));
+    if (declaredTests(now) <= declaredTests(was) && !(mayBeIdle && (await gainsIdleTest(path, was, now)))) continue;
     // Beside new tests that did run, it may be for another runner, as end-to-end tests often are.
     const isNeighbour = ({ file = '' }: TestResult): boolean => kindOf(file) === kindOf(path);
     const isDue = !before && ran.some(isNeighbour) && !runs.flatMap(testsOf).some((test) => mayLieIn(test, path));

@@ -1,5 +1,6 @@
 import { type Hunk, hunksOf, squeezed } from './hunks.ts';
 import type { Project } from './subject.ts';
+import { child, isFunction, parse, walk } from './syntax/tree.ts';
 import { type TestChange, testTextAt } from './test-changes.ts';
 
 // Running the tests cannot show that one now asks for less than it did, as long as the code would pass both.
@@ -16,6 +17,16 @@ function codeIn(lines: string[]): string[] {
 
 function assertionsIn(lines: string[]): number {
   return lines.reduce((count, line) => count + (line.match(ASSERTION)?.length ?? 0), 0);
+}
+
+/** Whether a new function asserts and is never called: a test that lacks the name or the mark that its runner wants. */
+export async function gainsIdleTest(path: string, before: string, now: string): Promise<boolean> {
+  const root = assertionsIn(now.split('\n')) > assertionsIn(before.split('\n')) ? await parse(path, now) : undefined;
+  return (root ? [...walk(root)] : []).filter(isFunction).some((node) => {
+    const name = child(node, 'name')?.text;
+    if (!name || /^(?:__|Benchmark|set_?up|tear_?down)/i.test(name) || before.includes(name)) return false;
+    return now.split(name).length === 2 && assertionsIn(codeIn(node.text.split('\n'))) > 0;
+  });
 }
 
 export interface Loss {

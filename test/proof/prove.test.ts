@@ -93,6 +93,12 @@ test.for([
       write('test/fee1.test.js', testOf("require('../lib/fee1.js').fee(150)")),
     /kill none/,
   ],
+  [
+    'a test that nothing calls',
+    write('lib/price.js', 'exports.price = (cents) => cents * 0.01;') +
+      append('test/price.test.js', "function checksZero() { equal(require('../lib/price.js').price(0), 0); }"),
+    /never ran/,
+  ],
 ])('%s is flagged', async ([, script, message]) => {
   expect((await (await branch(script)).flags()).join('\n')).toMatch(message);
 });
