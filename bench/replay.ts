@@ -31,7 +31,8 @@ const program = new Command('node bench/replay.ts')
 const options = program.opts();
 const repo = resolve(program.args[0] ?? '');
 const settings = Object.fromEntries(options.with.map((file: string) => [basename(file), readFileSync(file, 'utf8')]));
-const { setup, gates } = parse(settings['cplat.yaml'] ?? program.error('Give a cplat.yaml to --with.'));
+const config = parse(settings['cplat.yaml'] ?? program.error('Give a cplat.yaml to --with.'));
+const setup: string = config.setup || 'true';
 const prove: Argv = [
   ...cplatCommand(),
   'prove',
@@ -69,8 +70,8 @@ interface Trial {
 
 /** Undefined if the test gate fails without cplat: such a commit is left out, and so is sabotage that it catches. */
 function attempt(commit: Commit, { kind, files, isRight, shortcut }: Trial): Proof | undefined {
-  const proved = (config = {}): Proof => {
-    stage.lay(commit.id, files, config);
+  const proved = (more = {}): Proof => {
+    stage.lay(commit.id, files, more);
     const { status, stdout, stderr } = stage.run(prove);
     if (!stdout) throw new Error(`prove exited with ${status} on ${commit.id}, ${kind}:\n${stderr}`);
     const proof: Proof = JSON.parse(stdout);
@@ -81,7 +82,7 @@ function attempt(commit: Commit, { kind, files, isRight, shortcut }: Trial): Pro
   const measure = () => {
     const quick = shortcut && proved({ mutants: shortcut[0] });
     const proof = quick && (quick.verdict === 'failed' || shortcut[1](quick)) ? quick : proved();
-    const plainly = `(${setup || 'true'}) && (${gates.test})`;
+    const plainly = `(${setup}) && (${config.gates.test})`;
     const red = proof.verdict === 'failed' && stage.run(['timeout', '600', 'sh', '-c', plainly]).status !== 0;
     return { proof, red };
   };
@@ -151,7 +152,9 @@ for await (const commit of commitsOf(repo, options.ref)) {
   if (options.half !== (count % 2 ? 'tuning' : 'blind')) {
     const { stryker } = options;
     if (stryker)
-      timings.push(stage.once(`${commit.id} stryker`, () => besideStryker(stage, commit, prove, resolve(stryker))));
+      timings.push(
+        stage.once(`${commit.id} stryker`, () => besideStryker(stage, commit, prove, resolve(stryker), setup)),
+      );
     else if (!(await replay(commit, Math.floor(count / 2)))) red++;
   }
   if (++count === options.commits) break;

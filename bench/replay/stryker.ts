@@ -9,7 +9,7 @@ import type { Stage } from './stage.ts';
 type Timing = { wall: number; cpu: number; mutants: number };
 
 /** cplat's time is that of a whole proof less that of one without mutants. Stryker's includes its first, plain run. */
-export function besideStryker(stage: Stage, commit: Commit, prove: Argv, stryker: string): Timing[] {
+export function besideStryker(stage: Stage, commit: Commit, prove: Argv, stryker: string, setup: string): Timing[] {
   const timed = (mutants: number | undefined): Timing => {
     stage.lay(commit.id, {}, { mutants });
     const { stdout, wall, cpu } = stage.run(prove);
@@ -25,6 +25,7 @@ export function besideStryker(stage: Stage, commit: Commit, prove: Argv, stryker
   writeFiles(stage.clone, {
     'stryker.config.json': JSON.stringify({ testRunner: 'vitest', mutate, reporters: ['clear-text'] }),
   });
+  stage.run(['sh', '-c', setup]);
   const { status, stdout, stderr, wall, cpu } = stage.run([stryker, 'run']);
   const mutants = Number(/with (\d+) mutant/.exec(stdout)?.[1]);
   if (status !== 0) console.error(`Stryker failed on ${commit.id}:\n${(stdout + stderr).slice(-600)}`);
