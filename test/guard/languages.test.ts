@@ -204,10 +204,10 @@ test('Python: a new test file cannot patch the code for the older ones', async (
 
 test('Python: gates that import another copy of the project are refused before any session', async ({ skip }) => {
   const { 'shop.py': source } = LANGUAGES.Python.files;
-  const installed = { 'shop.py': '', 'src/shop.py': source };
+  const installed = { 'shop.py': '', 'python/shop.py': source };
   const w = await inLanguage('Python', skip, {}, installed);
   w.sh(`git rm -q shop.py\n${commit('Move the source')}`);
-  w.env.PYTHONPATH = join(w.repo, 'src');
+  w.env.PYTHONPATH = join(w.repo, 'python');
   expect((await exits(2, ship(w, '--no-sandbox'))).out).toContain('it tests another copy of the project');
   expect(w.units()).toEqual([]);
 });
