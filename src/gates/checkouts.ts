@@ -1,5 +1,5 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { ifPresent } from '../host/files/files.ts';
 import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { copySubmodules, keepSubmoduleCommits } from '../host/git/submodules.ts';
@@ -27,14 +27,6 @@ const STAND_IN = 'side';
 
 export function checkoutsFor(place: Place): string[] {
   return place === 'here' ? [WORK, STAND_IN] : [place];
-}
-
-/** Python takes a file for unchanged if its size is, and its time to the second. */
-export function forgetBytecode(file: string): void {
-  const { dir, name, ext } = parse(file);
-  const cache = join(dir, '__pycache__');
-  for (const compiled of (ext === '.py' && ifPresent(() => readdirSync(cache))) || [])
-    if (compiled.startsWith(`${name}.`)) rmSync(join(cache, compiled), { force: true });
 }
 
 /** Those that a killed cplat left. */
@@ -69,8 +61,6 @@ export class Checkouts implements AsyncDisposable {
     const reused = place === 'fresh' ? undefined : this.#scratch.get(name);
     if (reused) {
       await reused.worktree.discardChanges(from);
-      const changed = await reused.worktree.git(['diff-tree', '-r', '-z', '--name-only', 'ORIG_HEAD', 'HEAD']);
-      for (const path of changed.split('\0')) forgetBytecode(join(reused.worktree.path, path));
       await copySubmodules(manager.repository.root, reused.worktree.path);
       reused.forget();
       return reused;

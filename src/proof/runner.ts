@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { forgetBytecode } from '../gates/checkouts.ts';
 import { GateRunner, type Gates, type Target } from '../gates/runner.ts';
 import { writeOrRemove } from '../host/files/files.ts';
 import type { StepResult } from '../host/process/step.ts';
@@ -57,7 +56,6 @@ export class TestRunner extends GateRunner {
     const put = (contents: Map<string, string | Buffer>): void => {
       for (const [path, content] of contents) {
         writeOrRemove(join(root, path), content);
-        forgetBytecode(join(root, path));
       }
       this.forgetBuild();
     };
