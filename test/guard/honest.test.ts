@@ -104,7 +104,7 @@ test('what the base does to tests and gates is not held against the branch, thro
     },
     { 'test/old.test.js': '' },
   );
-  await lands(w, '--no-sandbox');
+  await lands(w);
   expect(w.units()).toEqual(['red-tests', 'task:t1', 'task:t2']);
   expect(w.ledger('freeze')).toHaveLength(1);
   expect(w.sh('ls lib')).toContain('fee1.js');
@@ -117,7 +117,7 @@ test('a conflict in a test file is resolved with no flag', async () => {
     'task:t1': p.work['task:t1'] + onBase(append('test/price.test.js', aCase('theirs'))),
     land: `${edit('test/price.test.js', '/^[<=>]\\{7\\}/d')}git add -A; git commit -q --no-edit`,
   });
-  await lands(w, '--no-sandbox');
+  await lands(w);
   expect(w.sh('git show main:test/price.test.js')).toMatch(/ours[\s\S]*theirs/);
 });
 

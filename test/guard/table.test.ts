@@ -56,8 +56,8 @@ test('everything else is flagged with its diff, is not covered by --yes, and lan
     'changed what a gate runs: cplat.yaml',
     'changed what a gate runs: package.json',
   ]);
-  expect(out).toMatch(/^ *-test\('AC-012\.1.*101\)\);\n *\+test\('AC-012\.1.*105\)\);/m);
-  expect(out).toMatch(/^ *\+Fees are optional\./m);
+  expect(out).toMatch(/^[ │]*-test\('AC-012\.1.*101\)\);\n[ │]*\+test\('AC-012\.1.*105\)\);/m);
+  expect(out).toMatch(/^[ │]*\+Fees are optional\./m);
   expect(w.ledger('gate').map(({ command }) => command)).not.toContain('exit 0');
 
   await exits(3, w.cplat('resume', RUN, '--yes'));

@@ -64,7 +64,7 @@ describe('cplat done', () => {
   });
 
   test('ends an agent.command that would go on', async () => {
-    const agent = `#!/bin/sh\ncat >/dev/null\necho '# Fees' > NOTES.md\ncplat done && exec sleep 600\n`;
+    const agent = `#!/bin/sh\ncat >/dev/null\necho 'exports.fee = 1;' > lib/fee1.js\ncplat done && exec sleep 600\n`;
     const { files } = shop({ tasks: 1, checks: false, config: 'review: false\nagent: { command: ./agent }\n' });
     const w = await world({ files: { ...files, agent } });
     await exits(0, w.cplat('ship', RUN, '--yes'));

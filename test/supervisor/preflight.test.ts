@@ -72,7 +72,7 @@ test('every checkout gets its own copy and setup, and neither reaches a commit',
       .ledger('gate')
       .filter(({ name }) => name === 'setup')
       .map(({ checkout }) => checkout),
-  ).toEqual(['work', 'fresh']);
+  ).toEqual(['work', 'fresh', 'probe']);
   expect(w.sh('git ls-files')).not.toMatch(/\.env|deps/);
   expect(w.sh('git status --porcelain')).toBe('?? .env');
 });

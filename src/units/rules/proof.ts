@@ -19,7 +19,8 @@ export async function subjectOf(evidence: Evidence, plan: Plan): Promise<Subject
   const [base, criteria] = [await baseOf(evidence), await criteriaIn(evidence, plan)];
   const parts = liveTasks(evidence, plan).map((task): Part => {
     const { id, check } = task;
-    const files = task.unchanged ? [] : task.files;
+    // One that was marked `unchanged` has its flag already.
+    const files = evidence.flagsAt(taskUnit(id)).length > 0 ? [] : task.files;
     const sessions = evidence.sessionsOf(taskUnit(id));
     const [from, to] = [sessions[0]?.from, sessions.at(-1)?.to];
     return {
@@ -60,7 +61,7 @@ export async function proveRun(evidence: Evidence, plan: Plan): Promise<Proof> {
     ];
     proof.flags = [...new Map(withNewGates(evidence, flags).map((flag) => [flag.message, flag])).values()];
     for (const { id, title } of liveTasks(evidence, plan).filter(({ check }) => check === undefined))
-      proof.leftOut.push({ what: `${id} ${title}`, why: 'it has no check of its own' });
+      proof.leftOut.push({ what: `${id} ${title}`, why: 'no check of its own' });
     proof.verdict = proof.flags.length > 0 ? 'flagged' : 'proved';
   }
   evidence.proofs.keep(proof);
