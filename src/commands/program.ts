@@ -27,6 +27,7 @@ export function buildProgram(): Command {
   registerShipping(program);
   program
     .command('prove')
+    .helpGroup('Ship:')
     .summary("prove any branch's change with its tests and mutants; needs no agent")
     .argument('[ref]', 'the branch or commit to judge (default: HEAD)')
     .option('--base <ref>', 'judge the change since it left this (default: the default branch)')

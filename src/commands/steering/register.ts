@@ -32,8 +32,8 @@ export function registerSteering(program: Command): void {
     .command('stop')
     .summary('end a run at its next checkpoint; `resume` continues it')
     .argument('[run]', RUN_HELP)
-    .option('--now', 'end the session at once, and wait until it is gone')
     .option('--run <run>', 'the same')
+    .option('--now', 'end the session at once, and wait until it is gone')
     .option('--json', 'print the status, as JSON')
     .addHelpText('before', examples('cplat stop', 'cplat stop --now --run 007'))
     .action(lazy(async () => (await import('./stop.ts')).stop));
