@@ -143,7 +143,7 @@ describe('--squash', () => {
       ...hook('pre-commit', `${STAGED} | ${FORMAT}; git add -u`),
       ...hook('commit-msg', `grep -Eq '^[a-z]+: .*PAY-7' "$1" && printf '\\nChange-Id: I1\\n' >> "$1"`),
     });
-    await exits(0, w.cplat('ship', GOAL, '--yes'));
+    expect((await exits(0, w.cplat('ship', GOAL, '--yes'))).out).toMatch(/Landed .* 2 files/);
     expect(w.sh(`git log --format=%B ${w.firstCommit}..main`)).toBe('feat: add a fee of one (PAY-7)\n\nChange-Id: I1');
     expect(w.sh(`git diff --name-only ${w.firstCommit} main; git status --porcelain`)).toBe(
       'lib/fee1.js\ntest/fee1.test.js',

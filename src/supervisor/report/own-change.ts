@@ -26,6 +26,10 @@ export async function ownChange(run: RunFacts, head: Commit): Promise<Change> {
 
 /** `3 files, +40 -2`. */
 export async function shortDiffstat(run: RunFacts, head: Commit): Promise<string> {
-  const { files, insertions, deletions } = diffstatOf(await ownChange(run, head));
+  // A squash may have left the paperwork out.
+  const [squashed = head.id] = [...run.history.squashed].findLast(([, from]) => from === head.id) ?? [];
+  const last = run.history.options.squash ? squashed : head.id;
+  const change = await readChange(run.branch.objects.cwd, await lastOfOthers(run, head), last);
+  const { files, insertions, deletions } = diffstatOf(change);
   return `${plural(files, 'file')}, +${insertions} -${deletions}`;
 }
