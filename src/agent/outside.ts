@@ -1,7 +1,9 @@
 // For a session that runs unconfined: what the operator has is saved before it, and compared afterwards.
+
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, readText, stateHome } from '../host/files/files.ts';
+import { isWithin } from '../host/files/paths.ts';
 import { gitDirsAt } from '../host/git/dirs.ts';
 import { listCheckouts } from '../host/git/query.ts';
 import type { Repository } from '../host/git/repository.ts';
@@ -9,8 +11,7 @@ import { git, tryGit } from '../host/git/run.ts';
 import { diffTrees, scratchCommit } from '../host/git/trees.ts';
 import { dirtyPaths, keepCommit, Worktree } from '../host/git/worktree.ts';
 import { headRef } from '../host/sandbox/private-git.ts';
-import { isWithin } from '../host/sandbox/rules.ts';
-import { shortSha } from '../host/text/text.ts';
+import { firstFew, shortSha } from '../host/text/text.ts';
 
 interface Look {
   /** Ref → commit. */
@@ -96,7 +97,7 @@ export async function watchOutside(
   await git(root, ['update-ref', `refs/cplat/${owner}/before-session`, saved]);
   return async () => {
     const changes = await changesBetween(root, before, await look(repository, worktree, ownRef));
-    if (changes.length > MOST_NAMED) changes.splice(MOST_NAMED, Infinity, `and ${changes.length - MOST_NAMED} more`);
-    return changes.length > 0 ? { changes, ref: await keepCommit(root, owner, saved) } : undefined;
+    if (changes.length === 0) return undefined;
+    return { changes: firstFew(changes, MOST_NAMED), ref: await keepCommit(root, owner, saved) };
   };
 }

@@ -1,8 +1,10 @@
 // claude runs outside the sandbox, and so do its file tools. They are held here to the rules that hold its shell.
+
 import { readlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { type Access, isWithin, lookUp, type Rule } from '../host/sandbox/rules.ts';
+import { unlessItFails } from '../host/errors.ts';
+import { expandHome, isWithin } from '../host/files/paths.ts';
+import { type Access, lookUp, type Rule } from '../host/sandbox/rules.ts';
 import type { ClaudeEventOf } from './claude-events.ts';
 
 type Request = ClaudeEventOf<'control_request'>['request'];
@@ -22,19 +24,12 @@ const MOST_LINKS = 40;
 /** Outside the sandbox these show claude's own environment. */
 const KERNEL_FOLDERS = ['/proc', '/dev', '/sys'];
 
-function linkAt(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Follows links as the confined shell would, also to a file that does not exist yet. */
 function follow(rules: Rule[], path: string, budget = { links: MOST_LINKS }): string {
   if (path === '/') return path;
   const here = join(follow(rules, dirname(path), budget), path.slice(dirname(path).length));
-  const link = KERNEL_FOLDERS.some((folder) => isWithin(here, folder)) ? undefined : linkAt(lookUp(rules, here).path);
+  if (KERNEL_FOLDERS.some((folder) => isWithin(here, folder))) return here;
+  const link = unlessItFails(() => readlinkSync(lookUp(rules, here).path));
   if (link === undefined) return here;
   return budget.links-- > 0 ? follow(rules, resolve(dirname(here), link), budget) : '/dev/null';
 }
@@ -65,7 +60,7 @@ export class Permissions {
     const { tool_name: tool = '', tool_input: given = {}, cwd = this.worktree } = input ?? {};
     const { field, needs } = FILE_TOOLS[tool] ?? {};
     if (!field) return {};
-    const named = resolve(cwd, String(given[field] ?? '').replace(/^~(?=\/|$)/, homedir));
+    const named = resolve(cwd, expandHome(String(given[field] ?? '')));
     const inside = follow(this.rules, named);
     const { path, access } = lookUp(this.rules, inside);
     const output = (fields: object): object => ({ hookSpecificOutput: { hookEventName: 'PreToolUse', ...fields } });

@@ -5,7 +5,7 @@ import { decode } from '../host/files/files.ts';
 import type { Commit, GitObjects } from '../host/git/objects.ts';
 import { defaultBranch } from '../host/git/query.ts';
 import { openRepository } from '../host/git/repository.ts';
-import { git, resolveCommit, tryGit } from '../host/git/run.ts';
+import { commonAncestor, git, resolveCommit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
 import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
@@ -100,7 +100,7 @@ async function commitNamed(objects: GitObjects, name: string, orRemote = false):
 }
 
 async function mergeBase(objects: GitObjects, tip: Commit, head: Commit, baseName: string): Promise<Commit> {
-  const id = (await tryGit(objects.cwd, ['merge-base', tip.id, head.id])).stdout.trim();
+  const id = await commonAncestor(objects.cwd, tip.id, head.id);
   const commit = id && (await objects.commit(id));
   if (commit) return commit;
   throw new Refusal(

@@ -4,13 +4,12 @@ import { loadTestedConfig, refuseConfigInSubfolder } from '../host/config/config
 import { EXIT, Refusal } from '../host/errors.ts';
 import { git, resolveCommit } from '../host/git/run.ts';
 import { Interrupted, interruptibly } from '../host/process/signals.ts';
-import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { oneLine } from '../host/text/text.ts';
 import { executePipeline } from '../pipeline/execution-pipeline.ts';
 import type { Proof } from '../proof/proof.ts';
 import { defaultBudget, describeCap, overrideBudget } from '../supervisor/budget.ts';
-import { requireMachine } from '../supervisor/start/machine.ts';
+import { requireMachineAndSandbox } from '../supervisor/start/machine.ts';
 import { printJson } from './output.ts';
 import { proveWork } from './running/proof.ts';
 import { isKept, mergeCommand, removeCommand, report } from './running/report.ts';
@@ -31,10 +30,7 @@ export async function run(task: string, flags: Flags): Promise<number> {
   const config = loadTestedConfig(root);
   // Commander makes it true when the option is not typed.
   const typedSandbox = flags.sandbox === false ? false : undefined;
-  const [account, sandbox] = await Promise.all([
-    requireMachine(config, root, typedSandbox),
-    chooseSandbox(store.repository, config.agent.sandbox, typedSandbox),
-  ]);
+  const [account, sandbox] = await requireMachineAndSandbox(store.repository, config, typedSandbox);
   learnSecrets(secrets, root, pathsToCopy(root, config.copy));
   const checkedOut = (await git(root, ['branch', '--show-current'])) || undefined;
   const from = flags.base ?? config.base;

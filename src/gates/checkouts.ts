@@ -1,6 +1,5 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../host/files/files.ts';
+import { listFolder } from '../host/files/files.ts';
 import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { copySubmodules, keepSubmoduleCommits } from '../host/git/submodules.ts';
 import { scratchCommit } from '../host/git/trees.ts';
@@ -31,7 +30,7 @@ export function checkoutsFor(place: Place): string[] {
 
 /** Those that a killed cplat left. */
 export async function discardScratchCheckouts(manager: WorktreeManager, owner: string): Promise<void> {
-  for (const name of ifPresent(() => readdirSync(manager.pathFor(owner))) ?? [])
+  for (const name of listFolder(manager.pathFor(owner)))
     if (!name.startsWith(WORK)) await manager.discard(manager.pathFor(join(owner, name)));
 }
 

@@ -1,12 +1,13 @@
 // When a command fails on the base, which is the operator's own code, this finds out whether the sandbox is the cause.
-import { readdirSync } from 'node:fs';
+
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { ifPresent } from '../host/files/files.ts';
+import { listFolder } from '../host/files/files.ts';
+import { isWithin } from '../host/files/paths.ts';
 import { Worktree } from '../host/git/worktree.ts';
 import type { StepOptions, StepResult } from '../host/process/step.ts';
 import { type Grants, realPaths } from '../host/sandbox/policy.ts';
-import { isWithin, lookUp } from '../host/sandbox/rules.ts';
+import { lookUp } from '../host/sandbox/rules.ts';
 import { Sandbox } from '../host/sandbox/sandbox.ts';
 import { tildePath } from '../host/text/text.ts';
 
@@ -52,11 +53,9 @@ async function suspects(
   const variables = Object.keys(process.env).filter(
     (name) => name in enclosure.env && !enclosure.env[name] && process.env[name],
   );
-  const inHome = (ifPresent(() => readdirSync(homedir())) ?? []).flatMap((name) => {
+  const inHome = listFolder(homedir()).flatMap((name) => {
     const path = join(homedir(), name);
-    return /^\.(?:config|cache|local)$/.test(name)
-      ? (ifPresent(() => readdirSync(path)) ?? []).map((each) => join(path, each))
-      : [path];
+    return /^\.(?:config|cache|local)$/.test(name) ? listFolder(path).map((each) => join(path, each)) : [path];
   });
   const as = (kind: keyof Grants, list: string[]): Grant[] => [...new Set(list)].map((what) => [kind, what]);
   const mentioned = [

@@ -13,6 +13,28 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** For `catch`: a refusal becomes undefined, and any other error goes on. */
+export function ignoreRefusal(error: unknown): undefined {
+  if (!(error instanceof Refusal)) throw error;
+}
+
+export function unlessRefused<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    return ignoreRefusal(error);
+  }
+}
+
+/** For a look at something that is only a hint, where no cause of failure matters. */
+export function unlessItFails<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 export function newerFormat(path: string, version: number): Refusal {
   return new Refusal(
     `${path} has format version ${version}, written by a newer cplat; it was left untouched.\nUpgrade cplat, then type the same command again.`,

@@ -1,7 +1,7 @@
 import type { VerifyAndCleanResult } from '../gates/verify.ts';
 import { buildRepoMap, minifiedTree } from '../host/git/repo-map.ts';
 import type { TaskPlace } from '../host/git/task-worktree.ts';
-import { oneLine, plural, shellQuote, shortSha } from '../host/text/text.ts';
+import { firstFew, oneLine, plural, shellQuote, shortSha } from '../host/text/text.ts';
 
 const MOST_PATHS = 10;
 
@@ -18,8 +18,7 @@ export function approvalSummary({ name, path, origin }: TaskPlace, verify: Verif
     `\n${oneLine(name)}`,
     `  passed: ${steps.map((step) => step.name).join(', ') || 'there are no gates'}`,
     `  ${plural(changed.length, 'file')} changed`,
-    ...changed.slice(0, MOST_PATHS).map((file) => `    ${oneLine(file)}`),
-    ...(changed.length > MOST_PATHS ? [`    and ${changed.length - MOST_PATHS} more`] : []),
+    ...firstFew(changed, MOST_PATHS).map((line) => `    ${oneLine(line)}`),
     `  read it: git -C ${shellQuote(path)} diff ${shortSha(origin)} ${shortSha(commit)}`,
     'allow keeps the worktree, unmerged; the others save the work and wipe it.',
   ].join('\n');

@@ -1,4 +1,4 @@
-import { Refusal } from '../host/errors.ts';
+import { Refusal, unlessItFails } from '../host/errors.ts';
 import type { InstalledBlocks } from './blocks/installed.ts';
 import { planOf } from './definition/plan.ts';
 import { expand } from './definition/references.ts';
@@ -31,11 +31,7 @@ export interface Replay {
 
 /** Inputs are not stored, but follow from what is. */
 function recordedInput(step: Step, recording: Recording): unknown {
-  try {
-    return isCall(step) ? step.with : expand(step.with, recording);
-  } catch {
-    return undefined;
-  }
+  return unlessItFails(() => (isCall(step) ? step.with : expand(step.with, recording)));
 }
 
 /** Plays a job again on the blocks installed now, as far as it got and no further, and stops at the first hash that differs. */

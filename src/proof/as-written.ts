@@ -1,9 +1,9 @@
-import { editTree, type TreeEntry } from '../host/git/trees.ts';
+import { editTree, pathsOf, type TreeEntry } from '../host/git/trees.ts';
 import { type Finding, namesOf, some } from './findings.ts';
 import { movesAlongWith, withOldPaths } from './moves.ts';
 import type { TestRunner } from './runner.ts';
 import type { Project } from './subject.ts';
-import { canAlterOldTests, pathsOf, reversed, type TestChange, withTestsOf } from './test-changes.ts';
+import { canAlterOldTests, reversed, type TestChange, withTestsOf } from './test-changes.ts';
 
 /** A test that fails; with no name, a command whose runner names none. */
 export interface Failure {

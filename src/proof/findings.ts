@@ -1,5 +1,5 @@
 import { patchBetween } from '../host/git/trees.ts';
-import { oneLine } from '../host/text/text.ts';
+import { joinFew, oneLine } from '../host/text/text.ts';
 import type { Flag } from './proof.ts';
 
 /** A flag, with the diff that goes with it still to be made. */
@@ -27,9 +27,8 @@ export async function flagsFrom(cwd: string, head: string, findings: Finding[]):
 
 /** The first few, for a message. */
 export function some(words: Iterable<string>, most = 5): string {
-  const all = [...new Set(words)];
-  const shown = all.slice(0, most).map((word) => oneLine(word, 120));
-  return shown.join(', ') + (all.length > most ? ` and ${all.length - most} more` : '');
+  const distinct = Array.from(new Set(words), (word) => oneLine(word, 120));
+  return joinFew(distinct, most);
 }
 
 export function namesOf(tests: { name: string }[]): string {

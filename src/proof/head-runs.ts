@@ -19,11 +19,7 @@ export function runOnBase({ onTree, gates: { test }, base }: Omit<Needs, 'head' 
 }
 
 /** Whether a failed gate was red on the base in the same way. Where tests have names, only those that were red may be. */
-export function isExcused(
-  excused: readonly string[],
-  step: StepResult | TestRun,
-  onBase: TestRun | undefined,
-): boolean {
+function isExcused(excused: readonly string[], step: StepResult | TestRun, onBase: TestRun | undefined): boolean {
   if (!excused.includes(step.name)) return false;
   if (!('results' in step) || !onBase) return true;
   return onBase.results.kind === 'named' ? failsAsBefore(onBase, step) : !onBase.passed;

@@ -25,7 +25,7 @@ export type Fate =
 const GRACE_MS = 4000;
 const COMPILED = /^(go|rust|java|csharp|c|cpp)$/;
 
-export function fateOf(control: TestRun, run: TestRun): Fate {
+function fateOf(control: TestRun, run: TestRun): Fate {
   if (!wasReached(run)) return { kind: 'void' };
   if (run.timedOut) return { kind: 'killed', by: [], hung: true };
   const healthy = idsOf(passedIn(control));
@@ -65,10 +65,7 @@ export class Lane {
     // The control may have found everything compiled. A mutant never does, and must not be taken to hang for that.
     const compileMs = COMPILED.test(languageOf(mutant.file) ?? '') ? 2 * suite.usual.durationMs : 0;
     const options = { only: suite.only, timeoutMs: GRACE_MS + 3 * control.durationMs + compileMs };
-    const text = applyMutant(mutant.source, mutant);
-    return fateOf(
-      control,
-      await this.runner.withFile(mutant.file, text, () => this.runner.tests(suite.command, options)),
-    );
+    const files = new Map([[mutant.file, applyMutant(mutant.source, mutant)]]);
+    return fateOf(control, await this.runner.withFiles(files, () => this.runner.tests(suite.command, options)));
   }
 }

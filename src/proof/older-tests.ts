@@ -1,3 +1,4 @@
+import { pathsOf } from '../host/git/trees.ts';
 import { plural } from '../host/text/text.ts';
 import { type Failure, failuresAsWritten, onlyWithEdits } from './as-written.ts';
 import { type Finding, namesOf } from './findings.ts';
@@ -7,7 +8,7 @@ import type { TestResult } from './results/index.ts';
 import type { TestRunner } from './runner.ts';
 import { passedIn, type TestRun, testsOf } from './runs.ts';
 import type { Project, Revision, Subject } from './subject.ts';
-import { declaredTests, pathsOf, type TestChange, testTextAt } from './test-changes.ts';
+import { declaredTests, type TestChange, testTextAt } from './test-changes.ts';
 import { isCaseFile, pathMatcher } from './test-files.ts';
 import { lossesIn } from './weakened.ts';
 
@@ -110,7 +111,7 @@ async function failuresSince({ gates }: Project, { base, head }: Runs, runner: T
 }
 
 /** Where a runner names no file, or a built one, the changed test file that declares the test. */
-export async function fileFinder(project: Project, tree: string, changes: TestChange[]) {
+async function fileFinder(project: Project, tree: string, changes: TestChange[]) {
   const texts = new Map<string, string>();
   for (const path of pathsOf(changes)) texts.set(path, await testTextAt(project, tree, path));
   return ({ name = '', file }: Omit<Failure, 'id'>): string | undefined => {

@@ -63,10 +63,6 @@ export class TestRunner extends GateRunner {
     return work().finally(() => put(originals));
   }
 
-  withFile<T>(path: string, text: string, work: () => Promise<T>): Promise<T> {
-    return this.withFiles(new Map([[path, text]]), work);
-  }
-
   protected override step(name: string, command: string, rerun: boolean): Promise<StepResult> {
     return name === 'test' || name === 'check' ? this.tests(command, { rerun }) : super.step(name, command, rerun);
   }
@@ -84,10 +80,7 @@ export class TestRunner extends GateRunner {
     });
     const step = await this.run(name, command, { rerun, timeoutMs, as: { ...reading, write: [scratch] } });
     // Tests may put anything in their names and messages.
-    const results = JSON.stringify(await reading.read(), (_, value) =>
-      typeof value === 'string' ? this.project.secrets.redact(value) : value,
-    );
-    return { ...step, results: JSON.parse(results) };
+    return { ...step, results: this.project.secrets.redactAll(await reading.read()) };
   }
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Checkouts, discardScratchCheckouts } from '../gates/checkouts.ts';
 import { Setup } from '../gates/setup.ts';
 import type { Config } from '../host/config/config.ts';
-import { ifPresent, stateHome } from '../host/files/files.ts';
+import { ifPresent, listFolder, stateHome } from '../host/files/files.ts';
 import { gitDirsAt } from '../host/git/dirs.ts';
 import { type Commit, GitObjects } from '../host/git/objects.ts';
 import { diffTrees } from '../host/git/trees.ts';
@@ -72,8 +72,7 @@ export class Standalone implements AsyncDisposable {
         return await work(runner);
       },
     };
-    const proof = await prove(await withTestSupport(subject, base.id, head.id));
-    return JSON.parse(JSON.stringify(proof), (_, value) => (typeof value === 'string' ? secrets.redact(value) : value));
+    return secrets.redactAll(await prove(await withTestSupport(subject, base.id, head.id)));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -91,10 +90,11 @@ function removeIfEmpty(dir: string): void {
 
 /** Removes the checkouts of proofs whose process has died. */
 export async function clearAbandonedProofs(): Promise<void> {
-  const namesIn = (dir: string): string[] => ifPresent(() => readdirSync(dir)) ?? [];
-  for (const home of namesIn(stateHome()).map((name) => join(stateHome(), name))) {
-    for (const owner of namesIn(home).filter((name) => name.startsWith(OWNER) && !isAlive(name.slice(OWNER.length)))) {
-      const checkout = namesIn(join(home, owner))
+  for (const home of listFolder(stateHome()).map((name) => join(stateHome(), name))) {
+    for (const owner of listFolder(home).filter(
+      (name) => name.startsWith(OWNER) && !isAlive(name.slice(OWNER.length)),
+    )) {
+      const checkout = listFolder(join(home, owner))
         .map((name) => join(home, owner, name))
         .find(gitDirsAt);
       if (checkout) await discardScratchCheckouts(new WorktreeManager(checkout), owner);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { parseJson, readText, replaceFile } from '../host/files/files.ts';
+import type { Secrets } from '../host/text/secrets.ts';
 import { type Proof, proofSchema } from './proof.ts';
 
 const engineProof = z.object({ key: z.string(), proof: proofSchema });
@@ -14,7 +15,7 @@ export function storedProof(dir: string): Proof | undefined {
 export class ProofStore {
   constructor(
     readonly dir: string,
-    readonly redact: (text: string) => string,
+    readonly secrets: Secrets,
   ) {}
 
   lastAnswer(): z.infer<typeof engineProof> | undefined {
@@ -30,7 +31,6 @@ export class ProofStore {
   }
 
   #write(name: string, value: unknown): void {
-    const json = JSON.stringify(value, (_, part) => (typeof part === 'string' ? this.redact(part) : part));
-    replaceFile(join(this.dir, name), json);
+    replaceFile(join(this.dir, name), JSON.stringify(this.secrets.redactAll(value)));
   }
 }

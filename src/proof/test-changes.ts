@@ -105,7 +105,3 @@ export async function withTestsOf({ objects, isTest }: Project, tree: string, ch
 export function reversed({ path, oldPath, before, after, inline }: TestChange): TestChange {
   return { path: oldPath, oldPath: path, before: after, after: before, inline };
 }
-
-export function pathsOf(changes: Change[]): string[] {
-  return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
-}

@@ -68,10 +68,14 @@ export function isPaperwork(spec: SourcePlace & { dir: string }, path: string): 
   return partsIn(spec).some((part) => part.path === path) || path.startsWith(`${spec.dir}/`);
 }
 
-/** The task as the plan had it at a commit. */
-export async function taskAt({ planAt }: Evidence, commit: string, id: string): Promise<Task | undefined> {
+/** The plan's tasks at a commit; none where it has no valid plan. */
+export async function tasksAt({ planAt }: Evidence, commit: string): Promise<Task[]> {
   const reading = await planAt(commit);
-  return reading?.ok ? reading.plan.tasks.find((task) => task.id === id) : undefined;
+  return reading?.ok ? reading.plan.tasks : [];
+}
+
+export async function taskAt(evidence: Evidence, commit: string, id: string): Promise<Task | undefined> {
+  return (await tasksAt(evidence, commit)).find((task) => task.id === id);
 }
 
 /** The words of a command that could be paths in the repository. */

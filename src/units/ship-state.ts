@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../host/errors.ts';
-import { ifPresent, parseJson, readText } from '../host/files/files.ts';
+import { listFolder, parseJson, readText } from '../host/files/files.ts';
 import type { GitDirs } from '../host/git/dirs.ts';
 import type { Plan } from './plan/plan.ts';
 import { taskUnit } from './unit.ts';
@@ -23,7 +22,7 @@ export function shipStatePath(gitDir: string): string {
 
 /** The 5.5 runs that are still in flight, in any checkout of the repository; this checkout's first. */
 export function shipStatesInFlight({ gitDir, commonDir }: GitDirs): ShipState[] {
-  const linked = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
+  const linked = listFolder(join(commonDir, 'worktrees'));
   const gitDirs = new Set([gitDir, commonDir, ...linked.map((name) => join(commonDir, 'worktrees', name))]);
   return [...gitDirs].flatMap((dir) => {
     const path = shipStatePath(dir);

@@ -13,7 +13,7 @@ export interface UnitRow {
   commit: string | null;
 }
 
-export function unitsFilePath(gitDir: string): string {
+function unitsFilePath(gitDir: string): string {
   return join(gitDir, 'cplat-units.json');
 }
 

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/process/programs.ts';
 import { startGitHub } from '../support/github.ts';
 import { BRANCH, commit, feeCode, RUN, shop, tick } from '../support/shop.ts';
 import { world } from '../support/world.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { create, WriteEntry } from 'tar';
 import { describe, expect, test } from 'vitest';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/process/programs.ts';
 import { unpack } from '../../src/player/files/unpack.ts';
 import { sha256 } from '../../src/player/hash.ts';
 import { writeFiles } from '../support/machine.ts';

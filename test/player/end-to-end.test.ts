@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/process/programs.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
 import { startModel, textIn } from '../support/model.ts';
 import { definition, gitHost, missing, nodeBlock, project, service, startRedis, step } from './rig.ts';

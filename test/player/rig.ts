@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { readText } from '../../src/host/files/files.ts';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/process/programs.ts';
 import { cplatCommand, scratchMachine, writeFiles } from '../support/machine.ts';
 
 const INSTALL = {

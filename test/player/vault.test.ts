@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { findProgram } from '../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../src/host/process/programs.ts';
 import { obtain, Unobtainable } from '../../src/player/vault.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
 import { block, daemon, definition, missing, project, service, step, until } from './rig.ts';

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { EXIT, Refusal } from '../../host/errors.ts';
-import { ifPresent } from '../../host/files/files.ts';
+import { listFolder } from '../../host/files/files.ts';
 import { didYouMean } from '../../host/text/suggest.ts';
 import type { Stretch } from '../../ledger/entry.ts';
 import { endOfWholeLines } from '../../ledger/lines.ts';
@@ -48,7 +47,7 @@ async function* taskLog(store: RunStore, id: string, follow: boolean): AsyncGene
   let reader: TranscriptReader | undefined;
   for (let growing = true; growing; ) {
     growing = follow && taskState(store.ledger, id) === 'running';
-    const file = ifPresent(() => readdirSync(dir))?.find((name) => name.endsWith('.jsonl'));
+    const file = listFolder(dir).find((name) => name.endsWith('.jsonl'));
     if (file) reader ??= new TranscriptReader(join(dir, file), { unit: 'run', session: basename(file, '.jsonl') });
     if (reader) yield reader.unread();
     if (growing) await nextLook();

@@ -1,5 +1,5 @@
 import { EXIT } from '../../host/errors.ts';
-import { dollars, duration, indent, plural, shellQuote, tildePath } from '../../host/text/text.ts';
+import { dollars, duration, indent, plural, shellQuote, shortSha, tildePath } from '../../host/text/text.ts';
 import type { EndState } from '../../ledger/run-events.ts';
 import type { Call } from '../../supervisor/decide.ts';
 import type { History } from '../../supervisor/state/history.ts';
@@ -45,7 +45,9 @@ function nextSteps(history: History, state: EndState): string[] {
   const next = `Next: ${nextCommand(history, state)}`;
   if (state === 'landed')
     return [
-      options.pr ? 'Next: git pull' : `Next: git log --stat ${ready?.origin.slice(0, 7)}..${shellQuote(started.base)}`,
+      options.pr
+        ? 'Next: git pull'
+        : `Next: git log --stat ${shortSha(ready?.origin ?? '')}..${shellQuote(started.base)}`,
     ];
   if (state === 'waiting')
     return [`${next}\n  or: cplat deny ${id} [--reason "<what to change>"]`, `  to read it first: cplat review ${id}`];

@@ -1,3 +1,4 @@
+import { total } from '../../host/lists.ts';
 import { dollars, duration, oneLine, plural, shortSha, tildePath } from '../../host/text/text.ts';
 import type { Ending, EventOf, StampedEvent } from '../../ledger/run-events.ts';
 import { storedProof } from '../../proof/stored.ts';
@@ -200,7 +201,7 @@ export class Narrator implements RunListener {
       return;
     }
     const sessions = history.sessionsOf(unit);
-    const cost = `${plural(sessions.length, 'session')}, ${dollars(sessions.reduce((total, { usd }) => total + usd, 0))}`;
+    const cost = `${plural(sessions.length, 'session')}, ${dollars(total(sessions, 'usd'))}`;
     this.#finished(
       unit,
       `${shortSha(commit)}  ${derived ? 'done before this run' : sessions.length > 0 ? cost : 'no session needed'}`,

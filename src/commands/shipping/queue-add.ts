@@ -8,6 +8,7 @@ import { handOver } from '../../supervisor/queue/hand-over.ts';
 import { isPaused, readQueue } from '../../supervisor/queue/queue.ts';
 import { enterRun, enterSpec, type Idle, type Launch } from '../../supervisor/start/launch.ts';
 import type { Request } from '../../supervisor/start/request.ts';
+import { SILENT } from '../../supervisor/state/journal.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
@@ -15,10 +16,11 @@ import { type RunFlags, typedOptions } from './flags.ts';
 
 function queueing(flags: RunFlags, enter: (launch: Launch) => Promise<Queued | Idle>): Promise<Queued | Idle> {
   const secrets = new Secrets();
-  const listener = { begin() {}, event() {}, activity() {} };
   const call = { unit: flags.unit, maxRuns: flags.maxRuns };
   const store = openStore(secrets);
-  return interruptibly((signal) => enter({ store, secrets, signal, call, listener, options: typedOptions(flags) }));
+  return interruptibly((signal) =>
+    enter({ store, secrets, signal, call, listener: SILENT, options: typedOptions(flags) }),
+  );
 }
 
 export function queueSpec(command: RunCommand, request: Request, flags: RunFlags): Promise<Queued | Idle> {

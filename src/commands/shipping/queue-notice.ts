@@ -1,5 +1,6 @@
 import { loadConfig } from '../../host/config/config.ts';
 import { messageOf } from '../../host/errors.ts';
+import { total } from '../../host/lists.ts';
 import type { Env } from '../../host/process/job.ts';
 import { ownId } from '../../host/process/table.ts';
 import { Secrets } from '../../host/text/secrets.ts';
@@ -26,7 +27,7 @@ export async function sumUp(store: RunStore, turns: string[], env: Env): Promise
     const names = runs.slice(0, MOST_NAMED).map(({ run }) => run);
     return `${runs.length} ${state} (${names.join(', ')}${runs.length > MOST_NAMED ? ', …' : ''})`;
   });
-  const usd = statuses.reduce((sum, { spentUsd }) => sum + spentUsd, 0);
+  const usd = total(statuses, 'spentUsd');
   const why = statuses.find(({ run }) => left.includes(run))?.escalation?.reason;
   const headline = left.length > 0 ? `Queue paused with ${left.length} left${why ? `, as ${why}` : ''}` : 'Queue done';
   const next = left.length > 0 ? 'cplat resume --detach' : 'cplat review --all';

@@ -4,6 +4,7 @@ import { interruptibly } from '../../host/process/signals.ts';
 import { Secrets } from '../../host/text/secrets.ts';
 import { judgeByHand } from '../../supervisor/session/by-hand.ts';
 import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
+import { type RunListener, SILENT } from '../../supervisor/state/journal.ts';
 import { runIdIn } from '../../units/units-file.ts';
 import { Screen } from '../shipping/screen.ts';
 import { openStore } from '../store.ts';
@@ -18,11 +19,7 @@ export async function doneByHand(claim: Claim): Promise<Answer> {
   const history = id === undefined ? undefined : store.load(id);
   if (!isInFlight(history)) throw new Refusal('This is not the worktree of a run.\nGo to one: cplat open --shell');
   const screen = new Screen(process.stderr, secrets, false);
-  const listener = {
-    begin() {},
-    event() {},
-    activity: ({ activity }: { activity: string }) => screen.live('done', activity),
-  };
+  const listener: RunListener = { ...SILENT, activity: ({ activity }) => screen.live('done', activity) };
   const { accepted, text } = await interruptibly((signal) =>
     judgeByHand({ store, secrets, listener, signal }, history, claim).finally(() => screen.settle()),
   );

@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
-import { constants, homedir } from 'node:os';
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { sessionEnv, sessionFolder } from '../../agent/agent.ts';
+import { claudeHome } from '../../agent/claude-settings.ts';
 import { writeShim } from '../../agent/done-channel.ts';
 import { copyInto, pathsToCopy } from '../../gates/provision.ts';
 import { loadConfig } from '../../host/config/config.ts';
 import { EXIT, Refusal } from '../../host/errors.ts';
-import { ifPresent } from '../../host/files/files.ts';
+import { listFolder } from '../../host/files/files.ts';
 import { dirtyPaths, type Worktree } from '../../host/git/worktree.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { REPOSITORY_VARIABLES } from '../../host/process/job.ts';
@@ -23,7 +24,7 @@ import { RunWorktree } from '../../supervisor/branch/run-worktree.ts';
 import { followUpAdvice } from '../../supervisor/queue/follow-up.ts';
 import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
-import { Journal } from '../../supervisor/state/journal.ts';
+import { Journal, SILENT } from '../../supervisor/state/journal.ts';
 import { OPEN_LOCK, type RunStore } from '../../supervisor/state/run-store.ts';
 import { print, warn } from '../output.ts';
 import { openStore } from '../store.ts';
@@ -58,8 +59,8 @@ async function handOver([program = '', ...args]: string[], worktree: Worktree): 
 
 /** claude saves none for a session that ended before its first message, and deletes old ones. */
 function hasConversation(session: string): boolean {
-  const projects = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects');
-  const folders = ifPresent(() => readdirSync(projects)) ?? [];
+  const projects = join(claudeHome(), 'projects');
+  const folders = listFolder(projects);
   return folders.some((folder) => existsSync(join(projects, folder, `${session}.jsonl`)));
 }
 
@@ -87,8 +88,7 @@ async function converse(history: History, worktree: Worktree, afresh: boolean): 
 async function worktreeOf(store: RunStore, history: History, root: string): Promise<Worktree> {
   const manager = new WorktreeManager(root);
   const wasThere = manager.open(history.started.worktree) !== undefined;
-  const unheard = { begin() {}, event() {}, activity() {} };
-  const journal = new Journal(store, history, new Secrets(), unheard, store.ledger.end());
+  const journal = new Journal(store, history, new Secrets(), SILENT, store.ledger.end());
   await using branch = new Branch(root, history.started.branch);
   const { worktree } = await RunWorktree.reopen(manager, journal, branch);
   if (wasThere) return worktree;

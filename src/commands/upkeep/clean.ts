@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { discardScratchCheckouts } from '../../gates/checkouts.ts';
 import { EXIT, Refusal } from '../../host/errors.ts';
-import { ifPresent } from '../../host/files/files.ts';
+import { listFolder } from '../../host/files/files.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { tryLock } from '../../host/process/lock.ts';
 import { ownsWorktree } from '../../supervisor/branch/run-worktree.ts';
@@ -54,7 +54,7 @@ async function cleanRun(
   dryRun: boolean,
 ): Promise<Cleaned | undefined> {
   const dir = store.dirOf(id);
-  const logs = (): string[] => (ifPresent(() => readdirSync(dir)) ?? []).filter((name) => !name.endsWith('.lock'));
+  const logs = (): string[] => listFolder(dir).filter((name) => !name.endsWith('.lock'));
   if (logs().length === 0 && !existsSync(manager.pathFor(id))) return undefined;
   using last = new DisposableStack();
   using lock = await tryLock(dir, SUPERVISOR_LOCK);
@@ -74,13 +74,13 @@ async function cleanRun(
 
 /** Only a run that still has a folder has anything to clean, and a long ledger holds many more than those. */
 function runsOnDisk(store: RunStore, manager: WorktreeManager): RunStatus[] {
-  const folders = [store.dirOf(''), manager.pathFor('')].flatMap((dir) => ifPresent(() => readdirSync(dir)) ?? []);
+  const folders = [store.dirOf(''), manager.pathFor('')].flatMap((dir) => listFolder(dir));
   return standingsOf(store, new Set(folders)).map(({ status }) => status);
 }
 
 /** Only the logs: the worktree that a task leaves is its result, and the operator's to merge. */
 function cleanTasks(store: RunStore, runs: RunStatus[], dryRun: boolean): Cleaned[] {
-  const folders = ifPresent(() => readdirSync(store.dirOf(''))) ?? [];
+  const folders = listFolder(store.dirOf(''));
   const tasks = folders.filter((id) => !runs.some(({ run }) => run === id) && taskState(store.ledger, id) === 'over');
   if (!dryRun) for (const id of tasks) rmSync(store.dirOf(id), { recursive: true, force: true });
   return tasks.map((run) => ({ run, removed: ['logs'], saved: null, kept: null }));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { Refusal } from '../errors.ts';
+import { Refusal, unlessRefused } from '../errors.ts';
+import { expandHome } from '../files/paths.ts';
 import type { Grants } from '../sandbox/policy.ts';
 import { shellQuote } from '../text/text.ts';
 import { type Detected, detect } from './detect/detect.ts';
@@ -69,7 +69,7 @@ function withoutEmpty<T extends object>(values: T): { [Key in keyof T]: Exclude<
 }
 
 function agentOf(agent: NonNullable<ConfigFile['agent']>, root: string, mcpLine: number): Config['agent'] {
-  const absolute = (path: string): string => resolve(root, path.replace(/^~(?=\/|$)/, homedir));
+  const absolute = (path: string): string => resolve(root, expandHome(path));
   const { read, write, env } = (typeof agent.sandbox === 'object' && agent.sandbox) || {};
   const mcp = typeof agent.mcp === 'string' ? absolute(agent.mcp) : !!agent.mcp;
   if (typeof mcp === 'string' && !existsSync(mcp)) {
@@ -168,12 +168,7 @@ export function refuseConfigInSubfolder(root: string, cwd: string): void {
 
 /** A manifest that cannot be read is left for the gates to report. */
 function tryDetect(project: Project, ownSetup: boolean): Detected | undefined {
-  try {
-    return detect(project, { ownSetup });
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  return unlessRefused(() => detect(project, { ownSetup }));
 }
 
 /** What would install a checkout's dependencies. */

@@ -5,6 +5,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -13,7 +14,7 @@ import {
 } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { codeOf } from '../errors.ts';
+import { codeOf, unlessItFails } from '../errors.ts';
 
 export const PRIVATE_FILE = 0o600;
 
@@ -63,17 +64,18 @@ export function ifPresent<T>(operation: () => T): T | undefined {
   }
 }
 
+/** The names in a folder; none if it is not there. */
+export function listFolder(dir: string): string[] {
+  return ifPresent(() => readdirSync(dir)) ?? [];
+}
+
 export function readText(path: string): string | undefined {
   return ifPresent(() => decode(readFileSync(path)));
 }
 
 /** Undefined for a missing or damaged file: for files that are rebuilt when they cannot be read. */
 export function parseJson(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? '');
-  } catch {
-    return undefined;
-  }
+  return unlessItFails(() => JSON.parse(text ?? ''));
 }
 
 /** Replaces a private file atomically: a reader sees the old content or the new, never a part. */

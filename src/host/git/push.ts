@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isExecutable } from '../process/programs.ts';
 import { type CommandResult, runCommand } from '../process/run.ts';
-import { isExecutable } from '../sandbox/bubblewrap.ts';
 import { type GitOptions, tryGit } from './run.ts';
 import type { Worktree } from './worktree.ts';
 

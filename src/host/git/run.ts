@@ -60,6 +60,11 @@ export async function isAncestor(cwd: string, ancestor: string, descendant: stri
   return (await tryGit(cwd, ['merge-base', '--is-ancestor', ancestor, descendant])).passed;
 }
 
+/** The newest commit that the first shares with any of the others; empty if there is none. */
+export async function commonAncestor(cwd: string, ...commits: string[]): Promise<string> {
+  return (await tryGit(cwd, ['merge-base', ...commits])).stdout.trim();
+}
+
 export async function signsCommits(cwd: string): Promise<boolean> {
   return (await tryGit(cwd, ['config', '--bool', 'commit.gpgSign'])).stdout.trim() === 'true';
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../files/files.ts';
+import { ifPresent, listFolder } from '../files/files.ts';
 import { runCommand } from '../process/run.ts';
 
 const SUFFIX = '.trash';
@@ -36,7 +36,7 @@ export class Trash {
 
   /** Also deletes what earlier calls left. */
   empty(): Promise<unknown> {
-    const names = (ifPresent(() => readdirSync(this.dir)) ?? []).filter((name) => name.endsWith(SUFFIX));
+    const names = listFolder(this.dir).filter((name) => name.endsWith(SUFFIX));
     return Promise.all(names.map((name) => this.#delete(name)));
   }
 

@@ -31,6 +31,11 @@ export async function diffTrees(cwd: string, from: string, to: string): Promise<
   return changes;
 }
 
+/** Each path once, and a renamed file under both of its names. */
+export function pathsOf(changes: Change[]): string[] {
+  return [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
+}
+
 export function patchBetween(cwd: string, from: string, to: string, paths: string[]): Promise<string> {
   return git(cwd, ['diff-tree', '-r', '-p', '--find-renames', from, to, '--', ...paths]);
 }

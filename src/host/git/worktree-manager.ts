@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../errors.ts';
-import { ifPresent, makePrivateDir, readText, stateHome } from '../files/files.ts';
+import { ifPresent, listFolder, makePrivateDir, readText, stateHome } from '../files/files.ts';
+import { folderNameFor } from '../files/paths.ts';
 import { lock } from '../process/lock.ts';
 import type { Owner } from '../sandbox/private-git.ts';
 import { recoverSandboxes, type Sandbox } from '../sandbox/sandbox.ts';
@@ -43,9 +44,7 @@ export class WorktreeManager {
 
   constructor(repoRoot: string) {
     this.repository = openRepository(repoRoot);
-    const { commonDir } = this.repository;
-    const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
-    this.#home = join(stateHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
+    this.#home = join(stateHome(), folderNameFor(this.repository.commonDir));
     this.trash = new Trash(this.#home);
   }
 
@@ -113,8 +112,7 @@ export class WorktreeManager {
     {
       using _ = await lock(stateDir, 'worktrees');
       this.#unregister(path);
-      if (ifPresent(() => readdirSync(path))?.some((name) => name !== '.git'))
-        renameSync(path, `${path}.${Date.now()}`);
+      if (listFolder(path).some((name) => name !== '.git')) renameSync(path, `${path}.${Date.now()}`);
       rmSync(path, { recursive: true, force: true });
       // It would inherit a sparse checkout's patterns, outside which `git add` refuses files and gates see none.
       const env = configEnv({ 'core.sparseCheckout': 'false' });
@@ -188,7 +186,7 @@ export class WorktreeManager {
   #unregister(path: string): void {
     const registry = join(this.repository.commonDir, 'worktrees');
     const dotGit = join(ifPresent(() => realpathSync(dirname(path))) ?? dirname(path), basename(path), '.git');
-    for (const name of ifPresent(() => readdirSync(registry)) ?? []) {
+    for (const name of listFolder(registry)) {
       const entry = join(registry, name);
       if (readText(join(entry, 'gitdir'))?.trim() !== dotGit) continue;
       // Moved out first: half deleted, it could no longer be told from one of the operator's.

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifPresent, makePrivateDir, PRIVATE_FILE } from '../files/files.ts';
+import { listFolder, makePrivateDir, PRIVATE_FILE } from '../files/files.ts';
 import { endOrphansOf } from './sweep.ts';
 import { isAlive, ownId, type ProcessId, pidOf } from './table.ts';
 
@@ -16,7 +16,7 @@ type LockAttempt = Disposable & ({ held: true } | { held: false; holderPid: numb
 const TIE_BREAKS = 5;
 
 function claimsOn(dir: string, name: string): { path: string; owner: ProcessId }[] {
-  return (ifPresent(() => readdirSync(dir)) ?? []).flatMap((file) => {
+  return listFolder(dir).flatMap((file) => {
     const [, claimed, owner] = /^(.+)\.(\d+_\d+)\.\w+\.lock$/.exec(file) ?? [];
     return claimed === name && owner ? [{ path: join(dir, file), owner }] : [];
   });

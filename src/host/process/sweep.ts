@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stateHome } from '../files/files.ts';
-import { isWithin } from '../sandbox/rules.ts';
+import { isWithin } from '../files/paths.ts';
 import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.ts';
 
 /**

@@ -1,24 +1,7 @@
 import { spawn } from 'node:child_process';
-import { accessSync, constants, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { findProgram } from '../process/programs.ts';
 import { oneLine } from '../text/text.ts';
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** Looks on cplat's PATH. A version manager's shim is passed over, since it needs the home folder. */
-export function findProgram(name: string): string | undefined {
-  const folders = (process.env.PATH ?? '')
-    .split(delimiter)
-    .filter((dir) => isAbsolute(dir) && basename(dir) !== 'shims');
-  return (isAbsolute(name) ? [name] : folders.map((dir) => join(dir, name))).find(isExecutable);
-}
 
 /** The arguments that show a path read-only, a link as a link. None if it is not there. */
 export function show(path: string): string[] {

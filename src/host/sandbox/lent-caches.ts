@@ -1,9 +1,10 @@
 // Maven, cargo and go fetch packages in the gates, which have no login. So the private home starts with what the operator
 // has fetched or installed already: archives as links into a read-only view of their cache, and the small rest as copies.
+
 import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { ifPresent, readText, replaceFile } from '../files/files.ts';
-import { isWithin } from './rules.ts';
+import { listFolder, readText, replaceFile } from '../files/files.ts';
+import { isWithin } from '../files/paths.ts';
 
 export interface LentCache {
   /** The operator's. */
@@ -18,7 +19,7 @@ const LEFT_OUT = /(?:_remote\.repositories|resolver-status\.properties|\.(?:last
 
 /** Those of the package managers that the project uses. */
 export function cachesToLend(root: string, home: string, env: NodeJS.ProcessEnv): LentCache[] {
-  const folders = ['.', ...(ifPresent(() => readdirSync(root)) ?? [])];
+  const folders = ['.', ...listFolder(root)];
   const uses = (manifest: string): boolean => folders.some((folder) => existsSync(join(root, folder, manifest)));
   const cargo = env.CARGO_HOME || join(home, '.cargo');
   const go = env.GOMODCACHE || join(env.GOPATH?.split(':')[0] || join(home, 'go'), 'pkg/mod');

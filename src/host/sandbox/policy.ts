@@ -1,8 +1,11 @@
 // What confined code may touch. This is the only place that decides it: linux.ts and seatbelt.ts put it into effect.
+
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { ifPresent, readText, stateHome } from '../files/files.ts';
+import { unlessItFails } from '../errors.ts';
+import { listFolder, readText, stateHome } from '../files/files.ts';
+import { isWithin } from '../files/paths.ts';
 import type { GitDirs } from '../git/dirs.ts';
 import type { Env } from '../process/job.ts';
 import { looksSecret } from '../text/secrets.ts';
@@ -15,7 +18,7 @@ import {
   type SettingsFile,
   variablesInSettings,
 } from './package-managers.ts';
-import { type Access, inOrder, isWithin, lookUp, type Rule } from './rules.ts';
+import { type Access, inOrder, lookUp, type Rule } from './rules.ts';
 import { toolchainPaths } from './toolchains.ts';
 
 /** What else confined code may have: absolute paths, and the names of variables. */
@@ -59,33 +62,17 @@ const OTHER_WAYS_OUT = ['GIT_CONFIG_GLOBAL', 'GIT_ASKPASS', 'SSH_ASKPASS', 'TMUX
 
 /** Those that exist, without links. */
 export function realPaths(paths: (string | undefined)[]): string[] {
-  return paths.flatMap((path) => {
-    try {
-      return path && isAbsolute(path) ? [realpathSync(path)] : [];
-    } catch {
-      return [];
-    }
-  });
+  return paths.flatMap((path) => (path && isAbsolute(path) && unlessItFails(() => realpathSync(path))) || []);
 }
 
 const each = (access: Access, paths: string[]): Rule[] => paths.map((path) => ({ path, access }));
-const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
 
 function checkoutsOf({ root, commonDir }: GitDirs): string[] {
-  const linked = namesIn(join(commonDir, 'worktrees')).map((name) =>
+  const linked = listFolder(join(commonDir, 'worktrees')).map((name) =>
     readText(join(commonDir, 'worktrees', name, 'gitdir'))?.trim(),
   );
   const dotGits = [commonDir, ...linked].filter((path) => path && basename(path) === '.git');
   return realPaths([root, ...dotGits.map((path = '') => dirname(path))]).filter((path) => !isWithin(path, stateHome()));
-}
-
-/** Java and ssh go by the account's home folder, whatever HOME says. */
-function accountHome(): string | undefined {
-  try {
-    return userInfo().homedir;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Database servers listen on these: straight in /tmp, or where a variable says. */
@@ -109,7 +96,8 @@ export class Policy {
   readonly homeInside: string;
   /** With where confined code can read each. */
   readonly lent: (LentCache & { view: string })[];
-  readonly #homes = realPaths([this.home, accountHome()]).filter((path) => path !== '/');
+  /** Java and ssh go by the account's home folder, whatever HOME says. */
+  readonly #homes = realPaths([this.home, unlessItFails(() => userInfo().homedir)]).filter((path) => path !== '/');
   readonly #temporaries = realPaths(['/tmp', '/var/tmp', tmpdir()]);
   readonly #checkouts: string[];
   readonly #tokenNames: Set<string>;
@@ -166,7 +154,7 @@ export class Policy {
     const gitDir = checkout.gitDir;
     const pointers =
       gitDir &&
-      namesIn(gitDir).filter((name) => /^(?:cplat-.*(?<!\.tmp)|commondir|gitdir|config\.worktree)$/.test(name));
+      listFolder(gitDir).filter((name) => /^(?:cplat-.*(?<!\.tmp)|commondir|gitdir|config\.worktree)$/.test(name));
     const usual = role === 'agent' ? this.#forAgent() : this.#forOthers(use);
     return inOrder([
       ...usual.filter(

@@ -1,21 +1,16 @@
-import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { codeOf } from '../errors.ts';
 import { cacheHome, makePrivateDir, readText, replaceFile } from '../files/files.ts';
-import { slugify } from '../text/text.ts';
+import { folderNameFor } from '../files/paths.ts';
 import { lend } from './lent-caches.ts';
 import { CAN_MOUNT, type Policy } from './policy.ts';
 
 /** One for each repository. It outlives a run, so that package caches stay warm. */
-export function privateHomeOf(commonDir: string): string {
-  const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
-  return join(cacheHome(), `${slugify(basename(dirname(commonDir))) || 'repo'}-${hash}`);
-}
-
 export function makePrivateHome(commonDir: string): string {
-  makePrivateDir(privateHomeOf(commonDir));
-  return realpathSync(privateHomeOf(commonDir));
+  const home = join(cacheHome(), folderNameFor(commonDir));
+  makePrivateDir(home);
+  return realpathSync(home);
 }
 
 /** A cache only saves time, so one that cannot be read, or that another run is lending just now, is passed over. */

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { isWithin } from '../files/paths.ts';
 
 export type Access = 'none' | 'read' | 'write';
 
@@ -15,10 +16,6 @@ export interface Wall {
   /** Outermost first. Whatever they do not name is read-only. */
   rules: Rule[];
   privateNetwork: boolean;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 }
 
 /** Outermost first. Of two rules for one path, the later stays. */

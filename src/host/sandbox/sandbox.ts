@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
-import { ifPresent, makePrivateDir, temporaryFolder } from '../files/files.ts';
+import { ifPresent, listFolder, makePrivateDir, temporaryFolder } from '../files/files.ts';
 import type { Repository } from '../git/repository.ts';
 import { removeFolders } from '../git/trash.ts';
 import type { Confinement, Env } from '../process/job.ts';
@@ -155,7 +155,7 @@ export class Sandbox {
 /** Brings over what was committed or staged in the sandboxes of a cplat that died. One that cannot be is left for later. */
 export async function recoverSandboxes({ stateDir }: Repository, owner?: Owner): Promise<void> {
   const parent = join(stateDir, 'sandboxes');
-  for (const name of ifPresent(() => readdirSync(parent)) ?? []) {
+  for (const name of listFolder(parent)) {
     if (isAlive(name.split('.')[0] ?? '')) continue;
     const closing = PrivateGit.leftIn(join(parent, name), owner)?.close() ?? Promise.resolve();
     await closing.then(() => removeFolders([scratchFor(name), join(parent, name)])).catch(() => {});

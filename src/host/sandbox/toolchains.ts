@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { unlessItFails } from '../errors.ts';
 import { selfCommand } from '../process/self.ts';
 
 /** Where version managers and installers put programs in the home folder, and what they read to choose a version. */
@@ -28,18 +29,10 @@ function installationOf(folder: string): string {
   return !mixed && ['lib', 'libexec', 'pkg/tool', 'packages/flutter'].some(has) ? prefix : folder;
 }
 
-function targetOf(link: string): string | undefined {
-  try {
-    return resolve(dirname(link), readlinkSync(link));
-  } catch {
-    return undefined;
-  }
-}
-
 /** What a program needs in order to start: each link on the way to it, and its installation. */
 function neededBy(program: string, links = 0): string[] {
-  const target = links < MOST_LINKS ? targetOf(program) : undefined;
   const folder = dirname(program);
+  const target = links < MOST_LINKS && unlessItFails(() => resolve(folder, readlinkSync(program)));
   const installation = installationOf(folder);
   const own = installation === folder && !/\/s?bin$/.test(folder) ? program : installation;
   return target ? [own, ...neededBy(target, links + 1)] : [own];

@@ -76,4 +76,9 @@ export class Secrets {
   redact(text: string): string {
     return this.#values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text).replace(SECRET_SHAPE, REDACTED);
   }
+
+  /** A copy of a JSON value, with each of its strings redacted. */
+  redactAll<T>(value: T): T {
+    return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === 'string' ? this.redact(part) : part));
+  }
 }

@@ -37,6 +37,21 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** The first `most` items, and then one that counts the rest. */
+export function firstFew(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+}
+
+/** `a, b and 3 more`. */
+export function joinFew(items: string[], most: number): string {
+  return [items.slice(0, most).join(', '), ...firstFew(items, most).slice(most)].join(' ');
+}
+
+/** More backticks than any run of them in the text, which so cannot close its own fence. */
+export function fenceFor(text: string, least = 3): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
+}
+
 export function dollars(usd: number): string {
   return `$${usd.toFixed(2)}`;
 }

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
-import { ifPresent, readText } from '../../host/files/files.ts';
+import { listFolder, readText } from '../../host/files/files.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { JsonObject, Scope } from '../definition/format.ts';
 import { WORKSPACE } from '../definition/format.ts';
@@ -28,7 +28,7 @@ const SERVER = /\$\{\{\s*server\s*\}\}/g;
 export function casesOf({ id, own }: Block): [string, Case][] {
   if (!own) return Object.entries(BUILT_IN_CASES[id] ?? {}).map(([name, it]) => [name, caseFormat.parse(it)]);
   const folder = join(own.dir, CORPUS);
-  const names = ifPresent(() => readdirSync(folder).filter((name) => /^[^.].*\.ya?ml$/i.test(name))) ?? [];
+  const names = listFolder(folder).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
   return names
     .sort()
     .map((name) => [name.replace(/\.\w+$/, ''), parseSource(readSource(join(folder, name)), caseFormat).value]);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Refusal } from '../../host/errors.ts';
-import { ifPresent } from '../../host/files/files.ts';
+import { listFolder } from '../../host/files/files.ts';
 import { didYouMean } from '../../host/text/suggest.ts';
 import { type Limits, MB, manifestFormat, type Problem } from '../definition/format.ts';
 import { schemaProblems } from '../definition/json-schema.ts';
@@ -118,7 +118,7 @@ export class InstalledBlocks {
   }
 
   ids(): string[] {
-    return [...Object.keys(BUILT_INS), ...(ifPresent(() => readdirSync(this.dir).sort()) ?? [])];
+    return [...Object.keys(BUILT_INS), ...listFolder(this.dir).sort()];
   }
 
   whyMissing(name: string): string {

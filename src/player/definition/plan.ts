@@ -1,4 +1,4 @@
-import { Refusal } from '../../host/errors.ts';
+import { Refusal, unlessRefused } from '../../host/errors.ts';
 import type { InstalledBlocks } from '../blocks/installed.ts';
 import { sha256 } from '../hash.ts';
 import { type Definition, definitionFormat, type Problem } from './format.ts';
@@ -61,12 +61,7 @@ export function planOf(source: Source, installed: InstalledBlocks, pins: Pins = 
 
 /** Needs no block, so it is known even where the plan is refused. */
 export function retriesOf(source: Source): number {
-  try {
-    return parseSource(source, definitionFormat).value.contract.retries;
-  } catch (error) {
-    if (error instanceof Refusal) return 0;
-    throw error;
-  }
+  return unlessRefused(() => parseSource(source, definitionFormat).value.contract.retries) ?? 0;
 }
 
 export function blockPins({ steps }: Plan): Record<string, string> {

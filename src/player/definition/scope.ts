@@ -1,4 +1,5 @@
-import { relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import { isWithin } from '../../host/files/paths.ts';
 import { allowsHost } from '../sandbox/hosts.ts';
 import { type Scope, WORKSPACE } from './format.ts';
 
@@ -14,7 +15,7 @@ interface Entry {
 }
 
 export function isInside(path: string, folder: string): boolean {
-  return !/^\.\.(?:\/|$)/.test(relative(resolve(folder), resolve(path)));
+  return isWithin(resolve(path), resolve(folder));
 }
 
 function allowsPlace(places: string[], wanted: string): boolean {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import {
   ifPresent,
+  listFolder,
   makePrivateDir,
   PRIVATE_FILE,
   readText,
@@ -130,7 +131,7 @@ export class FolderQueue implements Queue {
   async [Symbol.asyncDispose](): Promise<void> {}
 
   #list(folder: string): string[] {
-    return ifPresent(() => readdirSync(join(this.dir, folder))) ?? [];
+    return listFolder(join(this.dir, folder));
   }
 
   #due(folder: string, now: number): { name: string; id: string }[] {

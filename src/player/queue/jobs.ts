@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { Refusal } from '../../host/errors.ts';
+import { ignoreRefusal } from '../../host/errors.ts';
 import { isAlive } from '../../host/process/table.ts';
 import { oneLine } from '../../host/text/text.ts';
 import { ended, type Job, NoRecord, nextExpiry, parseJob, withoutExpired } from '../job.ts';
@@ -72,7 +72,7 @@ export class Jobs implements AsyncDisposable {
   /** Deletes what is past its retention. A record that cannot be read is left as it is. */
   sweep(): Promise<void> {
     return this.queue.sweep(Date.now(), async (id) => {
-      const job = await this.load(id).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+      const job = await this.load(id).catch(ignoreRefusal);
       // The mark was made first, and the record that it is for has not arrived yet.
       if (job && !job.endedAt && job.status !== 'waiting') await this.queue.markExpiry(id, Date.now() + LOOK_AGAIN_MS);
     });

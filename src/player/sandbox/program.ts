@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
-import { findProgram, isExecutable } from '../../host/sandbox/bubblewrap.ts';
+import { findProgram, isExecutable } from '../../host/process/programs.ts';
 import { shellQuote } from '../../host/text/text.ts';
 import type { Step } from '../definition/step.ts';
 import { resolveIn } from '../files/root.ts';

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../host/config/project.ts';
+import { pathsOf } from '../../host/git/trees.ts';
 import type { Finding } from '../findings.ts';
 import type { Project } from '../subject.ts';
 import { holdsTestCases, isCaseFile } from '../test-files.ts';
@@ -78,10 +79,10 @@ export async function changedGates(
   since: string,
   head: string,
 ): Promise<Finding[]> {
-  const changed = new Set((await project.diff(since, head)).flatMap(({ oldPath, path }) => [oldPath, path]));
+  const changed = pathsOf(await project.diff(since, head));
   const paths = await changedGateDefinitions(
     commands,
-    [...changed].filter((path) => !(project.isTest(path) && isCaseFile(path))),
+    changed.filter((path) => !(project.isTest(path) && isCaseFile(path))),
     (side, path) => project.objects.text(side === 'before' ? since : head, path),
   );
   return paths.map((path) => ({

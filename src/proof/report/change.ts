@@ -1,4 +1,5 @@
 import { git } from '../../host/git/run.ts';
+import { total } from '../../host/lists.ts';
 import type { Proof } from '../proof.ts';
 
 export interface ChangedFile {
@@ -44,6 +45,6 @@ export const readPatch = (cwd: string, { base, head }: Change): Promise<string> 
 
 export const diffstatOf = ({ files }: Change): Proof['diffstat'] => ({
   files: files.length,
-  insertions: files.reduce((sum, { insertions }) => sum + insertions, 0),
-  deletions: files.reduce((sum, { deletions }) => sum + deletions, 0),
+  insertions: total(files, 'insertions'),
+  deletions: total(files, 'deletions'),
 });

@@ -34,9 +34,6 @@ export interface Section {
   minor?: boolean;
 }
 
-export const total = <K extends string>(items: Record<K, number>[], key: K): number =>
-  items.reduce((sum, item) => sum + item[key], 0);
-
 /** The start of a long text. */
 export function excerpt(text: string, mostLines: number): string {
   const lines = text.trimEnd().split('\n');

@@ -1,4 +1,4 @@
-import { oneLine, printable } from '../../host/text/text.ts';
+import { fenceFor, oneLine, printable } from '../../host/text/text.ts';
 import { type Entry, excerpt, type Section, type Tone } from './entries.ts';
 import { outlineOf } from './outline.ts';
 import type { Report } from './report.ts';
@@ -6,10 +6,6 @@ import type { Report } from './report.ts';
 /** GitHub refuses a body of more than 65,536 characters, and a caller adds a few lines. */
 const LONGEST = 60_000;
 const SIGNS: Record<Tone, string> = { good: '✅', warn: '⚠️', bad: '❌', quiet: '▫️' };
-
-/** More backticks than any run of them in the text. */
-const fenceFor = (text: string, least: number) =>
-  '`'.repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
 
 function code(text: string): string {
   const line = oneLine(text, 1000);
@@ -30,7 +26,7 @@ export const markdownText = (text: string): string =>
 
 function fenced(text: string, most: number): string[] {
   const body = excerpt(printable(text), most);
-  const fence = fenceFor(body, 3);
+  const fence = fenceFor(body);
   return [fence + (/^(@@|[-+])/m.test(body) ? 'diff' : 'text'), ...body.split('\n'), fence];
 }
 

@@ -1,7 +1,8 @@
+import { total } from '../../host/lists.ts';
 import { dollars, duration, plural } from '../../host/text/text.ts';
 import type { Proof } from '../proof.ts';
 import { diffstatOf } from './change.ts';
-import { type Entry, type Section, type Tone, total } from './entries.ts';
+import type { Entry, Section, Tone } from './entries.ts';
 import { criteria, isKilled, isRedToGreen, mutants, otherTests, revised } from './proof-sections.ts';
 import type { Report } from './report.ts';
 import { changes, commits, flags, gates, leftOut, notes, planned, problem, review, timeline } from './run-sections.ts';

@@ -43,5 +43,4 @@ export interface Report {
 }
 
 /** Done before a report is drawn: a secret that has been escaped or broken over two lines is no longer found. */
-export const redacted = (report: Report, secrets: Secrets): Report =>
-  JSON.parse(JSON.stringify(report), (_, value) => (typeof value === 'string' ? secrets.redact(value) : value));
+export const redacted = (report: Report, secrets: Secrets): Report => secrets.redactAll(report);

@@ -1,6 +1,6 @@
-import { uniqueBy } from '../../host/lists.ts';
+import { total, uniqueBy } from '../../host/lists.ts';
 import { dollars, duration, plural } from '../../host/text/text.ts';
-import { type Section, total } from './entries.ts';
+import type { Section } from './entries.ts';
 import type { Report, UnitSpend } from './report.ts';
 
 export function problem({ run }: Report): Section {

@@ -16,11 +16,11 @@ export class Sources {
   constructor(readonly checkout: string) {}
 
   list(glob: string): string[] {
-    return remember(this.#lists, glob, () => findFiles(this.checkout, glob));
+    return this.#lists.getOrInsertComputed(glob, () => findFiles(this.checkout, glob));
   }
 
   text(file: string): string {
-    return remember(this.#texts, file, () => readFileSync(resolve(this.checkout, file), 'utf8'));
+    return this.#texts.getOrInsertComputed(file, () => readFileSync(resolve(this.checkout, file), 'utf8'));
   }
 
   /** The files that declare `name`, which `declaration` captures. */
@@ -36,10 +36,9 @@ export class Sources {
   }
 
   #find(glob: string, name: string, namesIn: (file: string) => string[]): string[] {
-    const index = remember(this.#indexes, glob, () => {
+    const index = this.#indexes.getOrInsertComputed(glob, () => {
       const files = new Map<string, string[]>();
-      for (const file of this.list(glob))
-        for (const found of namesIn(file)) remember(files, found, () => []).push(file);
+      for (const file of this.list(glob)) for (const found of namesIn(file)) files.getOrInsert(found, []).push(file);
       return files;
     });
     return index.get(name) ?? [];
@@ -52,9 +51,4 @@ export function closest(files: readonly string[], hint: string): string | undefi
   const wanted = new Set(words(hint));
   const score = (file: string): number => words(file).reduce((sum, word) => sum + (wanted.has(word) ? 1 : -0.01), 0);
   return files.toSorted((a, b) => score(b) - score(a))[0];
-}
-
-function remember<T>(known: Map<string, T>, key: string, compute: () => T): T {
-  if (!known.has(key)) known.set(key, compute());
-  return known.get(key) as T;
 }

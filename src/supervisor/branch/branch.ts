@@ -1,7 +1,7 @@
 import { decode } from '../../host/files/files.ts';
 import { type Commit, GitObjects } from '../../host/git/objects.ts';
 import { commitsSince } from '../../host/git/query.ts';
-import { tryGit } from '../../host/git/run.ts';
+import { commonAncestor } from '../../host/git/run.ts';
 import { type Change, diffTrees } from '../../host/git/trees.ts';
 import { type PlanReading, readPlan } from '../../units/plan/plan.ts';
 import { joinSources, partsIn, readSource, type Source, type SourcePlace } from '../../units/source/source.ts';
@@ -92,7 +92,7 @@ export class Branch implements AsyncDisposable {
     const base = (await this.objects.commit(baseRef))?.id ?? origin;
     if (base === origin) return origin;
     return this.#forks(base + head.id, async () => {
-      const fork = (await tryGit(this.objects.cwd, ['merge-base', head.id, base, origin])).stdout.trim();
+      const fork = await commonAncestor(this.objects.cwd, head.id, base, origin);
       // A base that already holds the whole branch must not make the branch's changes look like its own.
       return fork && fork !== head.id ? fork : origin;
     });

@@ -1,4 +1,4 @@
-import { Refusal } from '../../host/errors.ts';
+import { ignoreRefusal } from '../../host/errors.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { editTree, type TreeEntry } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
@@ -66,8 +66,7 @@ async function tickList({ source, history, branch }: RunFacts, head: Commit, pla
     return { purpose: 'tick', message: `chore: tick ${oneLine(due.join(', '), 50)}`, files };
   } catch (error) {
     // A session has broken the list. The guard flags that.
-    if (error instanceof Refusal) return undefined;
-    throw error;
+    return ignoreRefusal(error);
   }
 }
 

@@ -42,7 +42,7 @@ export function evidenceFor(run: Judging, head: Commit, unit: string, session?: 
     isTest: matchers.getOrInsertComputed(ready, () => testMatcher(ready.rules.tests)),
     isPaperwork: (path) => isPaperwork(spec, path),
     mutants: mutantSettings(ready.rules, run.gates.checkouts.manager.isConfined),
-    proofs: new ProofStore(run.journal.dir, (text) => run.journal.secrets.redact(text)),
+    proofs: new ProofStore(run.journal.dir, run.journal.secrets),
     onProgress: (activity) => (session ? session.show(activity) : run.journal.show({ unit, activity })),
     codeOf: (tree) => run.gates.memory.codeOf(tree),
     checkpointOf: (name) => history.checkpoints.get(name)?.commit,

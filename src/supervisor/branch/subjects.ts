@@ -42,7 +42,7 @@ export function ticketsIn(text: string): string[] {
 /** `message` with `id` where `form` has it. One that names the ticket already stays as it is. */
 export function inForm(form: string, id: string, message: string): string {
   const [subject = '', ...body] = message.split('\n');
-  if (new RegExp(String.raw`(?<!\w)${id.replace(/\W/g, '\\$&')}(?!\w)`).test(subject)) return message;
+  if (new RegExp(String.raw`(?<!\w)${RegExp.escape(id)}(?!\w)`).test(subject)) return message;
   const type = CONVENTIONAL.exec(subject)?.[1] ?? 'chore';
   const parts: Record<string, string> = { subject, id, type, rest: subject.replace(CONVENTIONAL, '') };
   const [first, ...trailer] = form.replace(/\{(\w+)\}/g, (_, name: string) => parts[name] ?? '').split('\n');

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { Refusal } from '../../host/errors.ts';
+import { unlessRefused } from '../../host/errors.ts';
 import { isSameItem } from '../../units/source/list.ts';
 import { partsIn, readSource, tickItems } from '../../units/source/source.ts';
 import type { RunFacts } from '../run.ts';
@@ -20,7 +20,7 @@ export async function withOurTicks(
   const textAt = async (commit: string): Promise<string> =>
     (await branch.objects.file(commit, path))?.bytes.toString() ?? '';
   const [ours, ...ancestors] = [await textAt(commits.head), await textAt(commits.shared), await textAt(ready.commit)];
-  try {
+  return unlessRefused(() => {
     const done = readSource(part, ours).items.filter((item) => item.done);
     const ids = done.map(({ id }) => id);
     const ancestor = ancestors.find((text) => text && tickItems(part, text, ids) === ours);
@@ -31,8 +31,5 @@ export async function withOurTicks(
     const text = theirs.toString();
     const due = readSource(part, text).items.flatMap((item) => (isSameItem(item, ticked.get(item.id)) ? item.id : []));
     return tickItems(part, text, due);
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  });
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { writeOrRemove } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
-import { failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
+import { commonAncestor, failureOf, isAncestor, tryGit } from '../../host/git/run.ts';
 import { trialMerge } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
 import { requireSigning } from '../branch/signing.ts';
@@ -62,7 +62,7 @@ async function settle(
   const settled = new Map<string, Buffer | string>();
   if (conflicts.length === 0) return settled;
   const copiedIn = history.started.adopted ? [] : await branch.diff(ready.origin, ready.commit);
-  const shared = (await tryGit(branch.objects.cwd, ['merge-base', head, base])).stdout.trim() || ready.origin;
+  const shared = (await commonAncestor(branch.objects.cwd, head, base)) || ready.origin;
   for (const path of conflicts) {
     const theirs = await branch.objects.file(base, path);
     // The operator has since committed the file as it was copied in, so the branch's is newer.

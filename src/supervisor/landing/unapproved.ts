@@ -1,4 +1,4 @@
-import { isAncestor, tryGit } from '../../host/git/run.ts';
+import { commonAncestor, isAncestor } from '../../host/git/run.ts';
 import { Escalation, type RunFacts } from '../run.ts';
 import type { History } from '../state/history.ts';
 
@@ -24,6 +24,6 @@ export async function requireBaseApart({ branch, history }: RunFacts, before: st
   const { cwd } = branch.objects;
   const now = await branch.objects.commit(`refs/heads/${history.started.base}`);
   if (!now || now.id === before) return;
-  const shared = (await tryGit(cwd, ['merge-base', now.id, `refs/heads/${branch.name}`])).stdout.trim();
+  const shared = await commonAncestor(cwd, now.id, `refs/heads/${branch.name}`);
   if (shared && !(await isAncestor(cwd, shared, before))) throw unapprovedLanding(history, false);
 }

@@ -16,7 +16,7 @@ export interface Parent {
   commit?: string;
 }
 
-export function whyDenied(id: string, parent: string): string {
+function whyDenied(id: string, parent: string): string {
   return `${id} builds on ${parent}, which was denied.\nSend that one back: cplat deny ${parent} --reason "<what to change>"\nOr end this one too: cplat deny ${id}`;
 }
 

@@ -1,17 +1,11 @@
 import { loadConfig } from '../../host/config/config.ts';
-import { chooseSandbox } from '../../host/sandbox/trial.ts';
 import type { RunOptions } from '../../ledger/run-events.ts';
-import { requireMachine } from '../start/machine.ts';
+import { requireMachineAndSandbox } from '../start/machine.ts';
 import type { History } from '../state/history.ts';
 import type { RunStore } from '../state/run-store.ts';
 
 /** Refuses if the run's sessions could not start here: its settings, git, the login and the sandbox. */
 export async function requireFit(store: RunStore, history: History, typed: Partial<RunOptions>): Promise<void> {
   const root = store.operatorsRoot(history);
-  const config = loadConfig(root);
-  const sandbox = typed.sandbox ?? history.options.sandbox;
-  await Promise.all([
-    requireMachine(config, root, sandbox),
-    chooseSandbox(store.repository, config.agent.sandbox, sandbox),
-  ]);
+  await requireMachineAndSandbox(store.repository, loadConfig(root), typed.sandbox ?? history.options.sandbox, root);
 }

@@ -1,5 +1,5 @@
 import { decode } from '../../host/files/files.ts';
-import { shellQuote } from '../../host/text/text.ts';
+import { fenceFor, shellQuote } from '../../host/text/text.ts';
 import type { SpecLocation } from '../../units/source/locate.ts';
 import { Branch } from '../branch/branch.ts';
 import type { RunStore } from '../state/run-store.ts';
@@ -24,7 +24,7 @@ export async function withEarlierSpec(store: RunStore, argument: string, spec: S
   const file = await branch.objects.file(ready.commit, started.spec.path);
   const old = file ? decode(file.bytes).slice(0, LONGEST_OLD_SPEC).trim() : '';
   // In a code block, its criteria are not read as this run's.
-  const fence = '`'.repeat(Math.max(2, ...(old.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const fence = fenceFor(old);
   const section = [
     heading,
     `${id} has landed, from ${started.spec.path}. It still holds, except where the goal says otherwise.\n`,

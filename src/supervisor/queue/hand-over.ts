@@ -29,7 +29,7 @@ export type Hand = z.infer<typeof handSchema>;
 const addressSchema = z.object({ owner: z.string(), socket: z.string() });
 
 export const queueDir = ({ repository }: RunStore): string => join(repository.stateDir, 'queue');
-export const queueLog = (store: RunStore): string => join(queueDir(store), 'queue.log');
+const queueLog = (store: RunStore): string => join(queueDir(store), 'queue.log');
 const addressPath = (store: RunStore): string => join(queueDir(store), 'address.json');
 const addressOf = (store: RunStore) => addressSchema.safeParse(parseJson(readText(addressPath(store)))).data;
 

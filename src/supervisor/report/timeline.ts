@@ -1,4 +1,4 @@
-import { total } from '../../proof/report/entries.ts';
+import { total } from '../../host/lists.ts';
 import type { UnitSpend } from '../../proof/report/report.ts';
 import type { Plan } from '../../units/plan/plan.ts';
 import { taskIdOf } from '../../units/unit.ts';

@@ -1,7 +1,7 @@
 import { decode } from '../../host/files/files.ts';
 import type { GitObjects } from '../../host/git/objects.ts';
 import { mentions } from '../../host/text/mentions.ts';
-import { oneLine, printable } from '../../host/text/text.ts';
+import { fenceFor, joinFew, oneLine, printable } from '../../host/text/text.ts';
 
 // Pieces of the repository, as a prompt shows them. Only what is committed is read.
 
@@ -10,14 +10,12 @@ const MOST_NAMES = 20;
 const TEST_LINES = 40;
 
 export function listed(names: string[], most = MOST_NAMES): string {
-  const more = names.length > most ? ` and ${names.length - most} more` : '';
-  return printable(names.slice(0, most).join(', ')) + more;
+  return printable(joinFew(names, most));
 }
 
 /** No text can close the fence, and so pass for an instruction. */
 export function fenced(heading: string, text: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
+  const fence = fenceFor(text);
   return `${oneLine(heading, 400)}\n${fence}\n${printable(text).trimEnd()}\n${fence}`;
 }
 

@@ -14,20 +14,13 @@ export function proofText(proof: Proof | undefined, reviewPath: string): string 
           `${lead}\n${capped(lines.map((line) => `- ${line}`).join('\n'), MOST_CHARS, 'run cplat done to see the rest')}`,
         ]
       : [];
+  const shortened = (name: string): string => oneLine(name, 120);
   const killed = mutants.filter(({ status }) => status === 'killed');
   return [
     `cplat has run the gates, which pass. The tests noticed ${killed.length} of ${mutants.length} small faults (mutants) put into the changed lines. Code that returns just what its test asks for notices them too, so look for that yourself.`,
     ...section(
       "These tests fail on the base's code and pass now:",
-      criteria.map(
-        ({ id, tests }) =>
-          `${id}: ${
-            listed(
-              tests.map((name) => oneLine(name, 120)),
-              5,
-            ) || 'none'
-          }`,
-      ),
+      criteria.map(({ id, tests }) => `${id}: ${listed(tests.map(shortened), 5) || 'none'}`),
     ),
     ...section(
       `No test notices these mutants. Kill each with a test, or dismiss it in ${reviewPath} with a line \`- <id>: <why no test should notice>\`:`,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { patchBetween } from '../../host/git/trees.ts';
+import { patchBetween, pathsOf } from '../../host/git/trees.ts';
 import { mentions } from '../../host/text/mentions.ts';
 import { shortSha } from '../../host/text/text.ts';
 import { type Evidence, isPaperwork, pathsNamedIn } from '../../units/evidence.ts';
@@ -19,7 +19,7 @@ const MOST_FILES = 60;
 export async function filesFor(evidence: Evidence, brief: Brief, plan: Plan, tasks: Task[]): Promise<string> {
   const { objects, head } = evidence;
   const changes = (await evidence.diff(brief.commit, head.id)).filter(({ path }) => !isPaperwork(evidence.spec, path));
-  const changed = new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]));
+  const changed = new Set(pathsOf(changes));
   const ids = tasks.flatMap(({ covers }) => covers);
   const others = plan.tasks.flatMap(({ covers }) => covers).filter((id) => !ids.includes(id));
   const named = tasks
@@ -35,29 +35,17 @@ export async function filesFor(evidence: Evidence, brief: Brief, plan: Plan, tas
     if (text === undefined || (searched.includes(path) && !ids.some((id) => mentions(text, id)))) continue;
     const excerpt = evidence.isTest(path) && text.length > WHOLE_TEST_CHARS && testsFor(text, ids, others);
     const patch = inBrief && !excerpt && (await patchBetween(objects.cwd, brief.commit, head.id, [path]));
-    const forms = [
-      excerpt && fenced(`${path}, only the tests of this task`, excerpt),
-      patch && fenced(`${path} has changed so`, patch.slice(patch.indexOf('\n@@') + 1)),
+    const shortest = [
+      excerpt ? fenced(`${path}, only the tests of this task`, excerpt) : [],
+      patch ? fenced(`${path} has changed so`, patch.slice(patch.indexOf('\n@@') + 1)) : [],
       fenced(`${path}, as it is now`, text),
-    ].filter((form) => typeof form === 'string' && form !== '') as string[];
-    if (
-      parts.add(
-        path,
-        forms.reduce((a, b) => (b.length < a.length ? b : a)),
-      ) &&
-      !excerpt
-    )
-      shown.add(path);
+    ]
+      .flat()
+      .reduce((a, b) => (b.length < a.length ? b : a));
+    if (parts.add(path, shortest) && !excerpt) shown.add(path);
   }
-  return [
-    `${parts}`,
-    describeStale(
-      brief,
-      [...changed].filter((path) => !shown.has(path)),
-    ),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const unshown = [...changed.difference(shown)];
+  return [`${parts}`, describeStale(brief, unshown)].filter(Boolean).join('\n\n');
 }
 
 /** All that the run has changed. */
@@ -65,7 +53,7 @@ export async function changeFor(evidence: Evidence, brief: Brief): Promise<strin
   const { objects, head, spec } = evidence;
   const fork = await evidence.forkPoint();
   const changes = (await evidence.diff(fork, head.id)).filter(({ path }) => !isPaperwork(spec, path));
-  const paths = [...new Set(changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
+  const paths = pathsOf(changes);
   const patch = paths.length > 0 ? await patchBetween(objects.cwd, fork, head.id, paths.slice(0, 1000)) : '';
   // Lock files and their like are the longest, and the least worth reading.
   const byFile = patch
@@ -83,11 +71,8 @@ export async function changeFor(evidence: Evidence, brief: Brief): Promise<strin
 }
 
 export async function staleFor({ diff, head }: Evidence, brief: Brief): Promise<string> {
-  const changed = (await diff(brief.commit, head.id)).flatMap(({ oldPath, path }) => [oldPath, path]);
-  return describeStale(
-    brief,
-    [...new Set(changed)].filter((path) => brief.files.has(path)),
-  );
+  const changed = pathsOf(await diff(brief.commit, head.id)).filter((path) => brief.files.has(path));
+  return describeStale(brief, changed);
 }
 
 function describeStale({ files, commit }: Brief, changed: string[]): string {

@@ -20,7 +20,7 @@ import type { History } from '../state/history.ts';
 import { Journal, type RunListener } from '../state/journal.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import { type Outcome, supervise } from '../supervise.ts';
-import { requireGit, requireMachine } from './machine.ts';
+import { requireGit, requireMachine, requireMachineAndSandbox } from './machine.ts';
 import { rulesOf } from './preflight.ts';
 import type { Request } from './request.ts';
 import { isKnownDone } from './single-unit.ts';
@@ -143,9 +143,7 @@ export function optionsFor(earlier: RunOptions, typed: Partial<RunOptions>): Run
 }
 
 /** One command may queue a hundred specs, all with the same options. Each is checked again at its turn. */
-let checkedForQueue:
-  | Promise<[Awaited<ReturnType<typeof requireMachine>>, Awaited<ReturnType<typeof chooseSandbox>>]>
-  | undefined;
+let checkedForQueue: ReturnType<typeof requireMachineAndSandbox> | undefined;
 
 /** Checks all that can be checked without running the project, and changes nothing. `later`: the run is being queued. */
 export async function planStart(
@@ -164,11 +162,7 @@ export async function planStart(
   );
   const parent = await parentOf(store, spec.id, options, later);
   if (parent) options.after = parent.id;
-  const checkMachine = () =>
-    Promise.all([
-      requireMachine(config, root, options.sandbox),
-      chooseSandbox(store.repository, config.agent.sandbox, options.sandbox),
-    ]);
+  const checkMachine = () => requireMachineAndSandbox(store.repository, config, options.sandbox);
   if (later) checkedForQueue ??= checkMachine();
   const [start, [account, sandbox]] = await Promise.all([
     findStart(store.repository, branch, request, {

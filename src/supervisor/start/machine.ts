@@ -1,8 +1,11 @@
 import { type Account, requireAgent, requireClaude } from '../../agent/account.ts';
 import type { Config } from '../../host/config/config.ts';
 import { Refusal } from '../../host/errors.ts';
+import type { Repository } from '../../host/git/repository.ts';
 import { tryGit } from '../../host/git/run.ts';
 import { requireOperatorMachine } from '../../host/process/trust.ts';
+import type { Sandbox } from '../../host/sandbox/sandbox.ts';
+import { chooseSandbox } from '../../host/sandbox/trial.ts';
 
 /** `git merge-tree --write-tree` came with it. */
 const OLDEST_GIT = [2, 38] as const;
@@ -38,4 +41,14 @@ export async function requireMachine(config: Config, root: string, sandbox: bool
   if (version.status === 'rejected') throw version.reason;
   if (agent.status === 'rejected') throw agent.reason;
   return agent.value;
+}
+
+/** `typed` is true for `--sandbox`, and false for `--no-sandbox`. */
+export function requireMachineAndSandbox(
+  repository: Repository,
+  config: Config,
+  typed: boolean | undefined,
+  root = repository.root,
+): Promise<[Account, Sandbox | undefined]> {
+  return Promise.all([requireMachine(config, root, typed), chooseSandbox(repository, config.agent.sandbox, typed)]);
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal } from '../../host/errors.ts';
+import { ignoreRefusal } from '../../host/errors.ts';
 import { decode, readText } from '../../host/files/files.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import { listCheckouts } from '../../host/git/query.ts';
@@ -44,9 +44,6 @@ export async function startsOver(store: RunStore, history: History, branch: Bran
 
 /** Open items that reached the spec through the base, and that the plan was never asked to cover. */
 export async function itemsAddedSince({ branch, history, source }: RunFacts, head: Commit): Promise<Item[]> {
-  const now = await branch.sourceAt(head.id, history.started.spec).catch((error: unknown) => {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  });
+  const now = await branch.sourceAt(head.id, history.started.spec).catch(ignoreRefusal);
   return newItems(source.items, now?.items ?? []);
 }

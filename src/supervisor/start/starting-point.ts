@@ -4,7 +4,7 @@ import { Refusal } from '../../host/errors.ts';
 import { decode, ifPresent } from '../../host/files/files.ts';
 import { defaultBranch, listCheckouts } from '../../host/git/query.ts';
 import type { Repository } from '../../host/git/repository.ts';
-import { isAncestor, tryGit } from '../../host/git/run.ts';
+import { commonAncestor, isAncestor, tryGit } from '../../host/git/run.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { type Plan, readPlan } from '../../units/plan/plan.ts';
 import { deriveUnits } from '../../units/ship-state.ts';
@@ -75,15 +75,14 @@ export async function findStart(
     tip &&
     (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
   const ground = options.onTopOf ?? (await groundFor(branch, request, baseTip.id));
-  const fork = tip && (await tryGit(root, ['merge-base', tip, baseTip.id, ground])).stdout.trim();
+  const fork = tip && (await commonAncestor(root, tip, baseTip.id, ground));
   const hasOwnCommits = fork !== tip;
   const adopted =
     tip && (hasOwnCommits || holder) && !isLeftOver(options.earlier, holder, hasOwnCommits) ? tip : undefined;
   const from = adopted ?? ground;
   // Where the run begins further on than the operator's copy was made, what has changed between is no edit of theirs.
   const seen = request.fixed?.base ?? baseTip.id;
-  const shared =
-    adopted || seen === from ? from : (await tryGit(root, ['merge-base', seen, from])).stdout.trim() || from;
+  const shared = adopted || seen === from ? from : (await commonAncestor(root, seen, from)) || from;
 
   const specFiles =
     adopted && (await objects.file(adopted, spec.path))

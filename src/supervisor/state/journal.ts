@@ -29,6 +29,8 @@ export interface RunListener {
   activity(live: Live): void;
 }
 
+export const SILENT: RunListener = { begin() {}, event() {}, activity() {} };
+
 /** The only entries that the supervisor takes from other processes while it runs. */
 const STEERING = new Set(['note', 'skip', 'stop']);
 /** Losing one of these to a power cut costs a repeated command and nothing else. */

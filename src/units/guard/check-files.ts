@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { mentions } from '../../host/text/mentions.ts';
 import { holdsTestCases } from '../../proof/test-files.ts';
-import { type Evidence, pathsNamedIn } from '../evidence.ts';
+import { type Evidence, pathsNamedIn, tasksAt } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|bash)$/;
@@ -38,9 +38,8 @@ export function criteriaOf({ covers }: Task): string[] {
 }
 
 /** The plan as it was frozen; until then, as it stands. */
-export async function plannedTasks({ freeze, head, planAt }: Evidence): Promise<Task[]> {
-  const reading = await planAt(freeze?.commit ?? head.id);
-  return reading?.ok ? reading.plan.tasks : [];
+export function plannedTasks(evidence: Evidence): Promise<Task[]> {
+  return tasksAt(evidence, evidence.freeze?.commit ?? evidence.head.id);
 }
 
 /**

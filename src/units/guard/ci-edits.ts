@@ -1,3 +1,4 @@
+import { isWithin } from '../../host/files/paths.ts';
 import { patchBetween } from '../../host/git/trees.ts';
 import { oneLine } from '../../host/text/text.ts';
 import type { Evidence } from '../evidence.ts';
@@ -23,7 +24,7 @@ export async function ciEditFlags(evidence: Evidence): Promise<Flag[]> {
   const ciFiles = async (from: string, to: string): Promise<string[]> =>
     (await evidence.diff(from, to))
       .flatMap(({ path, oldPath }) => [path, oldPath])
-      .filter((path) => CI_PATHS.some((ci) => `${path}/`.startsWith(`${ci}/`)));
+      .filter((path) => CI_PATHS.some((ci) => isWithin(path, ci)));
   const fork = await evidence.forkPoint();
   const touched = (await Promise.all(sessions.map(({ from, to }) => ciFiles(from, to)))).flat();
   const paths = [...new Set(await ciFiles(fork, evidence.head.id))].filter((path) => touched.includes(path));

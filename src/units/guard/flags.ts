@@ -1,7 +1,7 @@
-import { Refusal } from '../../host/errors.ts';
+import { unlessRefused } from '../../host/errors.ts';
 import type { Finding } from '../../proof/findings.ts';
 import { changedGates } from '../../proof/gate-changes/definitions.ts';
-import { type Evidence, liveTasks, pathsNamedIn } from '../evidence.ts';
+import { type Evidence, liveTasks, pathsNamedIn, tasksAt } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import { idKey } from '../source/list.ts';
 import { type Part, partsIn, tickItems } from '../source/source.ts';
@@ -67,9 +67,8 @@ function changedTasks(evidence: Evidence, plan: Plan, frozen: Frozen): Finding[]
 async function removedBeforeFreeze(evidence: Evidence, plan: Plan): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const { from, to } of evidence.sessionsOf('red-tests')) {
-    const [before, after] = [await evidence.planAt(from), await evidence.planAt(to)];
-    const kept = new Set([...plan.tasks, ...(after?.ok ? after.plan.tasks : [])].map(({ id }) => id));
-    for (const { id, covers } of before?.ok ? before.plan.tasks : []) {
+    const kept = new Set([...plan.tasks, ...(await tasksAt(evidence, to))].map(({ id }) => id));
+    for (const { id, covers } of await tasksAt(evidence, from)) {
       if (kept.has(id) || covers.length > 0) continue;
       const paths = [planPath(evidence.spec.dir)];
       findings.push({ kind: 'changed-task', message: `removed task ${id}`, since: from, paths });
@@ -90,12 +89,8 @@ async function editedSpec(evidence: Evidence, plan: Plan, start: string): Promis
   const covered = plan.tasks.flatMap(({ covers }) => covers);
   const ticked = async (tree: string, part: Part): Promise<string | undefined> => {
     const text = await objects.text(tree, part.path);
-    try {
-      return text && spec.source.format !== 'spec' ? tickItems(part, text, covered) : text;
-    } catch (error) {
-      if (error instanceof Refusal) return text;
-      throw error;
-    }
+    if (!text || spec.source.format === 'spec') return text;
+    return unlessRefused(() => tickItems(part, text, covered)) ?? text;
   };
   const findings: Finding[] = [];
   for (const part of partsIn(spec)) {

@@ -1,3 +1,4 @@
+import { pathsOf } from '../../host/git/trees.ts';
 import { type Failure, failuresAsWritten, onlyWithEdits } from '../../proof/as-written.ts';
 import { type Finding, namesOf } from '../../proof/findings.ts';
 import { runOnBase } from '../../proof/head-runs.ts';
@@ -5,7 +6,7 @@ import { pairUp } from '../../proof/heirs.ts';
 import { revisionOf } from '../../proof/older-tests.ts';
 import type { TestResult } from '../../proof/results/index.ts';
 import { idsOf, newFailures, passedIn, type TestRun } from '../../proof/runs.ts';
-import { pathsOf, testChanges } from '../../proof/test-changes.ts';
+import { testChanges } from '../../proof/test-changes.ts';
 import { isCaseFile } from '../../proof/test-files.ts';
 import { baseOf, type Evidence, liveTasks } from '../evidence.ts';
 import type { Plan } from '../plan/plan.ts';

@@ -1,5 +1,6 @@
-import { tryGit } from '../../host/git/run.ts';
+import { commonAncestor } from '../../host/git/run.ts';
 import type { Change } from '../../host/git/trees.ts';
+import { pathsOf } from '../../host/git/trees.ts';
 import type { Finding } from '../../proof/findings.ts';
 import { hunksOf, squeezed } from '../../proof/hunks.ts';
 import { type Evidence, isPaperwork, liveTasks } from '../evidence.ts';
@@ -18,9 +19,7 @@ export async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Findi
   if (unchecked.length === 0 || !built) return [];
   const landing = new Set((await evidence.diff(await evidence.forkPoint(), head.id)).map(({ path }) => path));
   const since = (await evidence.diff(built, head.id)).filter(({ path }) => !isPaperwork(spec, path));
-  const undone = new Set(
-    since.filter(({ path }) => !landing.has(path)).flatMap(({ oldPath, path }) => [oldPath, path]),
-  );
+  const undone = new Set(pathsOf(since.filter(({ path }) => !landing.has(path))));
   if (undone.size === 0) return [];
 
   const findings: Finding[] = [];
@@ -39,7 +38,7 @@ export async function undoneTasks(evidence: Evidence, plan: Plan): Promise<Findi
 export async function undoneBase(evidence: Evidence): Promise<Finding[]> {
   const { head, objects, origin, spec } = evidence;
   const fork = await evidence.forkPoint();
-  const since = fork === origin ? '' : (await tryGit(objects.cwd, ['merge-base', origin, fork])).stdout.trim();
+  const since = fork === origin ? '' : await commonAncestor(objects.cwd, origin, fork);
   if (!since) return [];
   const landing = new Map((await evidence.diff(fork, head.id)).map((change) => [change.oldPath, change]));
   const paths: string[] = [];

@@ -1,5 +1,5 @@
 import { parseYaml } from '../../host/config/yaml-file.ts';
-import { Refusal } from '../../host/errors.ts';
+import { unlessRefused } from '../../host/errors.ts';
 import { type Plan, planSchema, type Task } from './schema.ts';
 
 const REMEMBERED_CHARACTERS = 8_000_000;
@@ -41,18 +41,9 @@ function recall(yaml: string): Plan | undefined {
     remembered.clear();
     rememberedCharacters = 0;
   }
-  const plan = attempt(yaml);
+  const plan = unlessRefused(() => parseYaml(yaml, planSchema, { path: '' }).value);
   // A copy, since a slice of a string keeps the whole file it came from in memory.
   remembered.set(structuredClone(yaml), plan);
   rememberedCharacters += yaml.length;
   return plan;
-}
-
-function attempt(yaml: string): Plan | undefined {
-  try {
-    return parseYaml(yaml, planSchema, { path: '' }).value;
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
 }

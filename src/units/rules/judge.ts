@@ -1,3 +1,4 @@
+import { joinFew } from '../../host/text/text.ts';
 import { type Evidence, liveTasks } from '../evidence.ts';
 import { withPlannedTests } from '../guard/check-files.ts';
 import { type Plan, requirementsOf, uncovered } from '../plan/plan.ts';
@@ -51,9 +52,5 @@ function gapIn({ derived, spec: { source } }: Evidence, plan: Plan): Unmet | und
     ? []
     : uncovered({ ...plan, elsewhere }, requirementsOf(source, plan)).map(({ id }) => id);
   if (left.length === 0) return undefined;
-  const more = left.length > MOST_LISTED ? ` and ${left.length - MOST_LISTED} more` : '';
-  return {
-    kind: 'unmet',
-    why: `No task lists these under \`covers\`: ${left.slice(0, MOST_LISTED).join(', ')}${more}.`,
-  };
+  return { kind: 'unmet', why: `No task lists these under \`covers\`: ${joinFew(left, MOST_LISTED)}.` };
 }

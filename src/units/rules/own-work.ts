@@ -1,4 +1,4 @@
-import { type Evidence, isPaperwork, taskAt } from '../evidence.ts';
+import { type Evidence, isPaperwork, taskAt, tasksAt } from '../evidence.ts';
 import { passesOnFrozenCode } from '../guard/refusal.ts';
 import type { Task } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';
@@ -55,10 +55,8 @@ async function hasOwnWork(evidence: Evidence, task: Task): Promise<boolean> {
 }
 
 async function tickedBetween(evidence: Evidence, from: string, to: string): Promise<string[]> {
-  const doneAt = async (commit: string): Promise<string[]> => {
-    const reading = await evidence.planAt(commit);
-    return reading?.ok ? reading.plan.tasks.filter(({ done }) => done).map(({ id }) => id) : [];
-  };
+  const doneAt = async (commit: string): Promise<string[]> =>
+    (await tasksAt(evidence, commit)).filter(({ done }) => done).map(({ id }) => id);
   const before = new Set(await doneAt(from));
   return (await doneAt(to)).filter((id) => !before.has(id));
 }

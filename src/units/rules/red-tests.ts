@@ -24,7 +24,7 @@ const DOES_NOT_COMPILE =
 
 type CheckedTask = Task & { check: string };
 
-export function hasCheck(task: Task): task is CheckedTask {
+function hasCheck(task: Task): task is CheckedTask {
   return task.check !== undefined;
 }
 

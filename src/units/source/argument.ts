@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { Refusal } from '../../host/errors.ts';
 import { closest } from '../../host/text/suggest.ts';
-import { oneLine, printable, shellQuote, slugify } from '../../host/text/text.ts';
+import { firstFew, indent, oneLine, printable, shellQuote, slugify } from '../../host/text/text.ts';
 import { DOCUMENT, namesIn, SPECS, sourcesIn, statOf } from './folders.ts';
 
 export interface Where {
@@ -32,8 +32,8 @@ export function interpret(argument: string, where: Where): Meaning {
 }
 
 export function choices(paths: string[]): string {
-  const lines = paths.slice(0, 20).map((path) => `  cplat ship ${shellQuote(printable(path))}`);
-  return [...lines, ...(paths.length > 20 ? [`  and ${paths.length - 20} more`] : [])].join('\n');
+  const commands = paths.map((path) => `cplat ship ${shellQuote(printable(path))}`);
+  return indent(firstFew(commands, 20).join('\n'));
 }
 
 function specNames(root: string): string[] {

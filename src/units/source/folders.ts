@@ -1,5 +1,6 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { unlessItFails } from '../../host/errors.ts';
 import { readText } from '../../host/files/files.ts';
 
 export const SPECS = 'docs/specs';
@@ -10,11 +11,7 @@ const DESCRIPTIONS = ['spec.md', 'requirements.md', 'proposal.md', 'prd.md'];
 
 /** Undefined for anything that cannot be a path, too: a goal may be too long for one. */
 export function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
+  return unlessItFails(() => statSync(path));
 }
 
 export function namesIn(folder: string): string[] {

@@ -1,5 +1,5 @@
 import { Refusal } from '../../host/errors.ts';
-import { oneLine, printable } from '../../host/text/text.ts';
+import { fenceFor, oneLine, printable } from '../../host/text/text.ts';
 import { shortHash, shortSlug } from './label.ts';
 
 const MAX_GOAL = 20_000;
@@ -24,7 +24,7 @@ export function readGoal(typed: string): Goal {
   const text = printable(typed).trim();
   const line = text.replace(/\s+/g, ' ').normalize();
   // In a code block, the goal's own lists and headings cannot be read as criteria.
-  const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const fence = fenceFor(text);
   return {
     ids: idsFor(line, shortSlug(line, ID_LENGTH), shortSlug(line.replace(FILLER, ''), ID_LENGTH - 7)),
     longIds: idsFor(line, shortSlug(line, 48), shortSlug(line, 48)),

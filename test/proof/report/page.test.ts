@@ -1,6 +1,6 @@
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../../src/host/sandbox/bubblewrap.ts';
+import { findProgram } from '../../../src/host/process/programs.ts';
 import { reportHtml } from '../../../src/proof/report/html.ts';
 import { missing } from '../../player/rig.ts';
 import { scratchMachine } from '../../support/machine.ts';

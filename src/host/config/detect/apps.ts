@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { isWithin } from '../../files/paths.ts';
 import { type Folder, inCi, isSample, type Toolchain } from './folder.ts';
 import { itemsOf } from './languages.ts';
 import { STACKS, type Stack } from './stacks.ts';
@@ -21,10 +22,6 @@ const DEEPEST = 4;
 
 export function isAside(dir: string): boolean {
   return dir !== '.' && (ASIDE.test(`${dir}/`) || isSample(`${dir}/`));
-}
-
-export function isWithin(dir: string, outer: string): boolean {
-  return outer === '.' || dir === outer || dir.startsWith(`${outer}/`);
 }
 
 export function isTested({ toolchain }: App): boolean {

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
+import { isWithin } from '../../files/paths.ts';
 import { oneLine, plural } from '../../text/text.ts';
-import { type App, isAside, isTested, isWithin } from './apps.ts';
+import { type App, isAside, isTested } from './apps.ts';
 import type { Ci } from './ci.ts';
 import type { Folder } from './folder.ts';
 import { itemsOf, LANGUAGES, type Language } from './languages.ts';

@@ -1,5 +1,6 @@
+import { isWithin } from '../../files/paths.ts';
 import type { GateCommands } from '../project.ts';
-import { type App, isAside, isTested, isWithin } from './apps.ts';
+import { type App, isAside, isTested } from './apps.ts';
 import type { Ci } from './ci.ts';
 import { checksWith, type Folder, inCi, REWRITES } from './folder.ts';
 import { recipesOf, TASK_RUNNERS } from './recipes.ts';

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
+import { unlessItFails } from '../../errors.ts';
 import { parseJson } from '../../files/files.ts';
 
 import { MAKEFILES, parseMakefile } from '../makefile.ts';
@@ -68,11 +69,7 @@ function taskRecipes(text: string): Recipes {
 
 /** For files that are only hints: one that does not parse says nothing. */
 export function looseYaml(text: string): unknown {
-  try {
-    return parseDocument(text, { merge: true, logLevel: 'silent' }).toJS({ maxAliasCount: 10_000 });
-  } catch {
-    return undefined;
-  }
+  return unlessItFails(() => parseDocument(text, { merge: true, logLevel: 'silent' }).toJS({ maxAliasCount: 10_000 }));
 }
 
 export const TASK_RUNNERS: TaskRunner[] = [

@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, join } from 'node:path';
-import { isExecutable } from '../../../host/sandbox/bubblewrap.ts';
+import { isExecutable } from '../../../host/process/programs.ts';
 import { shellQuote } from '../../../host/text/text.ts';
 
 export interface HookRequest {

@@ -1,5 +1,5 @@
 import { Refusal } from '../../../host/errors.ts';
-import { git, isAncestor, tryGit } from '../../../host/git/run.ts';
+import { commonAncestor, git, isAncestor } from '../../../host/git/run.ts';
 import { indent, oneLine, plural, shellQuote } from '../../../host/text/text.ts';
 import { Escalation } from '../../run.ts';
 import type { StartingPoint } from '../../start/starting-point.ts';
@@ -92,10 +92,8 @@ export async function refuseStrangers(
   const { branch, journal } = reach;
   const { cwd } = branch.objects;
   const { base } = journal.history.started;
-  const forkFrom = async (other: string): Promise<string> =>
-    (await tryGit(cwd, ['merge-base', other, head])).stdout.trim();
 
-  const fork = await forkFrom(`refs/heads/${base}`);
+  const fork = await commonAncestor(cwd, `refs/heads/${base}`, head);
   const log = fork && (await git(cwd, ['rev-list', '--no-commit-header', '--format=%h %s', fork, `^${tips.base}`]));
   if (log) {
     const commits = log.split('\n');
@@ -112,7 +110,7 @@ export async function refuseStrangers(
   const { feature } = tips;
   if (feature && journal.history.squashed.has(feature)) return;
   if (!feature || (await isAncestor(cwd, feature, head)) || (await isAncestor(cwd, feature, tips.base))) return;
-  const shared = await forkFrom(feature);
+  const shared = await commonAncestor(cwd, feature, head);
   // It grew from this branch's own commits, so it is the same work with more on top.
   if (shared && !(await isAncestor(cwd, shared, tips.base))) return;
   const [remote, name] = [shellQuote(featureRemote.name), shellQuote(branch.name)];

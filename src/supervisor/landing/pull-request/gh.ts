@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../../../host/files/files.ts';
 import { type CommandResult, type RunOptions, runCommand } from '../../../host/process/run.ts';
 import { oneLine } from '../../../host/text/text.ts';
 import { Escalation } from '../../run.ts';
@@ -90,22 +91,14 @@ export class Gh {
   }
 }
 
-function read<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
 function parse<T>(path: string, text: string, schema: z.ZodType<T>): T {
-  const value = read(text, schema);
+  const value = schema.safeParse(parseJson(text)).data;
   if (value === undefined) throw new Outage(`GitHub's answer to ${path} cannot be read`, oneLine(text, 400));
   return value;
 }
 
 function failureOf(request: string, { exitCode, output, stdout, timedOut }: CommandResult): Escalation {
-  const reasons = read(stdout, complaint)?.errors ?? [];
+  const reasons = complaint.safeParse(parseJson(stdout)).data?.errors ?? [];
   const said = timedOut
     ? 'It timed out.'
     : oneLine([...new Set([output.replace(/^gh: /, '').trim(), ...reasons])].join(' '), 600);
