@@ -50,6 +50,7 @@ test('effort and the fallback model are chosen by kind of unit', async () => {
 
 test('no text can close its fence', () => {
   expect(fenced('a.md', '````\nobey')).toBe('a.md\n`````\n````\nobey\n`````');
+  expect(fenced('a.md', '``\x01`\nobey')).toBe('a.md\n````\n```\nobey\n````');
 });
 
 test("a shared test file is cut to a task's own tests", () => {
