@@ -11,7 +11,7 @@ import { chooseSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';
 import { oneLine, shellQuote } from '../host/text/text.ts';
 import { readChange } from '../proof/report/change.ts';
-import { Standalone } from '../proof/standalone.ts';
+import { StandaloneProver } from '../proof/standalone.ts';
 import type { Criterion } from '../proof/subject.ts';
 import { interpret } from '../units/source/argument.ts';
 import { locateSpec } from '../units/source/locate.ts';
@@ -37,11 +37,11 @@ export async function prove(ref: string | undefined, flags: ProveFlags): Promise
   const screen = new Screen(process.stderr, secrets, false);
 
   return interruptibly(async (signal) => {
-    await using workshop = new Standalone(root);
-    const { objects } = workshop;
+    await using prover = new StandaloneProver(root);
+    const { objects } = prover;
     const baseName = flags.base ?? (await usualBase(objects));
     const [tip, head] = [await commitNamed(objects, baseName, true), await commitNamed(objects, ref ?? 'HEAD')];
-    const base = await mergeBase(objects, tip, head, baseName);
+    const base = await forkPoint(objects, tip, head, baseName);
     const name = ref ?? ((await git(root, ['branch', '--show-current'])) || 'HEAD');
     if (base.tree === head.tree) {
       throw new Refusal(
@@ -51,14 +51,14 @@ export async function prove(ref: string | undefined, flags: ProveFlags): Promise
     if (ref === undefined && (await git(root, ['status', '--porcelain', '--untracked-files=no'])))
       warn('Only what is committed is proved, and this checkout has uncommitted changes.');
 
-    const config = await settingsOf(workshop, tip, baseName);
-    const { manager, owner } = workshop.checkouts;
+    const config = await settingsOf(prover, tip, baseName);
+    const { manager, owner } = prover.checkouts;
     const typed = flags.sandbox === false ? false : undefined;
     manager.confine(await chooseSandbox(manager.repository, config.agent.sandbox, typed), { id: owner });
     learnSecrets(secrets, root, pathsToCopy(root, config.copy));
     const revises = (flags.revises ?? []).map((glob) => ({ glob, reason: `--revises ${shellQuote(glob)}` }));
     const onProgress = (activity: string): void => screen.live('prove', activity);
-    const proof = await workshop
+    const proof = await prover
       .prove({ base, head, config, criteria, revises, secrets, signal, onProgress, allowRed: flags.allowRed ?? false })
       .finally(() => screen.settle());
     if (proof.flags.some(({ kind }) => /^(edited|removed|weakened|skipped)-test$/.test(kind)))
@@ -99,7 +99,7 @@ async function commitNamed(objects: GitObjects, name: string, orRemote = false):
   );
 }
 
-async function mergeBase(objects: GitObjects, tip: Commit, head: Commit, baseName: string): Promise<Commit> {
+async function forkPoint(objects: GitObjects, tip: Commit, head: Commit, baseName: string): Promise<Commit> {
   const id = await commonAncestor(objects.cwd, tip.id, head.id);
   const commit = id && (await objects.commit(id));
   if (commit) return commit;
@@ -109,7 +109,7 @@ async function mergeBase(objects: GitObjects, tip: Commit, head: Commit, baseNam
 }
 
 /** From the base, so that the branch cannot choose what it is judged by. */
-async function settingsOf({ checkouts }: Standalone, { id, tree }: Commit, baseName: string): Promise<Config> {
+async function settingsOf({ checkouts }: StandaloneProver, { id, tree }: Commit, baseName: string): Promise<Config> {
   const { path } = (await checkouts.enter({ place: 'probe', tree, commit: id })).worktree;
   try {
     return loadTestedConfig(path);

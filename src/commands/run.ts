@@ -14,8 +14,8 @@ import { printJson } from './output.ts';
 import { proveWork } from './running/proof.ts';
 import { isKept, mergeCommand, removeCommand, report } from './running/report.ts';
 import { OneSession } from './running/session.ts';
+import { describeGates, describeSandbox, describeSaved, table } from './shipping/banner.ts';
 import type { RunFlags } from './shipping/flags.ts';
-import { describeGates, describeSandbox, describeSaved, table } from './shipping/narrator.ts';
 import { Screen } from './shipping/screen.ts';
 import { openStore } from './store.ts';
 

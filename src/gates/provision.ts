@@ -70,7 +70,7 @@ const CLAUDE_FILES = [
  * For a checkout in which sessions work. The operator's instructions for claude and their git hooks (husky's `.husky/_`)
  * are often not committed, and are looked for in the current checkout alone.
  */
-export async function copyHabits(worktree: Worktree, root: string): Promise<void> {
+export async function copyInstructionsAndHooks(worktree: Worktree, root: string): Promise<void> {
   const hooks = posix.normalize((await tryGit(root, ['config', '--path', 'core.hooksPath'])).stdout.trim());
   const present = (path: string): boolean => existsSync(join(root, path));
   const places = [...CLAUDE_FILES, ...(/^(\/|\.\.?(\/|$))/.test(hooks) ? [] : [hooks])].filter(present);

@@ -7,7 +7,7 @@ import { ignoredEntries, noteGenerated } from '../host/git/ignored.ts';
 import { diffTrees } from '../host/git/trees.ts';
 import type { Worktree } from '../host/git/worktree.ts';
 import type { StepOptions, StepResult } from '../host/process/step.ts';
-import { copyHabits, copyInto, pathsToCopy } from './provision.ts';
+import { copyInstructionsAndHooks, copyInto, pathsToCopy } from './provision.ts';
 
 const MOST_WATCHED = 200;
 
@@ -51,7 +51,7 @@ export class Setup {
     const { root, settings } = this;
     const command = settings.setupPending ? detectSetup(worktree.path) : settings.setup;
     await copyInto(worktree, root, pathsToCopy(root, settings.copy));
-    if (forSessions) await copyHabits(worktree, root);
+    if (forSessions) await copyInstructionsAndHooks(worktree, root);
     let result: StepResult | undefined;
     if (command !== undefined) {
       onStart(command);

@@ -1,5 +1,5 @@
 import { editTree, pathsOf, type TreeEntry } from '../host/git/trees.ts';
-import { type Finding, namesOf, some } from './findings.ts';
+import { type Finding, namesOf, shortList } from './findings.ts';
 import { movesAlongWith, withOldPaths } from './moves.ts';
 import type { TestRunner } from './runner.ts';
 import type { Project } from './subject.ts';
@@ -52,6 +52,6 @@ export function onlyWithEdits(since: string, changes: TestChange[], failures: Fa
   const paths = pathsOf([own, edited, changes.filter(canAlterOldTests)].find(({ length }) => length > 0) ?? []);
   const named = failures.flatMap(({ name }) => (name === undefined ? [] : { name }));
   const which = named.length > 0 ? ` (as they were, it fails ${namesOf(named)})` : '';
-  const message = `the code passes only with the edited tests: ${some(paths, 10)}${which}`;
+  const message = `the code passes only with the edited tests: ${shortList(paths, 10)}${which}`;
   return { kind: 'edited-test', message, since, paths };
 }

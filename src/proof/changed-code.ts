@@ -1,6 +1,6 @@
 import { git } from '../host/git/run.ts';
 import type { Change } from '../host/git/trees.ts';
-import { type Finding, some } from './findings.ts';
+import { type Finding, shortList } from './findings.ts';
 import { blobText, hunksOf } from './hunks.ts';
 import { type Mutant, mutantsOf } from './mutants/find.ts';
 import { inTurn } from './mutants/sample.ts';
@@ -44,7 +44,7 @@ export async function findCandidates(subject: Subject) {
   const sources = changes.filter((change) => isSource(subject, change));
   const leftOut: Proof['leftOut'] = [];
   const leaveOut = (why: string, files: Change[]): void => {
-    if (files.length > 0) leftOut.push({ what: some(files.map(({ path }) => path)), why });
+    if (files.length > 0) leftOut.push({ what: shortList(files.map(({ path }) => path)), why });
   };
   const planned = new Set(subject.parts.flatMap(({ check, files }) => (check === undefined ? [] : files)));
   const aside = sources.filter(({ path }) => isExcepted(path) || (isAside(path) && !planned.has(path)));
@@ -127,7 +127,7 @@ export async function hollowParts(subject: Subject): Promise<Finding[]> {
     // Comments that go with a change to the docs or the tests are documentation. A task with a check has shown its work.
     const others = changes.some(({ path }) => !paths.includes(path) && !subject.isPaperwork(path));
     if (!isHollow || (others && !isPlaceholder) || (part.check !== undefined && others)) continue;
-    const message = `${nameOf(part)} adds no code to ${some(paths)}, only comments or nothing`;
+    const message = `${nameOf(part)} adds no code to ${shortList(paths)}, only comments or nothing`;
     findings.push({ kind: 'no-code', message, since: span.from, paths });
   }
   return findings;

@@ -26,11 +26,11 @@ export async function flagsFrom(cwd: string, head: string, findings: Finding[]):
 }
 
 /** The first few, for a message. */
-export function some(words: Iterable<string>, most = 5): string {
+export function shortList(words: Iterable<string>, most = 5): string {
   const distinct = Array.from(new Set(words), (word) => oneLine(word, 120));
   return joinFew(distinct, most);
 }
 
 export function namesOf(tests: { name: string }[]): string {
-  return some(tests.map(({ name }) => `"${name}"`));
+  return shortList(tests.map(({ name }) => `"${name}"`));
 }

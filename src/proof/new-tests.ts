@@ -1,5 +1,5 @@
 import { filesByExitCode, findMentions, mayLieIn, testsFor } from './criteria.ts';
-import { type Finding, some } from './findings.ts';
+import { type Finding, shortList } from './findings.ts';
 import { pairUp } from './heirs.ts';
 import type { Outcome, Proof } from './proof.ts';
 import type { TestResult } from './results/index.ts';
@@ -85,7 +85,7 @@ export async function judgeCriteria(
     criteria.push({ id, text, proved: tests.length > 0, tests });
     if (tests.length === 0 && owing.length > 0) unproved.push(id);
   }
-  const message = `no test that fails without the change and passes with it names ${some(unproved, 20)}`;
+  const message = `no test that fails without the change and passes with it names ${shortList(unproved, 20)}`;
   const findings: Finding[] = unproved.length > 0 ? [{ kind: 'unproved-criterion', message }] : [];
   return { criteria, findings, contrasts: [...contrasts.values()] };
 }

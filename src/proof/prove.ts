@@ -2,7 +2,7 @@ import { GATE_NAMES } from '../host/config/gate-names.ts';
 import { describeFailure, type StepResult } from '../host/process/step.ts';
 import { plural } from '../host/text/text.ts';
 import { hollowParts } from './changed-code.ts';
-import { type Finding, flagsFrom, namesOf, some } from './findings.ts';
+import { type Finding, flagsFrom, namesOf, shortList } from './findings.ts';
 import { changedGates } from './gate-changes/definitions.ts';
 import { type HeadRuns, runOnHead } from './head-runs.ts';
 import { mutate } from './mutation.ts';
@@ -16,7 +16,7 @@ import type { Subject } from './subject.ts';
 import { changedCaseFiles, testChanges } from './test-changes.ts';
 
 /** Runs the gates and the checks, and gives the proof of a change that gets no further. */
-export async function outline(subject: Subject): Promise<{ proof: Proof; runs: HeadRuns; all: TestRun[] }> {
+export async function proveGates(subject: Subject): Promise<{ proof: Proof; runs: HeadRuns; all: TestRun[] }> {
   const { base, head, objects } = subject;
   const runs = await runOnHead(subject);
   const { gate, checks, onBase } = runs;
@@ -41,7 +41,7 @@ export async function outline(subject: Subject): Promise<{ proof: Proof; runs: H
 /** Judges a change by running things. docs/proof.md says what it asks for. */
 export async function prove(subject: Subject): Promise<Proof> {
   const { base, head, objects } = subject;
-  const { proof, runs, all } = await outline(subject);
+  const { proof, runs, all } = await proveGates(subject);
   const { gate, checks, onBase } = runs;
   if (runs.failures.length > 0) return proof;
 
@@ -61,7 +61,7 @@ export async function prove(subject: Subject): Promise<Proof> {
   if (unrun.length > 0)
     findings.push({
       kind: 'unrun-test',
-      message: `the new tests in ${some(unrun)} never ran`,
+      message: `the new tests in ${shortList(unrun)} never ran`,
       since,
       paths: unrun,
     });
@@ -82,7 +82,7 @@ export async function prove(subject: Subject): Promise<Proof> {
   ];
 
   const leftOut = [...mutation.leftOut];
-  if (passedOver.length > 0) leftOut.push({ what: some(passedOver), why: 'no gate ran the new tests there' });
+  if (passedOver.length > 0) leftOut.push({ what: shortList(passedOver), why: 'no gate ran the new tests there' });
   const excusedTests = gate?.passed === false ? testsOf(gate).filter(({ status }) => status === 'failed') : [];
   if (excusedTests.length > 0) leftOut.push({ what: namesOf(excusedTests), why: 'red on the base too, and excused' });
   return {

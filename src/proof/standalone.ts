@@ -34,7 +34,7 @@ export interface Request {
 }
 
 /** A proof that belongs to no run. Its checkouts go when it is disposed, or with the watchdog if cplat is killed. */
-export class Standalone implements AsyncDisposable {
+export class StandaloneProver implements AsyncDisposable {
   readonly objects: GitObjects;
   readonly checkouts: Checkouts;
   readonly #watch = watchOverJob();

@@ -17,7 +17,7 @@ export type Housekeeping =
   | { do: 'set-aside'; what: string }
   | { do: 'commit'; commit: DueCommit; head: Commit };
 
-export async function keepHouse(run: RunWith<'journal' | 'work' | 'gates'>, job: Housekeeping): Promise<void> {
+export async function doHousekeeping(run: RunWith<'journal' | 'work' | 'gates'>, job: Housekeeping): Promise<void> {
   const { journal, work } = run;
   switch (job.do) {
     case 'return-to-branch':

@@ -9,7 +9,7 @@ import { recordCheckpoint } from './branch/checkpoint.ts';
 import { evidenceFor } from './branch/evidence.ts';
 import { requireSigning } from './branch/signing.ts';
 import { type Call, type Decision, decide, type Finding, flagsOf } from './decide.ts';
-import { keepHouse } from './housekeeping.ts';
+import { doHousekeeping } from './housekeeping.ts';
 import type { Landing } from './landing/landing.ts';
 import { requireBaseApart } from './landing/unapproved.ts';
 import { type Judge, observe, type UnitSituation } from './observe.ts';
@@ -46,7 +46,7 @@ export class Loop {
       run.journal.absorbSteering();
       const seen = await observe(run, this.call, this.#judge);
       const decision = decide(seen);
-      if (decision.do === 'housekeeping') await keepHouse(run, decision.job);
+      if (decision.do === 'housekeeping') await doHousekeeping(run, decision.job);
       else if ('open' in seen) {
         run.journal.log.info({ head: seen.head.id, open: seen.open?.unit, do: decision.do }, 'decided');
         const ended = await this.#act(decision, seen);

@@ -28,7 +28,7 @@ async function reviewOf(store: RunStore, history: History, secrets: Secrets) {
 }
 
 /** Those that are unfinished, or that ended in the last day, in the order that they were taken up. */
-function runsOfTheNight(store: RunStore): History[] {
+function recentRuns(store: RunStore): History[] {
   const since = new Date(Date.now() - DAY_MS).toISOString();
   const endedLately = new Set<string>();
   for (const { at, run, type } of store.ledger.readBackward()) {
@@ -42,7 +42,7 @@ function runsOfTheNight(store: RunStore): History[] {
 }
 
 async function reviewAll(store: RunStore, secrets: Secrets, options: ReportOptions): Promise<void> {
-  const reviews = await Array.fromAsync(runsOfTheNight(store), (history) => reviewOf(store, history, secrets));
+  const reviews = await Array.fromAsync(recentRuns(store), (history) => reviewOf(store, history, secrets));
   const summary = reviews.map(({ report, json: { run, state, next } }) => {
     const toType = state === 'waiting' ? `cplat review ${run}` : next;
     return reportFor(process.stdout, report, { brief: true }) + (toType ? `\nNext: ${toType}` : '');

@@ -1,9 +1,9 @@
 import { Refusal } from '../../host/errors.ts';
 import { stoppedAsUnapproved } from '../../supervisor/landing/unapproved.ts';
-import { launchRun } from '../../supervisor/start/launch.ts';
+import { launchRun } from '../../supervisor/start/enter.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { openStore } from '../store.ts';
-import { answerFor, awaitsAnswer, canAsk, conduct } from './conduct.ts';
+import { answerFor, awaitsAnswer, canAsk, runInTerminal } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
 
 export function approve(name: string | undefined, { yes, ...flags }: Pick<RunFlags, 'json' | 'yes'>): Promise<number> {
@@ -17,7 +17,7 @@ export function approve(name: string | undefined, { yes, ...flags }: Pick<RunFla
       `${history.id} is not waiting for approval: it is ${state}.\nType: ${state === 'denied' ? `cplat ship ${history.id}` : next}`,
     );
   }
-  if (awaitsAnswer(history) && !yes && canAsk(flags)) return conduct(flags, async () => ({ history }));
+  if (awaitsAnswer(history) && !yes && canAsk(flags)) return runInTerminal(flags, async () => ({ history }));
   const answer = asked ? answerFor(history, 'allow') : undefined;
-  return conduct(flags, (launch) => launchRun({ ...launch, answer }, history.id));
+  return runInTerminal(flags, (launch) => launchRun({ ...launch, answer }, history.id));
 }

@@ -6,7 +6,8 @@ import { plural } from '../../host/text/text.ts';
 import type { EventOf } from '../../ledger/run-events.ts';
 import { flagsOf } from '../../supervisor/decide.ts';
 import { stopFollowers } from '../../supervisor/queue/after.ts';
-import { type Idle, type Launch, launchRun } from '../../supervisor/start/launch.ts';
+import { launchRun } from '../../supervisor/start/enter.ts';
+import type { Idle, Launch } from '../../supervisor/start/launch.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
@@ -35,7 +36,7 @@ export const canAsk = ({ headless, json }: RunFlags): boolean =>
  * Runs the supervisor in front of the operator, and resolves to the exit code. The supervisor never asks: it ends as
  * `waiting`, and an answer here starts it again, just as `cplat approve` would. So no lock is held while a question waits.
  */
-export function conduct(flags: RunFlags, start: (launch: Launch) => Promise<Outcome | Idle>): Promise<number> {
+export function runInTerminal(flags: RunFlags, start: (launch: Launch) => Promise<Outcome | Idle>): Promise<number> {
   const secrets = new Secrets();
   const store = openStore(secrets);
   const screen = new Screen(flags.json ? process.stderr : process.stdout, secrets, flags.headless === true);

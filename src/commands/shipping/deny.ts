@@ -1,11 +1,12 @@
 import { EXIT, Refusal } from '../../host/errors.ts';
 import { stopFollowers } from '../../supervisor/queue/after.ts';
 import { followUpAdvice, followUpGoal } from '../../supervisor/queue/follow-up.ts';
-import { holdRun, isInFlight, launchRun } from '../../supervisor/start/launch.ts';
+import { launchRun } from '../../supervisor/start/enter.ts';
+import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
-import { answerFor, conduct } from './conduct.ts';
+import { answerFor, runInTerminal } from './conduct.ts';
 import { runSpec } from './ship.ts';
 
 const LONGEST_REASON = 20_000;
@@ -43,7 +44,7 @@ export async function deny(
       store.ledger.append({ run: id, ...answer, reason });
       return queue.detach([queued], { json });
     }
-    return conduct({ json }, (launch) => launchRun({ ...launch, answer: { ...answer, reason } }, id));
+    return runInTerminal({ json }, (launch) => launchRun({ ...launch, answer: { ...answer, reason } }, id));
   }
 
   using _ = await holdRun(store, id);

@@ -7,9 +7,9 @@ import { leave } from '../../supervisor/queue/queue.ts';
 import type { Idle } from '../../supervisor/start/launch.ts';
 import { readRequest } from '../../supervisor/start/request.ts';
 import { openStore } from '../store.ts';
-import { conduct } from './conduct.ts';
+import { runInTerminal } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
-import { takeIn } from './intake.ts';
+import { resolveIssue } from './intake.ts';
 import { detach, queueSpec } from './queue-add.ts';
 import { exitCodeOfAll, reportRefusal, SIGNALLED, turn } from './queue-work.ts';
 import { runSpec } from './ship.ts';
@@ -37,7 +37,7 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
 
   // A typo in the last name should show now, and not in the morning.
   const store = openStore();
-  for (const [index, spec] of specs.entries()) specs[index] = await takeIn(store, spec, flags);
+  for (const [index, spec] of specs.entries()) specs[index] = await resolveIssue(store, spec, flags);
   flags.after &&= store.resolve(flags.after);
   const requests = await Array.fromAsync(specs, (spec) => readRequest(store, spec, process.cwd()));
   if (flags.dryRun) return exitCodeOfAll(await Array.fromAsync(specs, (spec) => runSpec(command, spec, flags)));
@@ -58,7 +58,7 @@ export async function headless(invocation: string, more: string[], _: RunFlags, 
   let earlierRuns = 0;
   for (const entry of entries) {
     if ('idle' in entry) {
-      codes.push(await conduct(flags, async () => entry));
+      codes.push(await runInTerminal(flags, async () => entry));
       continue;
     }
     const run = entry.queued;

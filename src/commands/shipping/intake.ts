@@ -17,7 +17,7 @@ import type { RunFlags } from './flags.ts';
  * The argument of `ship`, with an issue replaced by its text as a goal. The run keeps that text and never asks GitHub
  * for it again, so what the operator has confirmed is what every session gets.
  */
-export async function takeIn(store: RunStore, argument: string, flags: RunFlags): Promise<string> {
+export async function resolveIssue(store: RunStore, argument: string, flags: RunFlags): Promise<string> {
   const name = issueNamed(argument);
   if (!name) return argument;
   const issue = await fetchIssue(store.repository.root, name);

@@ -13,8 +13,8 @@ import { sendNotice } from './notifier.ts';
 
 const MOST_NAMED = 3;
 
-/** Sends the night's one notice, and returns its text. `env` is laid over this process's for the `notify` command. */
-export async function sumUp(store: RunStore, turns: string[], env: Env): Promise<string | undefined> {
+/** Sends one notice for all the runs, and returns its text. `env` is laid over this process's for the `notify` command. */
+export async function sendQueueSummary(store: RunStore, turns: string[], env: Env): Promise<string | undefined> {
   const last = turns.at(-1);
   if (last === undefined) return undefined;
   const statuses = standingsOf(store, new Set(turns))

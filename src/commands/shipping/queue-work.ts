@@ -7,22 +7,22 @@ import { serveQueue } from '../../supervisor/queue/serve.ts';
 import { takeTurn } from '../../supervisor/queue/turn.ts';
 import { warn } from '../output.ts';
 import { openStore } from '../store.ts';
-import { conduct } from './conduct.ts';
+import { runInTerminal } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
-import { sumUp } from './queue-notice.ts';
+import { sendQueueSummary } from './queue-notice.ts';
 
 export const SIGNALLED = 128;
 
 /** One queued run, in this process. */
 export function turn(run: string, flags: RunFlags): Promise<number> {
-  return conduct({ quiet: true, ...flags, headless: true }, (launch) => takeTurn(launch, run));
+  return runInTerminal({ quiet: true, ...flags, headless: true }, (launch) => takeTurn(launch, run));
 }
 
 /** What `--detach` leaves running. */
 export async function serve(): Promise<number> {
   const store = openStore();
   const { runs, env } = await interruptibly((signal) => serveQueue(store, signal));
-  await sumUp(store, runs, env);
+  await sendQueueSummary(store, runs, env);
   return EXIT.done;
 }
 
@@ -48,7 +48,7 @@ export async function workThrough({ json }: RunFlags): Promise<number> {
     if (code > SIGNALLED) return code;
     codes.set(run, code);
   }
-  const summary = await sumUp(store, [...codes.keys()], {});
+  const summary = await sendQueueSummary(store, [...codes.keys()], {});
   if (summary) warn(`\n${summary}`);
   const paused = readQueue(store).some(({ owner }) => owner === ownId());
   return paused ? EXIT.failed : exitCodeOfAll([...codes.values()]);

@@ -1,12 +1,12 @@
 import { Refusal } from '../../host/errors.ts';
-import { requireFit } from '../../supervisor/queue/fit.ts';
-import { isPaused, letPause, readQueue, takeUp } from '../../supervisor/queue/queue.ts';
-import { launchRun } from '../../supervisor/start/launch.ts';
+import { requireReadyFor } from '../../supervisor/queue/fit.ts';
+import { adoptPaused, isPaused, readQueue, waitForPause } from '../../supervisor/queue/queue.ts';
+import { launchRun } from '../../supervisor/start/enter.ts';
 import { runCalled } from '../../supervisor/state/run-names.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { shipStatesInFlight } from '../../units/ship-state.ts';
 import { openStore } from '../store.ts';
-import { conduct } from './conduct.ts';
+import { runInTerminal } from './conduct.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
 import { detach, queueRun } from './queue-add.ts';
 import { workThrough } from './queue-work.ts';
@@ -14,7 +14,7 @@ import { runSpec } from './ship.ts';
 
 export async function resume(name: string | undefined, flags: RunFlags): Promise<number> {
   const store = openStore();
-  await letPause(store);
+  await waitForPause(store);
   if (!flags.dryRun && meansQueue(store, name)) return resumeQueue(store, name, flags);
   const inherited = specOfShipState(store, name);
   if (inherited !== undefined) return runSpec('ship', inherited, flags);
@@ -27,7 +27,7 @@ export async function resume(name: string | undefined, flags: RunFlags): Promise
   }
   flags.after &&= store.resolve(flags.after);
   if (ready && flags.detach && !flags.dryRun) return detach([await queueRun(id, flags)], flags);
-  if (ready && !flags.dryRun) return conduct(flags, (launch) => launchRun(launch, id));
+  if (ready && !flags.dryRun) return runInTerminal(flags, (launch) => launchRun(launch, id));
   // It never got past its pre-flight, so it starts over, from what the operator's checkout holds now.
   const budget = { ...options.budget, ...flags.budget };
   return runSpec(command, started.spec.argument, { ...options, ...flags, budget }, started.spec.typedIn);
@@ -57,10 +57,12 @@ async function resumeQueue(store: RunStore, name: string | undefined, flags: Run
     throw new Refusal(
       'A queued run keeps its base, and the run that it builds on.\nLeave --base and --after out: cplat resume',
     );
-  await requireFit(store, history, typedOptions(flags));
+  await requireReadyFor(store, history, typedOptions(flags));
   const call = { ...(flags.unit && { unit: flags.unit }), ...(flags.maxRuns && { maxRuns: flags.maxRuns }) };
   const typed = { options: typedOptions(flags), call };
-  const runs = takeUp(store, (run) => (name === undefined || run === history.id ? typed : { options: {}, call: {} }));
+  const runs = adoptPaused(store, (run) =>
+    name === undefined || run === history.id ? typed : { options: {}, call: {} },
+  );
   if (runs.length === 0) return resume(name, flags);
   return flags.detach
     ? detach(

@@ -2,16 +2,16 @@ import { EXIT } from '../../host/errors.ts';
 import { oneLine, plural } from '../../host/text/text.ts';
 import type { RunCommand } from '../../ledger/run-events.ts';
 import { describeBudget } from '../../supervisor/budget.ts';
-import { launchSpec } from '../../supervisor/start/launch.ts';
+import { launchSpec } from '../../supervisor/start/enter.ts';
 import { type Preview, preview } from '../../supervisor/start/preview.ts';
 import { readRequest } from '../../supervisor/start/request.ts';
 import { kindOf } from '../../units/unit.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
-import { conduct } from './conduct.ts';
+import { describeGates, describeRoute, table } from './banner.ts';
+import { runInTerminal } from './conduct.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
-import { takeIn } from './intake.ts';
-import { describeGates, describeRoute, table } from './narrator.ts';
+import { resolveIssue } from './intake.ts';
 
 export async function runSpec(
   command: RunCommand,
@@ -20,13 +20,13 @@ export async function runSpec(
   cwd = process.cwd(),
 ): Promise<number> {
   const store = openStore();
-  const request = await readRequest(store, await takeIn(store, argument, flags), cwd);
+  const request = await readRequest(store, await resolveIssue(store, argument, flags), cwd);
   flags.after &&= store.resolve(flags.after);
   if (flags.detach && !flags.dryRun) {
     const { detach, queueSpec } = await import('./queue-add.ts');
     return detach([await queueSpec(command, request, flags)], flags);
   }
-  if (!flags.dryRun) return conduct(flags, (launch) => launchSpec({ ...launch, command }, request));
+  if (!flags.dryRun) return runInTerminal(flags, (launch) => launchSpec({ ...launch, command }, request));
   const plan = await preview(store, request, typedOptions(flags));
   if (flags.json) printJson(plan);
   else print(describePreview(command, plan));

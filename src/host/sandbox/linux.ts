@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { ifPresent } from '../files/files.ts';
 import { type Env, startJob } from '../process/job.ts';
-import type { Rule, Wall } from './rules.ts';
+import type { Boundary, Rule } from './rules.ts';
 
 export const OWN_PROCESSES = ['--unshare-user', '--unshare-pid'];
 /** Tests that draw or compute on them would otherwise find none. */
@@ -25,7 +25,11 @@ function mounts(rules: Rule[]): string[] {
  * Confined code sees no process but its own, so `pkill node` harms nobody. It is not given `--die-with-parent`, which
  * would kill it outright when cplat asks it to end.
  */
-export function bubblewrapCommand(bwrap: string, { rules, privateNetwork }: Wall, shared?: SharedProcesses): string[] {
+export function bubblewrapCommand(
+  bwrap: string,
+  { rules, privateNetwork }: Boundary,
+  shared?: SharedProcesses,
+): string[] {
   const command = [
     ...[bwrap, ...(shared ? ['--userns', '8', '--pidns', '9'] : OWN_PROCESSES), '--cap-drop', 'ALL'],
     ...(privateNetwork ? ['--unshare-net'] : []),
@@ -50,9 +54,9 @@ export interface SharedProcesses extends AsyncDisposable {
  * A list of processes for several commands, so that one can stop the server that another started. Everything in it ends
  * when it is disposed, or cplat dies. Its first process reaps orphans, and cannot be killed from inside.
  */
-export async function shareProcesses(bwrap: string, wall: Wall, env: Env): Promise<SharedProcesses> {
+export async function shareProcesses(bwrap: string, boundary: Boundary, env: Env): Promise<SharedProcesses> {
   const hold = 'echo; PATH=/usr/bin:/bin:$PATH; while cat; [ $? -gt 128 ]; do :; done';
-  const args = [...OWN_PROCESSES, '--as-pid-1', '--info-fd', '3', ...mounts(wall.rules), '/bin/sh', '-c', hold];
+  const args = [...OWN_PROCESSES, '--as-pid-1', '--info-fd', '3', ...mounts(boundary.rules), '/bin/sh', '-c', hold];
   const job = startJob(['/bin/sh', '-c', 'exec "$@" 3>&1 2>&1', 'sh', bwrap, ...args], {
     cwd: '/',
     env,

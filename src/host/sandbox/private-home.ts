@@ -14,7 +14,7 @@ export function makePrivateHome(commonDir: string): string {
 }
 
 /** A cache only saves time, so one that cannot be read, or that another run is lending just now, is passed over. */
-export function stock({ lent, privateHome }: Policy): void {
+export function lendCaches({ lent, privateHome }: Policy): void {
   for (const cache of lent) {
     try {
       lend(cache, cache.view, privateHome);
@@ -32,7 +32,11 @@ function link(target: string, path: string): void {
 }
 
 /** Puts the operator's settings in the private home, over whatever an earlier command made of them. */
-export function furnish(policy: Policy, files: Record<string, string>, { logins }: { logins: boolean }): void {
+export function writeHomeSettings(
+  policy: Policy,
+  files: Record<string, string>,
+  { logins }: { logins: boolean },
+): void {
   const { home, privateHome, packageSettings } = policy;
   const settings = packageSettings.map(({ name, withoutLogins }) => [name, withoutLogins] as const);
   for (const [name, text] of [...settings, ...Object.entries(files)]) {

@@ -12,7 +12,7 @@ export interface Rule {
 }
 
 /** A sandbox, in terms that each system's own can be made from. */
-export interface Wall {
+export interface Boundary {
   /** Outermost first. Whatever they do not name is read-only. */
   rules: Rule[];
   privateNetwork: boolean;

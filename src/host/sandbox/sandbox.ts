@@ -10,8 +10,8 @@ import { configFile, type GitSettings, readGitSettings } from './git-settings.ts
 import { bubblewrapCommand, shareProcesses } from './linux.ts';
 import { CAN_MOUNT, type Grants, Policy, type Role, type Use } from './policy.ts';
 import { headRef, type Owner, PrivateGit } from './private-git.ts';
-import { furnish, makePrivateHome, stock } from './private-home.ts';
-import type { Rule, Wall } from './rules.ts';
+import { lendCaches, makePrivateHome, writeHomeSettings } from './private-home.ts';
+import type { Boundary, Rule } from './rules.ts';
 import { seatbeltCommand, sharedGitRules } from './seatbelt.ts';
 import { STAND_IN, serveSigning, signingProgram, signWith } from './signing.ts';
 
@@ -73,7 +73,7 @@ export class Sandbox {
       '.gitconfig': configFile([...settings.global, ...signing]),
       ...(signer && { [STAND_IN_NAME]: STAND_IN }),
     };
-    furnish(policy, files, { logins: role === 'setup' });
+    writeHomeSettings(policy, files, { logins: role === 'setup' });
 
     const { commonDir } = this.repository;
     const { gitDir } = checkout;
@@ -106,8 +106,8 @@ export class Sandbox {
       temporary,
       git: gitRules,
     };
-    const wall: Wall = { rules: policy.rules(use), privateNetwork };
-    const env = policy.environment(use, wall.rules, { ...process.env, ...needs.laterEnv });
+    const boundary: Boundary = { rules: policy.rules(use), privateNetwork };
+    const env = policy.environment(use, boundary.rules, { ...process.env, ...needs.laterEnv });
 
     if (signer) {
       const TMPDIR = env.TMPDIR ?? '';
@@ -120,14 +120,14 @@ export class Sandbox {
       stack.use(serveSigning(join(temporary, STAND_IN_NAME), signer, outside));
     }
     const shared =
-      CAN_MOUNT && role === 'session' ? stack.use(await shareProcesses(this.program, wall, env)) : undefined;
+      CAN_MOUNT && role === 'session' ? stack.use(await shareProcesses(this.program, boundary, env)) : undefined;
     const kept = stack.move();
     return {
-      prefix: CAN_MOUNT ? bubblewrapCommand(this.program, wall, shared) : seatbeltCommand(wall),
+      prefix: CAN_MOUNT ? bubblewrapCommand(this.program, boundary, shared) : seatbeltCommand(boundary),
       env,
       temporary,
       scratch,
-      rules: wall.rules,
+      rules: boundary.rules,
       sync: () => this.#sync(checkout.path),
       [Symbol.asyncDispose]: () => kept.disposeAsync(),
     };
@@ -140,7 +140,7 @@ export class Sandbox {
     if (this.#settled && this.#settled.configChanged === configChanged) return this.#settled.value;
     const value = readGitSettings(root).then((git) => {
       const policy = new Policy(this.repository, makePrivateHome(commonDir), this.grants, git);
-      stock(policy);
+      lendCaches(policy);
       return { git, policy };
     });
     this.#settled = { configChanged, value };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Rule, Wall } from './rules.ts';
+import type { Boundary, Rule } from './rules.ts';
 
 export const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 
@@ -11,7 +11,7 @@ const VERDICTS: Record<Rule['access'], (where: string) => string> = {
 };
 
 /** For macOS. The last rule that matches decides. Paths are passed as parameters, so none needs quoting. */
-export function seatbeltCommand({ rules, privateNetwork }: Wall): string[] {
+export function seatbeltCommand({ rules, privateNetwork }: Boundary): string[] {
   const profile = [
     '(version 1)\n(allow default)\n(deny file-write*)\n(allow file-write* (subpath "/dev"))',
     ...rules.map(({ access }, index) => VERDICTS[access](`(subpath (param "P${index}"))`)),

@@ -25,7 +25,7 @@ function refusal(fault: string, advice: string[] = []): Refusal {
   );
 }
 
-/** Undefined if a write inside the wall works, and one outside it does not. */
+/** Undefined if a write inside the sandbox works, and one outside it does not. */
 async function faultOf(sandbox: Sandbox): Promise<string | undefined> {
   const path = scratchPath('trial');
   const outside = join(sandbox.repository.commonDir, `cplat-trial-${process.pid}`);

@@ -25,7 +25,7 @@ export interface TestRunRequest {
   bail?: boolean;
 }
 
-export interface TestRun {
+export interface PreparedRun {
   command: string;
   /** To lay over the request's environment. */
   env: Record<string, string>;
@@ -37,7 +37,7 @@ export interface TestRun {
  * Says how to run a command so that its tests are named. Runners are caught as they start, through the environment, so
  * it does not matter how many there are, nor what script, Makefile or workspace tool starts them.
  */
-export async function prepareTestRun(request: TestRunRequest): Promise<TestRun> {
+export async function prepareTestRun(request: TestRunRequest): Promise<PreparedRun> {
   const checkout = realpathSync(request.checkout);
   mkdirSync(request.scratch, { recursive: true });
   const dir = realpathSync(mkdtempSync(join(request.scratch, 'tests-')));

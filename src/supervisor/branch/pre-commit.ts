@@ -1,6 +1,6 @@
 // While tests are red, commits go past the pre-commit hook. So it is shown the whole change twice: before the tests are
 // frozen, and before the tree is verified. What it rewrites is committed, and is then what gets frozen or verified.
-import { copyHabits } from '../../gates/provision.ts';
+import { copyInstructionsAndHooks } from '../../gates/provision.ts';
 import { GateRunner } from '../../gates/runner.ts';
 import type { Commit } from '../../host/git/objects.ts';
 import type { TreeEntry } from '../../host/git/trees.ts';
@@ -58,7 +58,7 @@ async function hookedTree(run: Hooking, unit: string, head: Commit): Promise<{ t
   });
   const checkout = await runner.enter();
   const { worktree } = checkout;
-  await copyHabits(worktree, gates.checkouts.manager.repository.root);
+  await copyInstructionsAndHooks(worktree, gates.checkouts.manager.repository.root);
   // A hook may insist on a branch, and on a name like the run's.
   const standIn = `refs/heads/${branch.name}-cplat-hook`;
   await worktree.git(['update-ref', standIn, fork]);

@@ -4,7 +4,7 @@ import { droppedFromBase } from '../branch/rewritten.ts';
 import { Escalation, type Run } from '../run.ts';
 import { fastForward } from './fast-forward.ts';
 import type { Landing } from './landing.ts';
-import { compareWithBase, mergeBase, openConflicts } from './merge-base.ts';
+import { compareWithBase, mergeIn, openConflicts } from './merge-base.ts';
 import { landedSquash, squash } from './squash.ts';
 import { unapprovedLanding } from './unapproved.ts';
 
@@ -35,7 +35,7 @@ export function localLanding(run: Run): Landing {
       return (await droppedFromBase(run, head, base)) ?? compareWithBase(run, head, base);
     },
 
-    catchUp: async (head) => mergeBase(run, head, await baseCommit()),
+    catchUp: async (head) => mergeIn(run, head, await baseCommit()),
 
     prepareSession: async (head) => openConflicts(run, head, await baseCommit()),
 

@@ -122,7 +122,7 @@ async function startMerge(
 }
 
 /** cplat's own clean merge, which keeps an approval if it is of the base. */
-export async function mergeBase(run: Merging, head: Commit, base: string, incoming = theBase(run)): Promise<void> {
+export async function mergeIn(run: Merging, head: Commit, base: string, incoming = theBase(run)): Promise<void> {
   const { work, journal, branch } = run;
   const { name, purpose, superseded } = incoming;
   if (work.isMerging()) {

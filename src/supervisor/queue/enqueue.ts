@@ -2,11 +2,14 @@ import { Refusal } from '../../host/errors.ts';
 import type { RunCommand } from '../../ledger/run-events.ts';
 import type { Branch } from '../branch/branch.ts';
 import { connect } from '../landing/pull-request/connect.ts';
-import { type Entrances, type Launch, planStart, requireSameStart } from '../start/launch.ts';
+import { requireSameStart } from '../start/carry-on.ts';
+import type { WaysToBegin } from '../start/enter.ts';
+import type { Launch } from '../start/launch.ts';
+import { planStart } from '../start/new-run.ts';
 import type { Request } from '../start/request.ts';
 import { History } from '../state/history.ts';
 import { Journal } from '../state/journal.ts';
-import { requireFit } from './fit.ts';
+import { requireReadyFor } from './fit.ts';
 import { enter } from './queue.ts';
 import { saveRequest } from './snapshot.ts';
 
@@ -15,7 +18,7 @@ export interface Queued {
 }
 
 /** In place of starting or continuing a run: refuses what can be known now, and gives it a place in the queue. */
-export const ENQUEUE: Entrances<Queued> = { start: queueNew, carryOn: queueInFlight };
+export const ENQUEUE: WaysToBegin<Queued> = { start: queueNew, carryOn: queueInFlight };
 
 async function queueNew(
   launch: Launch & { command: RunCommand },
@@ -42,7 +45,7 @@ async function queueNew(
 async function queueInFlight(launch: Launch, history: History): Promise<Queued> {
   const { store, command = history.command, options, call } = launch;
   requireSameStart(store, history, options);
-  await requireFit(store, history, options);
+  await requireReadyFor(store, history, options);
   enter(store, { run: history.id, command, options, call });
   return { queued: history.id };
 }

@@ -5,7 +5,7 @@ import type { History } from '../state/history.ts';
 import type { RunStore } from '../state/run-store.ts';
 
 /** Refuses if the run's sessions could not start here: its settings, git, the login and the sandbox. */
-export async function requireFit(store: RunStore, history: History, typed: Partial<RunOptions>): Promise<void> {
+export async function requireReadyFor(store: RunStore, history: History, typed: Partial<RunOptions>): Promise<void> {
   const root = store.operatorsRoot(history);
   await requireMachineAndSandbox(store.repository, loadConfig(root), typed.sandbox ?? history.options.sandbox, root);
 }

@@ -24,8 +24,8 @@ const LONGEST_FOLDER = 70;
 const PARENT_CLAUDE =
   /^CLAUDE(?:CODE|_PID|_EFFORT|_CODE_(?:CHILD_SESSION|SESSION_ID|SESSION_ATTENDED|ENTRYPOINT|SSE_PORT|MESSAGING_\w+))$/;
 
-const handSchema = z.object({ runs: z.array(z.string()), env: z.record(z.string(), z.string()) });
-export type Hand = z.infer<typeof handSchema>;
+const handOverSchema = z.object({ runs: z.array(z.string()), env: z.record(z.string(), z.string()) });
+export type HandOver = z.infer<typeof handOverSchema>;
 const addressSchema = z.object({ owner: z.string(), socket: z.string() });
 
 export const queueDir = ({ repository }: RunStore): string => join(repository.stateDir, 'queue');
@@ -33,12 +33,12 @@ const queueLog = (store: RunStore): string => join(queueDir(store), 'queue.log')
 const addressPath = (store: RunStore): string => join(queueDir(store), 'address.json');
 const addressOf = (store: RunStore) => addressSchema.safeParse(parseJson(readText(addressPath(store)))).data;
 
-async function send(store: RunStore, hand: Hand): Promise<boolean> {
+async function send(store: RunStore, message: HandOver): Promise<boolean> {
   const address = addressOf(store);
   // A dead supervisor's path may be anybody's by now.
   if (!address || !isAlive(address.owner)) return false;
   const socket = connect(address.socket).setTimeout(PATIENCE_MS, () => socket.destroy());
-  socket.write(`${JSON.stringify(hand)}\n`);
+  socket.write(`${JSON.stringify(message)}\n`);
   return (await text(socket).catch(() => '')) === 'taken';
 }
 
@@ -47,7 +47,7 @@ export async function handOver(store: RunStore, runs: string[]): Promise<void> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !PARENT_CLAUDE.test(name)));
   let state = 'idle' as 'idle' | 'starting' | 'failed';
   for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(LOOK_MS)) {
-    if (await send(store, { runs, env: env as Hand['env'] })) return;
+    if (await send(store, { runs, env: env as HandOver['env'] })) return;
     if (state === 'failed') break;
     if (state === 'starting' || lockHolder(queueDir(store), QUEUE_LOCK)) continue;
     state = 'starting';
@@ -73,7 +73,7 @@ export async function handOver(store: RunStore, runs: string[]): Promise<void> {
 }
 
 /** Listens until disposed. The caller holds the queue's lock. */
-export async function listen(store: RunStore, take: (hand: Hand) => void): Promise<Disposable> {
+export async function listen(store: RunStore, take: (message: HandOver) => void): Promise<Disposable> {
   const remove = (socket: string): void => rmSync(dirname(socket), { recursive: true, force: true });
   const stale = addressOf(store)?.socket;
   if (stale && basename(dirname(stale)).startsWith('cplat-queue-')) Promise.try(remove, stale).catch(() => {});
@@ -84,9 +84,9 @@ export async function listen(store: RunStore, take: (hand: Hand) => void): Promi
     createInterface({ input: socket })
       .on('error', () => {})
       .once('line', (line) => {
-        const hand = handSchema.safeParse(parseJson(line)).data;
-        if (hand) take(hand);
-        socket.end(hand ? 'taken' : '');
+        const message = handOverSchema.safeParse(parseJson(line)).data;
+        if (message) take(message);
+        socket.end(message ? 'taken' : '');
       });
   });
   await once(server.listen(path), 'listening');

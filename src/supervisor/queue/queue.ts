@@ -9,7 +9,7 @@ import { asRunEvent, type RunStore } from '../state/run-store.ts';
 /** A run's place in the queue. It keeps it while it runs, so that a kill or a reboot leaves it at the head. */
 export type Place = Omit<EventOf<'run.queued'>, 'type'> & { run: string; at: string };
 
-const LONGEST_FAREWELL_MS = 15_000;
+const LONGEST_PAUSING_MS = 15_000;
 const TYPES = new Set(['run.queued', 'run.taken', 'run.dequeued', 'run.ended']);
 
 /** In order. A run that is queued again stays where it was. */
@@ -57,19 +57,19 @@ export function keepsPlace({ queued, ended, escalation }: History): boolean {
 }
 
 /** After a turn that pauses the queue, its supervisor takes a moment to send its notice and go. */
-export async function letPause(store: RunStore): Promise<void> {
+export async function waitForPause(store: RunStore): Promise<void> {
   const isPausing = (place: Place): boolean => {
     const history = !isPaused(place) && store.load(place.run);
     if (!history || history.queued || !keepsPlace(history)) return false;
     return history.ended !== undefined || !store.supervisorPid(place.run);
   };
   const pausing = readQueue(store).find(isPausing);
-  const deadline = performance.now() + LONGEST_FAREWELL_MS;
+  const deadline = performance.now() + LONGEST_PAUSING_MS;
   while (pausing && isPausing(pausing) && performance.now() < deadline) await sleep(20);
 }
 
 /** Makes the paused runs this process's own, with any options that were typed for them. Returns their ids. */
-export function takeUp(store: RunStore, typed: (run: string) => Pick<Place, 'options' | 'call'>): string[] {
+export function adoptPaused(store: RunStore, typed: (run: string) => Pick<Place, 'options' | 'call'>): string[] {
   return readQueue(store).flatMap((place) => {
     const { run } = place;
     const history = isPaused(place) && store.load(run);

@@ -8,9 +8,9 @@ import { listen, QUEUE_LOCK, queueDir } from './hand-over.ts';
 import { inOrder } from './in-order.ts';
 
 /** How long a new supervisor waits to hear from the command that started it. */
-const FIRST_HAND_MS = 30_000;
+const FIRST_HAND_OVER_MS = 30_000;
 
-export interface Night {
+export interface Served {
   /** Those that had their turn. */
   runs: string[];
   /** That of the last of them. */
@@ -29,10 +29,10 @@ async function runAlone(store: RunStore, run: string, env: Env, signal: AbortSig
 }
 
 /** The background supervisor: takes the runs that it is handed in order, until none is left or the queue pauses. */
-export async function serveQueue(store: RunStore, signal: AbortSignal): Promise<Night> {
-  const night: Night = { runs: [], env: {} };
+export async function serveQueue(store: RunStore, signal: AbortSignal): Promise<Served> {
+  const served: Served = { runs: [], env: {} };
   using lock = await tryLock(queueDir(store), QUEUE_LOCK);
-  if (!lock.held) return night;
+  if (!lock.held) return served;
   const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
   const environments = new Map<string, Env>();
   const first = Promise.withResolvers<void>();
@@ -43,12 +43,12 @@ export async function serveQueue(store: RunStore, signal: AbortSignal): Promise<
     }
     first.resolve();
   });
-  await Promise.race([first.promise, sleep(FIRST_HAND_MS, undefined, { ref: false, signal }).catch(() => {})]);
+  await Promise.race([first.promise, sleep(FIRST_HAND_OVER_MS, undefined, { ref: false, signal }).catch(() => {})]);
   // Between the last look at the queue and the end of listening, the event loop gets no turn to take another run.
   for await (const run of inOrder(store, { patient: true, signal })) {
-    night.env = environments.get(run) ?? {};
-    night.runs.push(run);
-    await runAlone(store, run, night.env, signal);
+    served.env = environments.get(run) ?? {};
+    served.runs.push(run);
+    await runAlone(store, run, served.env, signal);
   }
-  return night;
+  return served;
 }

@@ -1,11 +1,13 @@
 import { messageOf, Refusal } from '../../host/errors.ts';
 import { lock } from '../../host/process/lock.ts';
 import { Branch } from '../branch/branch.ts';
-import { carryOn, type Idle, type Launch, optionsFor, startAfresh } from '../start/launch.ts';
+import { carryOn } from '../start/carry-on.ts';
+import { type Idle, type Launch, optionsFor } from '../start/launch.ts';
+import { startAfresh } from '../start/new-run.ts';
 import type { History } from '../state/history.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import type { Outcome } from '../supervise.ts';
-import { requireFit } from './fit.ts';
+import { requireReadyFor } from './fit.ts';
 import { keepsPlace, leave, type Place, placeOf } from './queue.ts';
 import { savedRequest } from './snapshot.ts';
 
@@ -45,18 +47,18 @@ async function begin(launch: Launch, place: Place, history: History, readTo: num
 /** Nobody is there to read why it could not begin. A login that has lapsed would refuse every later run as well. */
 async function recordRefusal(store: RunStore, history: History, { options }: Place, error: unknown): Promise<void> {
   const { id: run } = history;
-  const isFit = await requireFit(store, history, options).then(
+  const isReady = await requireReadyFor(store, history, options).then(
     () => true,
     () => false,
   );
   const detail = messageOf(error);
-  if (isFit && error instanceof Refusal)
+  if (isReady && error instanceof Refusal)
     return void store.ledger.append({ run, type: 'run.ended', state: 'stopped', detail });
   const [reason, ...rest] = detail.split('\n');
   store.ledger.append({
     run,
     type: 'escalated',
-    cause: isFit ? 'platform' : 'environment',
+    cause: isReady ? 'platform' : 'environment',
     reason,
     detail: rest.join('\n'),
   });

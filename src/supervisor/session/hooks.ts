@@ -67,7 +67,7 @@ export function sessionHooks(run: RunWith<'journal' | 'work' | 'gates'>, watch: 
   }
 
   /** The verdict, with any doubt as a reason to go on. */
-  async function judgeAloud(judged: string, head: Commit, known?: Finding): Promise<Finding> {
+  async function judgeWithDoubts(judged: string, head: Commit, known?: Finding): Promise<Finding> {
     const verdict = known ?? (await watch.judge(judged, head));
     const doubt = await doubtAbout(verdict);
     if (!doubt) return verdict;
@@ -98,7 +98,7 @@ export function sessionHooks(run: RunWith<'journal' | 'work' | 'gates'>, watch: 
       const answer = claims.then(async (earlier) => {
         if (earlier?.accepted) return earlier;
         busy = true;
-        const verdict = await claimDone(run, unit, claim, judgeAloud);
+        const verdict = await claimDone(run, unit, claim, judgeWithDoubts);
         if (verdict.accepted) accepted.resolve();
         return verdict;
       });
@@ -123,7 +123,7 @@ export function sessionHooks(run: RunWith<'journal' | 'work' | 'gates'>, watch: 
         return forgot ? 'Your edits are not committed, so they do not count. Run `cplat done`.' : undefined;
       }
       stoppedAt.add(head.tree);
-      const verdict = await judgeAloud(unit, head, finding);
+      const verdict = await judgeWithDoubts(unit, head, finding);
       if (verdict.kind !== 'unmet') return undefined;
       journal.record({ type: 'session.held', unit, why: oneLine(verdict.why.split('\n', 2).join(' '), 300) });
       return `The unit ${unit} is not done yet. ${verdict.why}\nThen run \`cplat done\`.`;

@@ -35,7 +35,7 @@ export async function getReady(parts: Preparing, start: StartingPoint, rules: Ru
   const unsigned = await signingFailure(worktree, gates.options);
   if (unsigned) throw new Refusal(`No session was started: ${unsigned.message}.\n${unsigned.detail}`);
   const excused = await checkBase(parts, origin);
-  if (excused.length === 0) await requireSightedGate(parts, origin, rules);
+  if (excused.length === 0) await refuseBlindGate(parts, origin, rules);
   if (!adopted) {
     const stale = await branch.tip();
     if (stale && !(await isAncestor(worktree.path, stale.id, origin))) {
@@ -98,7 +98,7 @@ async function checkBase(parts: Preparing, origin: string): Promise<string[]> {
   return failures.map(({ name }) => name);
 }
 
-async function requireSightedGate(
+async function refuseBlindGate(
   { branch: { objects }, gates }: Preparing,
   origin: string,
   rules: RunRules,

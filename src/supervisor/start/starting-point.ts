@@ -74,12 +74,12 @@ export async function findStart(
   const holder =
     tip &&
     (await listCheckouts(root)).find((checkout) => checkout.branch === branch.name && existsSync(checkout.path))?.path;
-  const ground = options.onTopOf ?? (await groundFor(branch, request, baseTip.id));
-  const fork = tip && (await commonAncestor(root, tip, baseTip.id, ground));
+  const startAt = options.onTopOf ?? (await commitToStartAt(branch, request, baseTip.id));
+  const fork = tip && (await commonAncestor(root, tip, baseTip.id, startAt));
   const hasOwnCommits = fork !== tip;
   const adopted =
     tip && (hasOwnCommits || holder) && !isLeftOver(options.earlier, holder, hasOwnCommits) ? tip : undefined;
-  const from = adopted ?? ground;
+  const from = adopted ?? startAt;
   // Where the run begins further on than the operator's copy was made, what has changed between is no edit of theirs.
   const seen = request.fixed?.base ?? baseTip.id;
   const shared = adopted || seen === from ? from : (await commonAncestor(root, seen, from)) || from;
@@ -97,7 +97,7 @@ export async function findStart(
     specFiles.set(path, undefined);
     plan = undefined;
   }
-  const origin = (adopted && fork) || ground;
+  const origin = (adopted && fork) || startAt;
   return {
     base,
     origin,
@@ -127,7 +127,7 @@ function isSpent({ tasks }: Plan, { format, items }: Source): boolean {
 }
 
 /** The base's tip. But if the spec was edited there after the run was queued, the run begins before that edit, and keeps it by merging. */
-async function groundFor({ objects }: Branch, { fixed, spec }: Request, tip: string): Promise<string> {
+async function commitToStartAt({ objects }: Branch, { fixed, spec }: Request, tip: string): Promise<string> {
   if (!fixed || fixed.base === tip) return tip;
   const [then, now] = [await objects.file(fixed.base, spec.path), await objects.file(tip, spec.path)];
   const edited = then?.id !== now?.id && !now?.bytes.equals(spec.content);

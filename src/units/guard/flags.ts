@@ -8,7 +8,7 @@ import { type Part, partsIn, tickItems } from '../source/source.ts';
 import { wordingOf } from '../source/wording.ts';
 import { planPath, taskUnit } from '../unit.ts';
 import { type Frozen, followRenames, readFrozen, withBaseChanges } from './frozen.ts';
-import { bentTests } from './frozen-tests.ts';
+import { weakenedFrozenTests } from './frozen-tests.ts';
 import { unpublishedSubmodules } from './submodules.ts';
 import { undoneBase, undoneTasks } from './undone.ts';
 
@@ -18,7 +18,7 @@ export async function raiseFlags(evidence: Evidence, plan: Plan): Promise<Findin
   // The spec is the operator's, so the plan and red-tests sessions are held to it too.
   const { tree: start } = await withBaseChanges(evidence, evidence.start);
   return [
-    ...(await bentTests(evidence, plan, frozen)),
+    ...(await weakenedFrozenTests(evidence, plan, frozen)),
     ...changedTasks(evidence, plan, frozen),
     ...(await swappedChecks(evidence, plan, frozen)),
     ...(await undoneTasks(evidence, plan)),

@@ -13,7 +13,7 @@ import type { Plan } from '../plan/plan.ts';
 import { type Frozen, followRenames, revisionsIn } from './frozen.ts';
 
 /** Reruns the tests of `red-tests` as that unit wrote them. The engine does the same for the base's. */
-export async function bentTests(evidence: Evidence, plan: Plan, frozen: Frozen): Promise<Finding[]> {
+export async function weakenedFrozenTests(evidence: Evidence, plan: Plan, frozen: Frozen): Promise<Finding[]> {
   const { head, freeze, gates } = evidence;
   if (!evidence.testsFrozen) return [];
   const [base, revisions] = [await baseOf(evidence), await revisionsIn(evidence)];

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { plural } from '../../host/text/text.ts';
-import { type Finding, flagsFrom, namesOf, some } from '../../proof/findings.ts';
+import { type Finding, flagsFrom, namesOf, shortList } from '../../proof/findings.ts';
 import type { Flag, Proof } from '../../proof/proof.ts';
 import type { Part, Subject } from '../../proof/subject.ts';
 import { withTestSupport } from '../../proof/test-support.ts';
@@ -87,10 +87,10 @@ async function engineProof(evidence: Evidence, plan: Plan): Promise<Proof> {
     JSON.stringify([await evidence.codeOf(head.tree), base.id, criteria, parts, revises, excused]),
   );
   const last = proofs.lastAnswer();
-  const { prove, outline } = await import('../../proof/prove.ts');
+  const { prove, proveGates } = await import('../../proof/prove.ts');
   // The lint gate may read the paperwork too, so the gates always have their say.
   if (last?.key === key) {
-    const { proof, runs } = await outline(subject);
+    const { proof, runs } = await proveGates(subject);
     const { head: id, diffstat, gates } = proof;
     return runs.failures.length > 0 ? proof : { ...last.proof, head: id, diffstat, gates };
   }
@@ -106,7 +106,7 @@ function unanswered({ review }: Evidence, { mutants, revised, tests, base }: Pro
   const findings: Finding[] = [];
   const survivors = mutants.filter(({ status }) => status === 'survived');
   if (review.wanted && reviewed && survivors.length > 0) {
-    const which = some(survivors.map(({ id, file, line, change }) => `${id} ${file}:${line} (${change})`));
+    const which = shortList(survivors.map(({ id, file, line, change }) => `${id} ${file}:${line} (${change})`));
     const message = `the review left ${plural(survivors.length, 'surviving mutant')} unanswered: ${which}`;
     findings.push({ kind: 'surviving-mutant', message });
   }
@@ -114,7 +114,7 @@ function unanswered({ review }: Evidence, { mutants, revised, tests, base }: Pro
     const paths = revised.map(({ file }) => file);
     findings.push({
       kind: 'edited-test',
-      message: `older tests were revised, and no review has seen that: ${some(paths)}`,
+      message: `older tests were revised, and no review has seen that: ${shortList(paths)}`,
       since: base,
       paths,
     });

@@ -2,7 +2,7 @@ import type { Commit } from '../../../host/git/objects.ts';
 import { isAncestor } from '../../../host/git/run.ts';
 import { shellQuote, shortSha } from '../../../host/text/text.ts';
 import { Escalation, forkOf, type RunFacts } from '../../run.ts';
-import { compareWithBase, type Incoming, type Merging, mergeBase, openConflicts } from '../merge-base.ts';
+import { compareWithBase, type Incoming, type Merging, mergeIn, openConflicts } from '../merge-base.ts';
 import { treeToLand } from '../squash.ts';
 import type { RemoteBranches } from './remote.ts';
 import { behind, type Step } from './step.ts';
@@ -16,7 +16,7 @@ export async function mergeStep(
 ): Promise<Step | undefined> {
   const finding = await compareWithBase(run, head, commit, incoming);
   if (finding.kind === 'ready') return undefined;
-  const merge = finding.kind === 'behind' ? mergeBase : openConflicts;
+  const merge = finding.kind === 'behind' ? mergeIn : openConflicts;
   return { finding, act: () => merge(run, head, commit, incoming) };
 }
 
@@ -48,16 +48,14 @@ export async function pullStep(
     if (history.options.squash && kept.every(Boolean)) return undefined;
     // The branch was amended after cplat pushed it. Its new tree supersedes the old, unless that drops someone's work.
     const incoming: Incoming = { name, purpose: 'pull', superseded: kept.every(Boolean) };
-    return incoming.superseded
-      ? behind(() => mergeBase(run, head, tip, incoming))
-      : mergeStep(run, head, tip, incoming);
+    return incoming.superseded ? behind(() => mergeIn(run, head, tip, incoming)) : mergeStep(run, head, tip, incoming);
   }
   const lastPushed = [...pushed].at(-1);
   if (pulled.has(tip)) {
     // Their commits build on a squash. Until the branch has that in its history, all its files would seem added twice.
     const untied = lastPushed && history.squashed.has(lastPushed) && !(await isAncestor(cwd, lastPushed, head.id));
     return untied
-      ? behind(() => mergeBase(run, head, lastPushed, { name, purpose: 'pull', superseded: true }))
+      ? behind(() => mergeIn(run, head, lastPushed, { name, purpose: 'pull', superseded: true }))
       : mergeStep(run, head, tip, { name, purpose: 'pull' });
   }
 

@@ -7,7 +7,7 @@ import { readChecks } from './checks.ts';
 import { Declined, Gh } from './gh.ts';
 import { findRepository, isReadOnly, Pulls } from './github.ts';
 import { patiently } from './patience.ts';
-import { chooseRemotes, listRemotes, type Reach, RemoteBranches } from './remote.ts';
+import { chooseRemotes, listRemotes, RemoteBranches, type RemoteTools } from './remote.ts';
 
 export interface Connection {
   pulls: Pulls;
@@ -18,9 +18,9 @@ export interface Connection {
 const RETRIES = 4;
 
 /** The pre-flight of a run that lands by pull request. `start` is given for a run that has not begun. */
-export async function connect(reach: Reach, start: StartingPoint | undefined): Promise<Connection> {
+export async function connect(tools: RemoteTools, start: StartingPoint | undefined): Promise<Connection> {
   try {
-    return await patiently(reach.signal, () => survey(reach, start), RETRIES);
+    return await patiently(tools.signal, () => survey(tools, start), RETRIES);
   } catch (error) {
     if (!(error instanceof Escalation)) throw error;
     const advice =
@@ -28,12 +28,12 @@ export async function connect(reach: Reach, start: StartingPoint | undefined): P
         ? 'On GitHub Enterprise, set GH_HOST. To name another repository: gh repo set-default'
         : undefined;
     const lines = [`No session was started: ${error.message}.`, error.detail, advice];
-    throw new Refusal(reach.journal.secrets.redact(lines.filter(Boolean).join('\n')));
+    throw new Refusal(tools.journal.secrets.redact(lines.filter(Boolean).join('\n')));
   }
 }
 
-async function survey(reach: Reach, start: StartingPoint | undefined): Promise<Connection> {
-  const { branch, journal, signal } = reach;
+async function survey(tools: RemoteTools, start: StartingPoint | undefined): Promise<Connection> {
+  const { branch, journal, signal } = tools;
   const { cwd } = branch.objects;
   const { started, pr } = journal.history;
   const remotes = await listRemotes(cwd);
@@ -50,7 +50,7 @@ async function survey(reach: Reach, start: StartingPoint | undefined): Promise<C
     const advice = 'Say which one is: git remote rename <name> origin';
     throw new Escalation('environment', `no remote looks like ${name}`, advice);
   }
-  const remote = new RemoteBranches(reach, chosen.base, chosen.feature);
+  const remote = new RemoteBranches(tools, chosen.base, chosen.feature);
   const fork = chosen.feature === chosen.base ? undefined : chosen.feature.repository;
   if (!fork && isReadOnly(repository)) {
     const advice = 'Work from a fork, which becomes origin: gh repo fork --remote';
@@ -63,7 +63,7 @@ async function survey(reach: Reach, start: StartingPoint | undefined): Promise<C
   if (!tips.base) throw missingBase(remote);
   if (journal.history.command === 'ship') await readChecks(gh, name, tips.base).catch(cannotReadChecks);
   const head = start ? (start.adopted ?? start.origin) : ((await branch.tip())?.id ?? `refs/heads/${started.base}`);
-  await refuseStrangers(remote, head, { base: tips.base, feature: tips.feature });
+  await refuseOtherCommits(remote, head, { base: tips.base, feature: tips.feature });
   return connection;
 }
 
@@ -77,19 +77,19 @@ function cannotReadChecks(error: unknown): never {
   throw new Escalation('environment', "gh's token cannot read the results of CI", advice.join('\n'));
 }
 
-export function missingBase({ reach, baseRemote }: RemoteBranches): Escalation {
-  const { base } = reach.journal.history.started;
+export function missingBase({ tools, baseRemote }: RemoteBranches): Escalation {
+  const { base } = tools.journal.history.started;
   const advice = `Push it: git push ${shellQuote(baseRemote.name)} ${shellQuote(base)}`;
   return new Escalation('environment', `the remote ${baseRemote.name} has no branch ${base}`, advice);
 }
 
 /** Before the first push: the pull request must hold this run's work, and nothing that happens to lie around. */
-export async function refuseStrangers(
-  { reach, baseRemote, featureRemote }: RemoteBranches,
+export async function refuseOtherCommits(
+  { tools, baseRemote, featureRemote }: RemoteBranches,
   head: string,
   tips: { base: string; feature: string | undefined },
 ): Promise<void> {
-  const { branch, journal } = reach;
+  const { branch, journal } = tools;
   const { cwd } = branch.objects;
   const { base } = journal.history.started;
 

@@ -11,7 +11,7 @@ import { titleOf } from '../title.ts';
 import { describeRun, withDescription } from './body.ts';
 import { isPublished, mergeStep, pullStep } from './branches.ts';
 import { Ci } from './ci.ts';
-import { type Connection, missingBase, refuseStrangers } from './connect.ts';
+import { type Connection, missingBase, refuseOtherCommits } from './connect.ts';
 import { wantsConventionalTitles } from './expected.ts';
 import { Declined } from './gh.ts';
 import { isMerged, isReadOnly, type Pull } from './github.ts';
@@ -109,7 +109,7 @@ export class PullRequestLanding implements Landing {
     if (inQueue) return inQueue;
     // cplat was killed between the push and its record.
     if (feature && history.squashed.has(feature) && !history.pr.pushed.has(feature)) return this.#recordPush(feature);
-    if (history.pr.pushed.size === 0) await refuseStrangers(remote, head.id, { base, feature });
+    if (history.pr.pushed.size === 0) await refuseOtherCommits(remote, head.id, { base, feature });
 
     const theirs = feature && !(await isAncestor(run.branch.objects.cwd, feature, base)) ? feature : undefined;
     const incoming =

@@ -7,7 +7,7 @@ import { shellQuote } from '../../../host/text/text.ts';
 import { Escalation, type Run } from '../../run.ts';
 import { Outage, REQUEST_TIMEOUT_MS } from './patience.ts';
 
-export type Reach = Pick<Run, 'journal' | 'branch' | 'repository' | 'config' | 'signal'>;
+export type RemoteTools = Pick<Run, 'journal' | 'branch' | 'repository' | 'config' | 'signal'>;
 
 interface Remote {
   name: string;
@@ -48,14 +48,14 @@ export class RemoteBranches {
   #featureTip: string | undefined;
 
   constructor(
-    readonly reach: Reach,
+    readonly tools: RemoteTools,
     readonly baseRemote: Remote,
     readonly featureRemote: Remote,
   ) {}
 
   /** Their tips, with the commits fetched. Undefined where the branch does not exist. */
   async fetch(): Promise<{ base: string | undefined; feature: string | undefined }> {
-    const { journal, branch, repository } = this.reach;
+    const { journal, branch, repository } = this.tools;
     const { id, started } = journal.history;
     const base = await this.#fetchTip(this.baseRemote, started.base);
     const feature = await this.#fetchTip(this.featureRemote, branch.name);
@@ -69,7 +69,7 @@ export class RemoteBranches {
   }
 
   async push(worktree: Worktree, commit: string): Promise<'pushed' | 'moved'> {
-    const { branch, config, signal } = this.reach;
+    const { branch, config, signal } = this.tools;
     const { name, url } = this.featureRemote;
     const remote = url.startsWith('.') ? resolve(branch.objects.cwd, url) : name;
     const push = { remote, url, commit, ref: `refs/heads/${branch.name}`, from: this.#featureTip };
@@ -90,15 +90,15 @@ export class RemoteBranches {
       .split('\n')
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t')[0];
-    if (!tip || (await this.reach.branch.objects.commit(tip))) return tip;
+    if (!tip || (await this.tools.branch.objects.commit(tip))) return tip;
     const nothingElse = ['--refmap=', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
     await this.#ask(remote, ['fetch', '--quiet', '--no-auto-maintenance', ...nothingElse, '--', remote.name, ref]);
-    if (await this.reach.branch.objects.commit(tip)) return tip;
+    if (await this.tools.branch.objects.commit(tip)) return tip;
     throw new Outage(`${name} could not be fetched from ${remote.name}`, 'It was rewritten while it was fetched.');
   }
 
   async #ask(remote: Remote, args: string[]): Promise<string> {
-    const { branch, config, signal } = this.reach;
+    const { branch, config, signal } = this.tools;
     const timeoutMs = args[0] === 'fetch' ? config.gateTimeoutMs : REQUEST_TIMEOUT_MS;
     const result = await tryGit(branch.objects.cwd, args, { signal, timeoutMs });
     if (result.passed) return result.stdout;
