@@ -7,7 +7,7 @@ import { planOf, retriesOf } from './definition/plan.ts';
 import { sha256 } from './hash.ts';
 import { ended, type Job } from './job.ts';
 import { type Player, play } from './play.ts';
-import { here, NotHere } from './preflight.ts';
+import { blameMachine, CannotPlayHere } from './preflight.ts';
 import type { Jobs } from './queue/jobs.ts';
 import { FIRST_LEASE_MS, type Lease } from './queue/queue.ts';
 import type { Ending } from './steps.ts';
@@ -47,7 +47,7 @@ export class Delivery {
    * False if the job is not this player's to report: it went to another, or was already over. If this machine lacks
    * something for it, the job is back in the queue, and the result says what.
    */
-  async run(): Promise<boolean | NotHere> {
+  async run(): Promise<boolean | CannotPlayHere> {
     const { job, worker } = this;
     // The last player may have died between writing the record and telling the queue.
     if (job.endedAt || job.status === 'waiting') return this.lease.finish().then(() => false);
@@ -63,7 +63,7 @@ export class Delivery {
       else await this.#play();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error instanceof NotHere) {
+      if (error instanceof CannotPlayHere) {
         await this.#giveBack(PASS_ON_MS, error.message, { reason: error.message }, error.message !== earlierError);
         return error;
       }
@@ -84,7 +84,7 @@ export class Delivery {
     // The blocks are read anew for each job, so that the pins are compared with the files as they are now.
     const read = (): ReturnType<typeof planOf> => planOf(job.source, new InstalledBlocks(worker.blocksDir), job.pins);
     // The same text was sound where it was submitted, so whatever is wrong with it now is wrong with this machine.
-    const plan = sha256(job.source.text) === job.pins.sha256 ? await here(read) : read();
+    const plan = sha256(job.source.text) === job.pins.sha256 ? await blameMachine(read) : read();
     const { heartbeat } = plan.definition.contract;
     this.#leaseMs = Math.max(heartbeat * BEATS_PER_LEASE, SHORTEST_LEASE_MS);
     this.#heartbeat = setInterval(() => this.#renew().catch(() => {}), heartbeat);

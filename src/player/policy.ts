@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
+import { configHome } from '../host/files/files.ts';
 import { duration } from '../host/text/text.ts';
 import {
   credentialName,
@@ -58,7 +58,7 @@ export interface Policy {
 }
 
 function configPath(name: string): string {
-  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'cplat', name);
+  return join(configHome(), 'cplat', name);
 }
 
 export function defaultPolicy(): Policy {

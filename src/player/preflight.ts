@@ -9,16 +9,16 @@ import { asksModel, blockUses, type Step } from './definition/step.ts';
 import { keyFor } from './invoker.ts';
 import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.ts';
 import { programFault } from './sandbox/program.ts';
-import { type Grant, obtain, Unobtainable, VaultFault } from './vault.ts';
+import { type Grant, obtainCredentials, Unobtainable, VaultFault } from './vault.ts';
 
 /** The job is sound, and this machine lacks something for it. Another may play it. */
-export class NotHere extends Refusal {}
+export class CannotPlayHere extends Refusal {}
 
 /** This machine can play no job that needs its vault, until someone mends it. */
-export class Unfit extends NotHere {}
+export class PlayerBroken extends CannotPlayHere {}
 
 /** Puts a refusal down to this machine. */
-export async function here<T>(check: () => T | Promise<T>, Kind = NotHere): Promise<T> {
+export async function blameMachine<T>(check: () => T | Promise<T>, Kind = CannotPlayHere): Promise<T> {
   try {
     return await check();
   } catch (error) {
@@ -80,7 +80,7 @@ export async function preflight(plan: Plan, policy: Policy, request: Request): P
   const toRun = request.toRun.flatMap((step) => [step, ...step.tools]);
   plan.refuseIfAny(isReplay ? [] : contractProblems(plan, policy));
   plan.refuseIfAny(toRun.flatMap((step) => stepProblems(step, plan, policy)));
-  await here(async () => {
+  await blameMachine(async () => {
     await prepareImages(imagesOf(toRun), isSandboxed ? 'sandbox' : 'no sandbox');
     plan.refuseIfAny(toRun.flatMap((step) => lacking(step, routesOf(step, plan, policy))));
   });
@@ -89,12 +89,12 @@ export async function preflight(plan: Plan, policy: Policy, request: Request): P
     ...(isReplay ? toRun.flatMap(({ scope }) => scope.credentials) : declared),
     ...toRun.flatMap((step) => routesOf(step, plan, policy)).flatMap(({ credential }) => credential ?? []),
   ];
-  return obtain(policy.vault, [...new Set(names)], job, ttlMs).catch(async (error) => {
+  return obtainCredentials(policy.vault, [...new Set(names)], job, ttlMs).catch(async (error) => {
     if (error instanceof Unobtainable) {
       const index = declared.indexOf(error.credential ?? '');
       const refuse = (): void =>
         plan.refuseIfAny([{ at: ['scope', 'credentials', ...(index < 0 ? [] : [index])], message: error.message }]);
-      await (error instanceof VaultFault ? here(refuse, Unfit) : refuse());
+      await (error instanceof VaultFault ? blameMachine(refuse, PlayerBroken) : refuse());
     }
     throw error;
   });

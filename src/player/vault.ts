@@ -149,7 +149,12 @@ async function fromServer(server: VaultServer, names: string[], job: string, ttl
 }
 
 /** The named credentials for one job. A server's token lasts `ttlMs` at most, even if the player is killed. */
-export async function obtain(vault: string | VaultServer, names: string[], job: string, ttlMs: number): Promise<Grant> {
+export async function obtainCredentials(
+  vault: string | VaultServer,
+  names: string[],
+  job: string,
+  ttlMs: number,
+): Promise<Grant> {
   if (names.length === 0) return { values: new Map(), release: async () => {} };
   return typeof vault === 'string' ? fromFile(vault, names) : fromServer(vault, names, job, ttlMs);
 }

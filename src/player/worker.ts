@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Delivery, PASS_ON_MS, type Worker } from './delivery.ts';
 import { type Job, NoRecord } from './job.ts';
-import { NotHere, Unfit } from './preflight.ts';
+import { CannotPlayHere, PlayerBroken } from './preflight.ts';
 import type { Jobs } from './queue/jobs.ts';
 import type { Lease } from './queue/queue.ts';
 import { jobOn, standingOf } from './queue/tickets.ts';
@@ -39,7 +39,7 @@ async function jobFor(lease: Lease, jobs: Jobs, firstSeen: Map<string, number>):
 }
 
 /** Pulls and plays jobs, yielding each as its delivery ends. A job that will be tried again has the status `queued`. */
-export async function* work(worker: Worker, { wait, shutdown, onPassed }: WorkOptions): AsyncGenerator<Job> {
+export async function* pullJobs(worker: Worker, { wait, shutdown, onPassed }: WorkOptions): AsyncGenerator<Job> {
   const { jobs } = worker;
   using _token = await keepTokenAlive(worker.policy.vault);
   const [firstSeen, passedAt] = [new Map<string, number>(), new Map<string, number>()];
@@ -63,9 +63,9 @@ export async function* work(worker: Worker, { wait, shutdown, onPassed }: WorkOp
     const delivery = new Delivery(job, lease, worker);
     using _watch = shutdown.watch({ kill: () => delivery.stopper.stop('shutdown') });
     const result = await delivery.run();
-    if (result instanceof Unfit)
-      throw new Unfit(`${result.message}\nThis player stops, and job ${job.id} stays queued.`);
-    if (result instanceof NotHere) {
+    if (result instanceof PlayerBroken)
+      throw new PlayerBroken(`${result.message}\nThis player stops, and job ${job.id} stays queued.`);
+    if (result instanceof CannotPlayHere) {
       if (!passed) onPassed(job);
       passedAt.set(lease.id, Date.now());
     } else {

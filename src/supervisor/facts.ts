@@ -15,3 +15,9 @@ export async function factsOf(history: History, branch: Branch, rules?: RunRules
   const baseRef = history.options.pr ? remoteBaseRef(history.id) : `refs/heads/${started.base}`;
   return { history, ready: { ...ready, rules: rules ?? ready.rules }, source, branch, baseRef };
 }
+
+export async function requireFacts(history: History, branch: Branch, rules: RunRules): Promise<RunFacts> {
+  const facts = await factsOf(history, branch, rules);
+  if (!facts) throw new Error(`the commit that the run began at no longer holds ${history.started.spec.path}`);
+  return facts;
+}

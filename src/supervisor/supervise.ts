@@ -3,28 +3,26 @@ import { join } from 'node:path';
 import { Checkouts, discardScratchCheckouts } from '../gates/checkouts.ts';
 import { Setup } from '../gates/setup.ts';
 import type { Config } from '../host/config/config.ts';
-import { messageOf, Refusal } from '../host/errors.ts';
-import { isDiskFull } from '../host/files/disk.ts';
-import { GitFailure } from '../host/git/run.ts';
 import { savedRefFor } from '../host/git/worktree.ts';
 import type { WorktreeManager } from '../host/git/worktree-manager.ts';
 import { keepAwake } from '../host/process/awake.ts';
-import { Interrupted } from '../host/process/signals.ts';
+import type { Interrupted } from '../host/process/signals.ts';
 import { oneLine } from '../host/text/text.ts';
-import type { EventOf, RunRules } from '../ledger/run-events.ts';
+import type { RunRules } from '../ledger/run-events.ts';
 import { TestMemory } from '../proof/memory.ts';
 import { planPath, reviewPath } from '../units/unit.ts';
 import type { Branch } from './branch/branch.ts';
 import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';
 import type { Call } from './decide.ts';
-import { factsOf } from './facts.ts';
+import { requireFacts } from './facts.ts';
+import { endInFailure } from './failure.ts';
 import { localLanding } from './landing/local.ts';
 import { connect } from './landing/pull-request/connect.ts';
 import { PullRequestLanding } from './landing/pull-request/pull-request.ts';
 import { type Ended, Loop } from './loop.ts';
 import { leftToShip } from './report/left-out.ts';
 import { shortDiffstat } from './report/own-change.ts';
-import { Escalation, type RunTools } from './run.ts';
+import type { RunTools } from './run.ts';
 import { endLostSession } from './session/session.ts';
 import { getReady } from './start/preflight.ts';
 import type { StartingPoint } from './start/starting-point.ts';
@@ -76,9 +74,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     const tools = await toolsFor(supervision);
     cleanUp.defer(() => tools.gates.checkouts[Symbol.asyncDispose]().catch(untidy));
     if (start) await getReady({ ...tools, branch }, start, rules);
-    const facts = await factsOf(history, branch, rules);
-    if (!facts) throw new Error(`the commit that the run began at no longer holds ${history.started.spec.path}`);
-    const run = { ...tools, ...facts };
+    const run = { ...tools, ...(await requireFacts(history, branch, rules)) };
     void manager.trash.empty();
     await endLostSession(run, supervision.lastSeen);
     const landing = github ? new PullRequestLanding(run, github) : localLanding(run);
@@ -93,7 +89,7 @@ export async function supervise(supervision: Supervision): Promise<Outcome> {
     // Ctrl-C also reaches the odd git process, whose failure is then only an echo of it.
     const failure: unknown = signal.aborted ? signal.reason : error;
     if (!history.ready && !history.started.adopted) await manager.discard(history.started.worktree).catch(untidy);
-    return endInFailure(journal, failure, loop);
+    return { history, interrupted: endInFailure(journal, failure, loop) };
   }
 }
 
@@ -164,38 +160,4 @@ async function finish({ journal, manager }: Supervision, ended: Ended): Promise<
   }
   journal.record({ type: 'run.ended', ...ended });
   return { history };
-}
-
-function endInFailure(journal: Journal, failure: unknown, loop: Loop | undefined): Outcome {
-  const { history } = journal;
-  const stopped = failure instanceof Interrupted || failure instanceof Refusal;
-  if (!stopped) journal.log.error({ err: failure }, 'the run failed');
-  const escalation = stopped ? undefined : escalationFor(failure, journal.dir, loop && history.openUnit);
-  try {
-    if (escalation) journal.record(escalation);
-    loop?.writeUnits(false);
-    journal.record({
-      type: 'run.ended',
-      state: stopped ? 'stopped' : 'escalated',
-      detail: stopped ? failure.message : undefined,
-    });
-  } catch (error) {
-    const { reason } = escalationFor(error, journal.dir, undefined);
-    throw new Error(
-      `${reason}, so the run has stopped. Its commits are safe.\nMend that, then type: cplat resume ${history.id}`,
-    );
-  }
-  if (failure instanceof Refusal) throw new Refusal(journal.secrets.redact(failure.message));
-  return { history, interrupted: failure instanceof Interrupted ? failure : undefined };
-}
-
-function escalationFor(failure: unknown, logDir: string, unit: string | undefined): EventOf<'escalated'> {
-  const event = { type: 'escalated', unit } as const;
-  const message = messageOf(failure);
-  if (failure instanceof Escalation) return { ...event, cause: failure.cause, reason: message, detail: failure.detail };
-  if (isDiskFull(failure))
-    return { ...event, cause: 'environment', reason: 'the disk is full', detail: `${message}\nFree some space.` };
-  const cause = failure instanceof GitFailure ? 'environment' : 'platform';
-  const [reason = '', ...rest] = message.split('\n');
-  return { ...event, cause, reason, detail: [...rest, `The details are in ${logDir}/cplat.log.`].join('\n') };
 }

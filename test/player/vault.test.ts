@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findProgram } from '../../src/host/process/programs.ts';
-import { obtain, Unobtainable } from '../../src/player/vault.ts';
+import { obtainCredentials, Unobtainable } from '../../src/player/vault.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
 import { block, daemon, definition, missing, project, service, step, until } from './rig.ts';
 
@@ -15,7 +15,7 @@ describe('the vault file', () => {
   }
 
   test('gives what was asked for, as typed, until it is released', async () => {
-    const grant = await obtain(vaultWith('\uFEFFPIN: 0012345\r\nOTHER: made-up\r\n'), ['PIN'], 'job', 1);
+    const grant = await obtainCredentials(vaultWith('\uFEFFPIN: 0012345\r\nOTHER: made-up\r\n'), ['PIN'], 'job', 1);
     expect([...grant.values]).toEqual([['PIN', '0012345']]);
     await grant.release();
     expect(grant.values.size).toBe(0);
@@ -23,26 +23,26 @@ describe('the vault file', () => {
 
   test('gives a token without its line break, and a key of several lines whole', async () => {
     const path = vaultWith('TOKEN: |\r  made-up\rKEY: |\r  first\r  second\r');
-    expect([...(await obtain(path, ['TOKEN', 'KEY'], 'job', 1)).values.values()]).toEqual([
+    expect([...(await obtainCredentials(path, ['TOKEN', 'KEY'], 'job', 1)).values.values()]).toEqual([
       'made-up',
       'first\nsecond\n',
     ]);
   });
 
   test('that cannot be read refuses the job, and does not end the player', async () => {
-    await expect(obtain(project().dir, ['KEY'], 'job', 1)).rejects.toThrow(Unobtainable);
+    await expect(obtainCredentials(project().dir, ['KEY'], 'job', 1)).rejects.toThrow(Unobtainable);
   });
 
   test('must be private', async () => {
     const path = vaultWith('KEY: made-up');
     chmodSync(path, 0o640);
-    await expect(obtain(path, ['KEY'], 'job', 1)).rejects.toThrow(`chmod 600 ${path}`);
+    await expect(obtainCredentials(path, ['KEY'], 'job', 1)).rejects.toThrow(`chmod 600 ${path}`);
   });
 
   test.each(['KEY=made-up', 'A: b\nKEY: "made-up', 'KEY: !made-up'])(
     'is never quoted in an error: %j',
     async (text) => {
-      const { message } = await obtain(vaultWith(text), ['KEY'], 'job', 1).catch((error) => error);
+      const { message } = await obtainCredentials(vaultWith(text), ['KEY'], 'job', 1).catch((error) => error);
       expect(message).toMatch(/vault.yaml:\d/);
       expect(message).not.toContain('made-up');
     },

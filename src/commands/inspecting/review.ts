@@ -7,12 +7,11 @@ import { reportOf } from '../../supervisor/report/report.ts';
 import { everyStanding } from '../../supervisor/state/every-run.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
-import { type RunStatus, standingOf, statusOf } from '../../supervisor/state/status.ts';
+import { isFinished, standingOf, statusOf } from '../../supervisor/state/status.ts';
 import { type ReportOptions, reportFor, showReport } from '../report-output.ts';
 import { openStore } from '../store.ts';
 
 const DAY_MS = 86_400_000;
-const FINISHED: ReadonlySet<RunStatus['state']> = new Set(['landed', 'built', 'denied']);
 
 export async function reportOfRun(store: RunStore, history: History, secrets: Secrets): Promise<Report> {
   await using branch = new Branch(store.repository.root, history.started.branch);
@@ -36,7 +35,7 @@ function recentRuns(store: RunStore): History[] {
     if (type === 'run.ended') endedLately.add(run);
   }
   return everyStanding(store)
-    .filter(({ status }) => !FINISHED.has(status.state) || endedLately.has(status.run))
+    .filter(({ status }) => !isFinished(status.state) || endedLately.has(status.run))
     .flatMap(({ status }) => store.load(status.run) ?? [])
     .reverse();
 }

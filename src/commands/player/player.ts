@@ -1,7 +1,7 @@
 import { EXIT, Refusal } from '../../host/errors.ts';
 import type { Job } from '../../player/job.ts';
 import { loadPolicy } from '../../player/policy.ts';
-import { work } from '../../player/worker.ts';
+import { pullJobs } from '../../player/worker.ts';
 import { warn } from '../output.ts';
 import { findSandbox, type Options, openJobs, openLedger, requireBlocksDir, stoppably } from './options.ts';
 import { exitCodeOf, reportJob } from './report.ts';
@@ -30,7 +30,7 @@ export async function player(options: Options & { jobs: string; wait?: boolean }
       hasPassed = true;
       warn(`Job ${job.id} stays queued, for a player that has what it needs.\n${job.error}`);
     };
-    for await (const job of work({ ...setting, jobs }, { wait: Boolean(options.wait), shutdown, onPassed })) {
+    for await (const job of pullJobs({ ...setting, jobs }, { wait: Boolean(options.wait), shutdown, onPassed })) {
       reportJob(job, options);
       if (job.status === 'queued') continue;
       codes.push(exitCodeOf(job));

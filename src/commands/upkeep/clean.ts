@@ -9,7 +9,7 @@ import { ownsWorktree } from '../../supervisor/branch/run-worktree.ts';
 import { standingsOf } from '../../supervisor/state/every-run.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../../supervisor/state/run-store.ts';
-import { type RunStatus, statusFromLedger } from '../../supervisor/state/status.ts';
+import { isFinished, type RunStatus, statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { taskState } from '../running/tasks.ts';
 import { openStore } from '../store.ts';
@@ -29,8 +29,6 @@ interface Cleaned {
   /** Why the worktree stays. */
   kept: string | null;
 }
-
-const isFinished = (state: string | undefined): boolean => ['landed', 'built', 'denied'].includes(state ?? '');
 
 async function cleanWorktree(manager: WorktreeManager, history: History, dryRun: boolean): Promise<Cleaned> {
   const untouched: Cleaned = { run: history.id, removed: [], saved: null, kept: null };

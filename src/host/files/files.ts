@@ -27,6 +27,11 @@ export function cacheHome(): string {
   return ownFolderIn(process.env.XDG_CACHE_HOME, '.cache');
 }
 
+/** The user's, for all programs. */
+export function configHome(home = homedir()): string {
+  return process.env.XDG_CONFIG_HOME || join(home, '.config');
+}
+
 function ownFolderIn(given: string | undefined, usual: string): string {
   return withoutLinks(join(given && isAbsolute(given) ? given : join(homedir(), usual), 'cplat'));
 }

@@ -1,9 +1,8 @@
 import { copyFileSync, existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { activationEnv } from '../config/manifests.ts';
 import { fewFilesIn } from '../files/few-files.ts';
-import { ifPresent, readText, replaceFile, stateHome } from '../files/files.ts';
+import { configHome, ifPresent, readText, replaceFile, stateHome } from '../files/files.ts';
 import { type Command, type CommandResult, runCommand } from '../process/run.ts';
 import { runStep, type StepOptions, type StepResult } from '../process/step.ts';
 import type { Needs, Sandbox } from '../sandbox/sandbox.ts';
@@ -183,7 +182,7 @@ export class Worktree {
 
   async #usersOwnExcludes(): Promise<string> {
     const configured = (await this.tryGit(['config', '--path', 'core.excludesFile'])).stdout.trim();
-    return readText(configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore')) ?? '';
+    return readText(configured || join(configHome(), 'git/ignore')) ?? '';
   }
 }
 

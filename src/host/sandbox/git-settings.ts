@@ -1,4 +1,5 @@
 import { isAbsolute, join } from 'node:path';
+import { configHome } from '../files/files.ts';
 import { git } from '../git/run.ts';
 import { holdsKey } from '../text/secrets.ts';
 
@@ -44,7 +45,7 @@ export function settingOf({ global, local }: GitSettings, key: string): string |
 /** The files and folders that the settings name, such as hooks that are shared between repositories. */
 export function pathsInGitSettings({ global, local }: GitSettings, home: string): string[] {
   const named = [...global, ...local].filter(([key]) => NAMES_A_PATH.test(key)).map(([, path]) => path);
-  const folder = join(process.env.XDG_CONFIG_HOME || join(home, '.config'), 'git');
+  const folder = join(configHome(home), 'git');
   const usual = ['ignore', 'attributes'].map((name) => join(folder, name));
   return [...named.map((path) => path.replace(/^~(?=\/)/, home)), ...usual].filter(isAbsolute);
 }

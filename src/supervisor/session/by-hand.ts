@@ -5,7 +5,7 @@ import { judge } from '../../units/rules/judge.ts';
 import { Branch } from '../branch/branch.ts';
 import { recordCheckpoint } from '../branch/checkpoint.ts';
 import { evidenceFor } from '../branch/evidence.ts';
-import { factsOf } from '../facts.ts';
+import { requireFacts } from '../facts.ts';
 import { rulesToGoOnWith } from '../start/carry-on.ts';
 import type { Launch } from '../start/launch.ts';
 import type { History } from '../state/history.ts';
@@ -34,9 +34,7 @@ export async function judgeByHand(
     manager: new WorktreeManager(root),
   });
   await using _ = tools.gates.checkouts;
-  const facts = await factsOf(history, branch, rules);
-  if (!facts) throw new Error(`the commit that the run began at no longer holds ${history.started.spec.path}`);
-  const run = { ...tools, ...facts };
+  const run = { ...tools, ...(await requireFacts(history, branch, rules)) };
   const open = history.openUnit ?? 'land';
   return await claimDone(run, open, claim, async (unit, head) => {
     // Whatever is committed by then is verified again before it lands.

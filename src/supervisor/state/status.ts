@@ -56,6 +56,10 @@ export interface Standing {
   dropped: string[];
 }
 
+export function isFinished(state: RunStatus['state'] | undefined): boolean {
+  return state === 'landed' || state === 'built' || state === 'denied';
+}
+
 export function nextCommand({ id, ready }: History, state: EndState): string | null {
   const commands: Record<EndState, string | null> = {
     stopped: `cplat resume ${id}`,
