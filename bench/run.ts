@@ -12,6 +12,7 @@ import { cost } from './sections/cost.ts';
 import { goodNight } from './sections/good-night.ts';
 import { kills, memory, pipeline, player } from './sections/parts.ts';
 import { sandbox } from './sections/sandbox.ts';
+import { scale } from './sections/scale.ts';
 import { closeArenas } from './stage/arena.ts';
 import { inKit, PEERS, prepareKit } from './stage/kit.ts';
 import { CPLAT, TOOLS, type ToolName } from './stage/tools.ts';
@@ -57,6 +58,7 @@ const SECTIONS: Record<string, (options: Options) => unknown> = {
   bad: ({ runs, seed, timeout, verbose, tools = ['cplat-whole', 'loop-tuned', 'ralphy-tuned', 'ralph-tui-tuned'] }) =>
     badNight({ runs, firstSeed: seed, timeoutS: timeout, names: tools, verbose }),
   commands: ({ rounds = 5, files = 10_000, entries }) => commands({ rounds, files, entries }),
+  scale,
   pipeline,
   player,
   sandbox,

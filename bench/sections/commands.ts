@@ -50,6 +50,7 @@ const DAY = [
   ...['status', 'status --all', 'ledger -n 20', STATS, 'logs', 'note Thanks', 'open --shell'].map(look),
   act('skip task:t3'),
   act(`ship ${RUN}`, { sessions: 1, exits: 3 }),
+  ...['review', 'review --html ../review.html', 'queue'].map(look),
   act('resume', { exits: 3 }),
   act('deny'),
   act(`headless ship ${RUN}`, { exits: 3 }),
