@@ -105,7 +105,7 @@ describe.skipIf(lacksSandbox())('confined', () => {
     async () => {
       const run = await after(() => []);
       const broken = {
-        'could write to the repository': 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"',
+        'could write to the repository': '[ $# = 1 ] && exit; while [ "$1" != -- ]; do shift; done; shift; exec "$@"',
         'No permissions.*apt-get install bubblewrap': 'echo No permissions to create a namespace >&2; exit 1',
       };
       for (const [message, script] of Object.entries(broken)) {

@@ -51,6 +51,7 @@ export interface Job {
 export const REPOSITORY_VARIABLES: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 /** How long a process that escaped the sweep may keep the output pipes open. */
 const PIPE_GRACE_MS = 500;
+const PIPE_GRACE_TURNS = 10;
 
 /** A sandbox would exit 1 for a program that is missing, where a shell exits 127. */
 function throughShell(argv: readonly string[]): readonly string[] {
@@ -82,11 +83,14 @@ export function startJob(argv: readonly string[], options: JobOptions): Job {
   async function finish(): Promise<Exit> {
     await Promise.race([new Promise((exited) => child.nodeChildProcess.once('exit', exited)), child]);
     if (!options.childless) await end();
-    const giveUp = setTimeout(() => {
+    // Counted in turns: on a busy machine one timer could fire before cplat has had a chance to read at all.
+    let turns = 0;
+    const giveUp = setInterval(() => {
+      if (++turns < PIPE_GRACE_TURNS) return;
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
-    }, PIPE_GRACE_MS);
+    }, PIPE_GRACE_MS / PIPE_GRACE_TURNS);
     const result = await child;
-    clearTimeout(giveUp);
+    clearInterval(giveUp);
     if (child.pid !== undefined) return { exitCode: result.exitCode ?? null };
     return { exitCode: 127, startError: `could not start ${program}: ${result.code ?? result.shortMessage}` };
   }
