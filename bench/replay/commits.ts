@@ -1,10 +1,10 @@
 // Picks the commits of a repository that add code with tests, and change no older expectation.
 
 import { execFileSync } from 'node:child_process';
+import { testMatcher } from '../../src/proof/suite/test-files.ts';
 import { sameCode } from '../../src/proof/syntax/comments.ts';
 import { inlineTests } from '../../src/proof/syntax/inline-tests.ts';
 import { languageOf } from '../../src/proof/syntax/languages.ts';
-import { testMatcher } from '../../src/proof/test-files.ts';
 
 export interface ChangedFile {
   path: string;

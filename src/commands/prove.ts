@@ -18,7 +18,7 @@ import { locateSpec } from '../units/source/locate.ts';
 import { readSource } from '../units/source/source.ts';
 import { warn } from './output.ts';
 import { type ReportOptions, showReport } from './report-output.ts';
-import { Screen } from './shipping/screen.ts';
+import { Screen } from './screen.ts';
 
 interface ProveFlags extends ReportOptions {
   base?: string;

@@ -14,9 +14,9 @@ import { printJson } from './output.ts';
 import { proveWork } from './running/proof.ts';
 import { isKept, mergeCommand, removeCommand, report } from './running/report.ts';
 import { OneSession } from './running/session.ts';
+import { Screen } from './screen.ts';
 import { describeGates, describeSandbox, describeSaved, table } from './shipping/banner.ts';
 import type { RunFlags } from './shipping/flags.ts';
-import { Screen } from './shipping/screen.ts';
 import { openStore } from './store.ts';
 
 type Flags = Pick<RunFlags, 'yes' | 'budget' | 'model' | 'base' | 'sandbox' | 'json'>;

@@ -10,7 +10,7 @@ import { type Player, play } from './play.ts';
 import { blameMachine, CannotPlayHere } from './preflight.ts';
 import type { Jobs } from './queue/jobs.ts';
 import { FIRST_LEASE_MS, type Lease } from './queue/queue.ts';
-import type { Ending } from './steps.ts';
+import type { Ending } from './steps/steps.ts';
 import { Stopper } from './stopper.ts';
 
 const BEATS_PER_LEASE = 3;

@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { newerFormat, Refusal } from '../host/errors.ts';
 import { parseJson } from '../host/files/files.ts';
-import type { Reply } from './broker.ts';
 import type { JsonObject } from './definition/format.ts';
 import { blockPins, type Plan } from './definition/plan.ts';
 import { isObject, valueAt } from './definition/references.ts';
+import type { Reply } from './model/broker.ts';
 
 const JOB_VERSION = 1;
 export const STATUSES = ['queued', 'running', 'waiting', 'done', 'failed', 'refused', 'cancelled'] as const;

@@ -4,15 +4,15 @@ import type { FlatLedger } from '../ledger/flat-ledger.ts';
 import { auditFor } from './audit.ts';
 import { checkInputs } from './definition/inputs.ts';
 import type { Plan } from './definition/plan.ts';
-import { Invoker } from './invoker.ts';
 import type { Job } from './job.ts';
 import type { Policy } from './policy.ts';
 import { preflight } from './preflight.ts';
 import type { Queue } from './queue/queue.ts';
-import { type Hooks, StepRecorder } from './recorder.ts';
-import { reuseFor } from './reuse.ts';
 import { makeScratch } from './scratch.ts';
-import { type Ending, playSteps } from './steps.ts';
+import { Invoker } from './steps/invoker.ts';
+import { type Hooks, StepRecorder } from './steps/recorder.ts';
+import { reuseFor } from './steps/reuse.ts';
+import { type Ending, playSteps } from './steps/steps.ts';
 import type { Stopper } from './stopper.ts';
 
 /** Time to report and clean up after the last step. */

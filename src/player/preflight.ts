@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { Refusal } from '../host/errors.ts';
 import type { Image } from './blocks/installed.ts';
+import { type Grant, obtainCredentials, Unobtainable, VaultFault } from './credentials/vault.ts';
 import { type Problem, WORKSPACE } from './definition/format.ts';
 import type { Plan } from './definition/plan.ts';
 import { hasReference } from './definition/references.ts';
 import { placesOf } from './definition/scope.ts';
 import { asksModel, blockUses, type Step } from './definition/step.ts';
-import { keyFor } from './invoker.ts';
 import { contractProblems, type Policy, type Route, routeFor, stepProblems } from './policy.ts';
 import { programFault } from './sandbox/program.ts';
-import { type Grant, obtainCredentials, Unobtainable, VaultFault } from './vault.ts';
+import { keyFor } from './steps/invoker.ts';
 
 /** The job is sound, and this machine lacks something for it. Another may play it. */
 export class CannotPlayHere extends Refusal {}

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { keepTokenAlive } from './credentials/vault.ts';
 import { Delivery, PASS_ON_MS, type Worker } from './delivery.ts';
 import { type Job, NoRecord } from './job.ts';
 import { CannotPlayHere, PlayerBroken } from './preflight.ts';
@@ -6,7 +7,6 @@ import type { Jobs } from './queue/jobs.ts';
 import type { Lease } from './queue/queue.ts';
 import { jobOn, standingOf } from './queue/tickets.ts';
 import type { Stopper } from './stopper.ts';
-import { keepTokenAlive } from './vault.ts';
 
 const IDLE_POLL_MS = 100;
 const UNREADABLE_DELAY_MS = 60_000;

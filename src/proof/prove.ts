@@ -1,19 +1,19 @@
 import { GATE_NAMES } from '../host/config/gate-names.ts';
 import { describeFailure, type StepResult } from '../host/process/step.ts';
 import { plural } from '../host/text/text.ts';
-import { hollowParts } from './changed-code.ts';
 import { type Finding, flagsFrom, namesOf, shortList } from './findings.ts';
 import { changedGates } from './gate-changes/definitions.ts';
-import { type HeadRuns, runOnHead } from './head-runs.ts';
-import { mutate } from './mutation.ts';
-import { type Contrast, contrast, judgeCriteria, turnedGreen, unrunTestFiles } from './new-tests.ts';
-import { judgeOlderTests } from './older-tests.ts';
+import { hollowParts } from './mutants/changed-code.ts';
+import { mutate } from './mutants/mutate.ts';
 import type { Proof, ProvedTest } from './proof.ts';
 import { diffstatOf, readChange } from './report/change.ts';
 import type { TestResult } from './results/index.ts';
-import { passedIn, type TestRun, testsOf } from './runs.ts';
+import { type HeadRuns, runOnHead } from './running/head-runs.ts';
+import { passedIn, type TestRun, testsOf } from './running/runs.ts';
 import type { Subject } from './subject.ts';
-import { changedCaseFiles, testChanges } from './test-changes.ts';
+import { type Contrast, contrast, judgeCriteria, turnedGreen, unrunTestFiles } from './suite/new-tests.ts';
+import { judgeOlderTests } from './suite/older-tests.ts';
+import { changedCaseFiles, testChanges } from './suite/test-changes.ts';
 
 /** Runs the gates and the checks, and gives the proof of a change that gets no further. */
 export async function proveGates(subject: Subject): Promise<{ proof: Proof; runs: HeadRuns; all: TestRun[] }> {

@@ -11,13 +11,13 @@ import { WorktreeManager } from '../host/git/worktree-manager.ts';
 import { isAlive, ownId } from '../host/process/table.ts';
 import { watchOverJob } from '../host/process/watchdog.ts';
 import type { Secrets } from '../host/text/secrets.ts';
-import { TestMemory } from './memory.ts';
 import type { Proof } from './proof.ts';
-import { TestRunner } from './runner.ts';
+import { TestMemory } from './running/memory.ts';
+import { TestRunner } from './running/test-runner.ts';
 import { type Criterion, mutantSettings, type Revision, type Subject } from './subject.ts';
-import { testMatcher } from './test-files.ts';
+import { testMatcher } from './suite/test-files.ts';
 
-import { withTestSupport } from './test-support.ts';
+import { withTestSupport } from './suite/test-support.ts';
 
 const OWNER = 'proof.';
 

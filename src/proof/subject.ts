@@ -4,7 +4,7 @@ import type { GateName } from '../host/config/gate-names.ts';
 import type { Commit, GitObjects } from '../host/git/objects.ts';
 import type { Change } from '../host/git/trees.ts';
 import type { Proof } from './proof.ts';
-import type { TestRunner } from './runner.ts';
+import type { TestRunner } from './running/test-runner.ts';
 
 /** A repository, with the project's commands to run on any of its trees. */
 export interface Project {

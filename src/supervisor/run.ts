@@ -2,7 +2,7 @@ import type { Config } from '../host/config/config.ts';
 import type { Commit } from '../host/git/objects.ts';
 import type { Repository } from '../host/git/repository.ts';
 import type { Cause, EventOf } from '../ledger/run-events.ts';
-import type { TestedGates } from '../proof/runner.ts';
+import type { TestedGates } from '../proof/running/test-runner.ts';
 import type { Plan } from '../units/plan/plan.ts';
 import type { Source } from '../units/source/source.ts';
 import { planPath } from '../units/unit.ts';

@@ -9,7 +9,7 @@ import { keepAwake } from '../host/process/awake.ts';
 import type { Interrupted } from '../host/process/signals.ts';
 import { oneLine } from '../host/text/text.ts';
 import type { RunRules } from '../ledger/run-events.ts';
-import { TestMemory } from '../proof/memory.ts';
+import { TestMemory } from '../proof/running/memory.ts';
 import { planPath, reviewPath } from '../units/unit.ts';
 import type { Branch } from './branch/branch.ts';
 import { ownsWorktree, RunWorktree, removeStaleLocks } from './branch/run-worktree.ts';

@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findProgram } from '../../src/host/process/programs.ts';
-import { obtainCredentials, Unobtainable } from '../../src/player/vault.ts';
+import { obtainCredentials, Unobtainable } from '../../src/player/credentials/vault.ts';
 import { PROJECT, scratchMachine } from '../support/machine.ts';
 import { block, daemon, definition, missing, project, service, step, until } from './rig.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forwarderFor, movesAlongWith } from '../../src/proof/moves.ts';
+import { forwarderFor, movesAlongWith } from '../../src/proof/suite/moves.ts';
 
 const move = (text) => ({ oldPath: text.split(' ')[0], path: text.split(' ')[1] });
 

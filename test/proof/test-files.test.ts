@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { holdsTestCases, testMatcher } from '../../src/proof/test-files.ts';
+import { holdsTestCases, testMatcher } from '../../src/proof/suite/test-files.ts';
 
 const LAYOUTS = {
   cases: `src/a.test.ts src/A.spec.tsx test/total.js test/run.test.js pkg/__tests__/a.jsx test.js test/utils/a.test.js

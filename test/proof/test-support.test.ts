@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isLoadedForTests } from '../../src/proof/test-support.ts';
+import { isLoadedForTests } from '../../src/proof/suite/test-support.ts';
 
 const FILES = {
   'vitest.config.ts':

@@ -1,11 +1,11 @@
 import { messageOf } from '../../host/errors.ts';
 import { plural, tildePath } from '../../host/text/text.ts';
 import { InstalledBlocks } from '../../player/blocks/installed.ts';
-import { keyFor } from '../../player/invoker.ts';
+import { tryVault } from '../../player/credentials/vault.ts';
 import { loadPolicy, type Policy } from '../../player/policy.ts';
 import { prepareImages } from '../../player/preflight.ts';
 import { programFault } from '../../player/sandbox/program.ts';
-import { tryVault } from '../../player/vault.ts';
+import { keyFor } from '../../player/steps/invoker.ts';
 import { findSandbox, openJobs, requireBlocksDir } from './options.ts';
 
 interface Check {

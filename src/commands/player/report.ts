@@ -1,9 +1,9 @@
 import { EXIT } from '../../host/errors.ts';
 import { duration, indent, shellQuote } from '../../host/text/text.ts';
 import { RUN_COMMAND } from '../../player/blocks/catalog.ts';
-import type { Tokens } from '../../player/broker.ts';
 import { asText, valueAt } from '../../player/definition/references.ts';
 import { callsOf, expiredOutputs, type Job, manifestOf, type StepResult } from '../../player/job.ts';
+import type { Tokens } from '../../player/model/broker.ts';
 import { print, printJson, warn } from '../output.ts';
 import type { Options } from './options.ts';
 

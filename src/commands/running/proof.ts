@@ -2,7 +2,7 @@ import type { Sandbox } from '../../host/sandbox/sandbox.ts';
 import type { Proof } from '../../proof/proof.ts';
 import { type Request, StandaloneProver } from '../../proof/standalone.ts';
 import { reportFor } from '../report-output.ts';
-import type { Screen } from '../shipping/screen.ts';
+import type { Screen } from '../screen.ts';
 
 interface Work extends Pick<Request, 'config' | 'signal'> {
   root: string;

@@ -3,7 +3,7 @@ import type { CommittedWork } from '../../host/git/task-worktree.ts';
 import { WorktreeManager } from '../../host/git/worktree-manager.ts';
 import { dollars, duration, indent, plural, shellQuote } from '../../host/text/text.ts';
 import type { PipelineEnded } from '../../pipeline/record.ts';
-import type { Screen } from '../shipping/screen.ts';
+import type { Screen } from '../screen.ts';
 
 const HEADLINES: Record<Exclude<PipelineEnded['outcome'], 'approved' | 'flagged'>, string> = {
   failed: 'Failed its gates',

@@ -13,8 +13,8 @@ import { dollars, oneLine } from '../../host/text/text.ts';
 import type { Budget } from '../../ledger/run-events.ts';
 import { ENDINGS } from '../../supervisor/state/endings.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
+import type { Screen } from '../screen.ts';
 import { describeGates, describeSaved } from '../shipping/banner.ts';
-import type { Screen } from '../shipping/screen.ts';
 
 interface SessionSettings {
   store: RunStore;

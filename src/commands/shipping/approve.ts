@@ -3,8 +3,8 @@ import { stoppedAsUnapproved } from '../../supervisor/landing/unapproved.ts';
 import { launchRun } from '../../supervisor/start/enter.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { openStore } from '../store.ts';
-import { answerFor, awaitsAnswer, canAsk, runInTerminal } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
+import { answerFor, awaitsAnswer, canAsk, runInTerminal } from './in-terminal.ts';
 
 export function approve(name: string | undefined, { yes, ...flags }: Pick<RunFlags, 'json' | 'yes'>): Promise<number> {
   const store = openStore();

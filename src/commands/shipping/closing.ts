@@ -5,8 +5,8 @@ import type { Call } from '../../supervisor/decide.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import { nextCommand } from '../../supervisor/state/status.ts';
 import { kindOf } from '../../units/unit.ts';
+import type { Screen } from '../screen.ts';
 import { excerpt, type Tone } from '../style.ts';
-import type { Screen } from './screen.ts';
 
 export function exitCodeOf({ ended, checkpoints }: History, { unit }: Call): number {
   if (ended?.state === 'landed' || ended?.state === 'built' || (unit !== undefined && checkpoints.has(unit)))

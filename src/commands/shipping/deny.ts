@@ -6,7 +6,7 @@ import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import { statusFromLedger } from '../../supervisor/state/status.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
-import { answerFor, runInTerminal } from './conduct.ts';
+import { answerFor, runInTerminal } from './in-terminal.ts';
 import { runSpec } from './ship.ts';
 
 const LONGEST_REASON = 20_000;
@@ -39,7 +39,7 @@ export async function deny(
     if (!history.checkpoints.has('plan'))
       throw new Refusal(`${id} has no plan to add a task to yet.\nGive it a hint instead: cplat note "<text>"`);
     if (detach) {
-      const queue = await import('./queue-add.ts');
+      const queue = await import('../queue/add.ts');
       const queued = await queue.queueRun(id, {});
       store.ledger.append({ run: id, ...answer, reason });
       return queue.detach([queued], { json });

@@ -6,12 +6,12 @@ import type { Queued } from '../../supervisor/queue/enqueue.ts';
 import { leave } from '../../supervisor/queue/queue.ts';
 import type { Idle } from '../../supervisor/start/launch.ts';
 import { readRequest } from '../../supervisor/start/request.ts';
+import { detach, queueSpec } from '../queue/add.ts';
+import { exitCodeOfAll, reportRefusal, SIGNALLED, turn } from '../queue/work.ts';
 import { openStore } from '../store.ts';
-import { runInTerminal } from './conduct.ts';
 import type { RunFlags } from './flags.ts';
-import { resolveIssue } from './intake.ts';
-import { detach, queueSpec } from './queue-add.ts';
-import { exitCodeOfAll, reportRefusal, SIGNALLED, turn } from './queue-work.ts';
+import { runInTerminal } from './in-terminal.ts';
+import { resolveIssue } from './issue.ts';
 import { runSpec } from './ship.ts';
 
 /** `ship`, or the one-string form: `/component:ship 007 --yes`. */

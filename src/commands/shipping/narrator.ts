@@ -7,8 +7,8 @@ import { describeWait, ENDINGS } from '../../supervisor/state/endings.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunListener } from '../../supervisor/state/journal.ts';
 import type { Live } from '../../supervisor/state/run-store.ts';
+import type { Screen } from '../screen.ts';
 import { describeGates, describeRoute, describeSandbox, describeSaved, table } from './banner.ts';
-import type { Screen } from './screen.ts';
 
 function describeTimes(gates: EventOf<'gate'>[]): string {
   const times = gates.map(({ name, durationMs }) => `${name} ${duration(durationMs)}`);

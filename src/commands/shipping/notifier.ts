@@ -7,7 +7,7 @@ import { describeWait } from '../../supervisor/state/endings.ts';
 import type { History } from '../../supervisor/state/history.ts';
 import type { RunListener } from '../../supervisor/state/journal.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
-import type { Screen } from './screen.ts';
+import type { Screen } from '../screen.ts';
 
 /** The run goes on meanwhile; this is the longest that a notifier can keep cplat from exiting. */
 const TIMEOUT_MS = 5000;

@@ -97,9 +97,11 @@ export function registerShipping(program: Command): void {
     .summary('list the runs that --detach has queued')
     .option('--json', 'print them as JSON')
     .addHelpText('before', examples('cplat queue', 'cplat stop 008    take one off'))
-    .action(lazy(async () => (await import('./queue.ts')).queue));
-  program.command('serve-queue', { hidden: true }).action(lazy(async () => (await import('./queue-work.ts')).serve));
-  program.command('take-turn <run>', { hidden: true }).action(lazy(async () => (await import('./queue-work.ts')).turn));
+    .action(lazy(async () => (await import('../queue/list.ts')).queue));
+  program.command('serve-queue', { hidden: true }).action(lazy(async () => (await import('../queue/work.ts')).serve));
+  program
+    .command('take-turn <run>', { hidden: true })
+    .action(lazy(async () => (await import('../queue/work.ts')).turn));
 
   program
     .command('run')

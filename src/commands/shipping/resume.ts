@@ -1,15 +1,15 @@
 import { Refusal } from '../../host/errors.ts';
-import { requireReadyFor } from '../../supervisor/queue/fit.ts';
 import { adoptPaused, isPaused, readQueue, waitForPause } from '../../supervisor/queue/queue.ts';
+import { requireReadyFor } from '../../supervisor/queue/ready.ts';
 import { launchRun } from '../../supervisor/start/enter.ts';
 import { runCalled } from '../../supervisor/state/run-names.ts';
 import type { RunStore } from '../../supervisor/state/run-store.ts';
 import { shipStatesInFlight } from '../../units/ship-state.ts';
+import { detach, queueRun } from '../queue/add.ts';
+import { workThrough } from '../queue/work.ts';
 import { openStore } from '../store.ts';
-import { runInTerminal } from './conduct.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
-import { detach, queueRun } from './queue-add.ts';
-import { workThrough } from './queue-work.ts';
+import { runInTerminal } from './in-terminal.ts';
 import { runSpec } from './ship.ts';
 
 export async function resume(name: string | undefined, flags: RunFlags): Promise<number> {

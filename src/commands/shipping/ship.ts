@@ -9,9 +9,9 @@ import { kindOf } from '../../units/unit.ts';
 import { print, printJson } from '../output.ts';
 import { openStore } from '../store.ts';
 import { describeGates, describeRoute, table } from './banner.ts';
-import { runInTerminal } from './conduct.ts';
 import { type RunFlags, typedOptions } from './flags.ts';
-import { resolveIssue } from './intake.ts';
+import { runInTerminal } from './in-terminal.ts';
+import { resolveIssue } from './issue.ts';
 
 export async function runSpec(
   command: RunCommand,
@@ -23,7 +23,7 @@ export async function runSpec(
   const request = await readRequest(store, await resolveIssue(store, argument, flags), cwd);
   flags.after &&= store.resolve(flags.after);
   if (flags.detach && !flags.dryRun) {
-    const { detach, queueSpec } = await import('./queue-add.ts');
+    const { detach, queueSpec } = await import('../queue/add.ts');
     return detach([await queueSpec(command, request, flags)], flags);
   }
   if (!flags.dryRun) return runInTerminal(flags, (launch) => launchSpec({ ...launch, command }, request));

@@ -6,7 +6,7 @@ import { judgeByHand } from '../../supervisor/session/by-hand.ts';
 import { holdRun, isInFlight } from '../../supervisor/start/launch.ts';
 import { type RunListener, SILENT } from '../../supervisor/state/journal.ts';
 import { runIdIn } from '../../units/units-file.ts';
-import { Screen } from '../shipping/screen.ts';
+import { Screen } from '../screen.ts';
 import { openStore } from '../store.ts';
 
 /** `cplat done`, typed by a person in a run's worktree. */

@@ -4,8 +4,8 @@ import { text } from 'node:stream/consumers';
 import { messageOf } from '../../host/errors.ts';
 import { parseJson } from '../../host/files/files.ts';
 import { oneLine } from '../../host/text/text.ts';
+import { Redaction } from '../credentials/redaction.ts';
 import { valueAt } from '../definition/references.ts';
-import { Redaction } from '../redaction.ts';
 
 /** Short enough for the address and the status to stay in the step's error. */
 const SHOWN_ANSWER = 1000;

@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { create } from 'tar';
+import type { Redaction } from '../credentials/redaction.ts';
 import { MB } from '../definition/format.ts';
 import type { KeptFiles } from '../job.ts';
 import type { Queue } from '../queue/queue.ts';
-import type { Redaction } from '../redaction.ts';
 import { unpack } from './unpack.ts';
 
 const PART_BYTES = 4 * MB;

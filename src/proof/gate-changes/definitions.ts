@@ -3,7 +3,7 @@ import { CONFIG_FILE } from '../../host/config/project.ts';
 import { pathsOf } from '../../host/git/trees.ts';
 import type { Finding } from '../findings.ts';
 import type { Project } from '../subject.ts';
-import { holdsTestCases, isCaseFile } from '../test-files.ts';
+import { holdsTestCases, isCaseFile } from '../suite/test-files.ts';
 import { anyChange, KNOWN_PROGRAMS, settingsWatchers } from './runner-settings.ts';
 import { GateWalk } from './walk.ts';
 

@@ -1,8 +1,8 @@
 import type { Commit } from '../../host/git/objects.ts';
-import { TestRunner } from '../../proof/runner.ts';
+import { TestRunner } from '../../proof/running/test-runner.ts';
 import { ProofStore } from '../../proof/stored.ts';
 import { mutantSettings } from '../../proof/subject.ts';
-import { testMatcher } from '../../proof/test-files.ts';
+import { testMatcher } from '../../proof/suite/test-files.ts';
 import { type Evidence, isPaperwork } from '../../units/evidence.ts';
 import { planPath } from '../../units/unit.ts';
 import { forkOf, type RunWith } from '../run.ts';

@@ -4,7 +4,7 @@ import { droppedFromBase } from '../branch/rewritten.ts';
 import { Escalation, type Run } from '../run.ts';
 import { fastForward } from './fast-forward.ts';
 import type { Landing } from './landing.ts';
-import { compareWithBase, mergeIn, openConflicts } from './merge-base.ts';
+import { compareWithBase, mergeIn, openConflicts } from './merge-in.ts';
 import { landedSquash, squash } from './squash.ts';
 import { unapprovedLanding } from './unapproved.ts';
 

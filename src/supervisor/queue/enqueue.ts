@@ -9,8 +9,8 @@ import { planStart } from '../start/new-run.ts';
 import type { Request } from '../start/request.ts';
 import { History } from '../state/history.ts';
 import { Journal } from '../state/journal.ts';
-import { requireReadyFor } from './fit.ts';
 import { enter } from './queue.ts';
+import { requireReadyFor } from './ready.ts';
 import { saveRequest } from './snapshot.ts';
 
 export interface Queued {

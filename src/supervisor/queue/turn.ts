@@ -7,8 +7,8 @@ import { startAfresh } from '../start/new-run.ts';
 import type { History } from '../state/history.ts';
 import { type RunStore, SUPERVISOR_LOCK } from '../state/run-store.ts';
 import type { Outcome } from '../supervise.ts';
-import { requireReadyFor } from './fit.ts';
 import { keepsPlace, leave, type Place, placeOf } from './queue.ts';
+import { requireReadyFor } from './ready.ts';
 import { savedRequest } from './snapshot.ts';
 
 /** Takes a queued run as far as it goes. It then leaves the queue, unless the queue must pause for it. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { mentions } from '../../host/text/mentions.ts';
-import { holdsTestCases } from '../../proof/test-files.ts';
+import { holdsTestCases } from '../../proof/suite/test-files.ts';
 import { type Evidence, pathsNamedIn, tasksAt } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 

@@ -1,7 +1,7 @@
 import { shellQuote, shortSha } from '../../host/text/text.ts';
 import { squeezed } from '../../proof/hunks.ts';
-import { revisionOf } from '../../proof/older-tests.ts';
-import { testChanges, testTextAt } from '../../proof/test-changes.ts';
+import { revisionOf } from '../../proof/suite/older-tests.ts';
+import { testChanges, testTextAt } from '../../proof/suite/test-changes.ts';
 import type { Evidence } from '../evidence.ts';
 import { revisionsIn } from './frozen.ts';
 

@@ -1,6 +1,6 @@
 import { editTree, type TreeEntry, trialMerge } from '../../host/git/trees.ts';
 import type { Revision } from '../../proof/subject.ts';
-import { type TestChange, testChanges } from '../../proof/test-changes.ts';
+import { type TestChange, testChanges } from '../../proof/suite/test-changes.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';

@@ -1,6 +1,6 @@
 import { shellQuote, shortSha } from '../../host/text/text.ts';
-import { canAlterOldTests, testChanges, withTestsOf } from '../../proof/test-changes.ts';
-import { isCaseFile } from '../../proof/test-files.ts';
+import { canAlterOldTests, testChanges, withTestsOf } from '../../proof/suite/test-changes.ts';
+import { isCaseFile } from '../../proof/suite/test-files.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import type { Unmet } from '../verdict.ts';

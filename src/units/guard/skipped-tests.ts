@@ -1,8 +1,8 @@
 import { type TreeEntry, writeBlob } from '../../host/git/trees.ts';
 import { mentions } from '../../host/text/mentions.ts';
 import { blobText } from '../../proof/hunks.ts';
+import { testChanges, testTextAt, withInlineTests } from '../../proof/suite/test-changes.ts';
 import { casesIn, withoutCases } from '../../proof/syntax/cases.ts';
-import { testChanges, testTextAt, withInlineTests } from '../../proof/test-changes.ts';
 import { type Evidence, pathsNamedIn } from '../evidence.ts';
 import type { Task } from '../plan/plan.ts';
 import { taskUnit } from '../unit.ts';

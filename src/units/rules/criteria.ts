@@ -1,6 +1,6 @@
-import { filesByExitCode, findMentions, testsFor } from '../../proof/criteria.ts';
-import type { TestRun } from '../../proof/runs.ts';
+import type { TestRun } from '../../proof/running/runs.ts';
 import type { Criterion } from '../../proof/subject.ts';
+import { filesByExitCode, findMentions, testsFor } from '../../proof/suite/criteria.ts';
 import type { Evidence } from '../evidence.ts';
 import { testsWritten } from '../guard/frozen.ts';
 import { type Plan, requirementsOf, type Task } from '../plan/plan.ts';

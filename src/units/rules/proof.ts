@@ -3,7 +3,7 @@ import { plural } from '../../host/text/text.ts';
 import { type Finding, flagsFrom, namesOf, shortList } from '../../proof/findings.ts';
 import type { Flag, Proof } from '../../proof/proof.ts';
 import type { Part, Subject } from '../../proof/subject.ts';
-import { withTestSupport } from '../../proof/test-support.ts';
+import { withTestSupport } from '../../proof/suite/test-support.ts';
 import { baseOf, type Evidence, liveTasks } from '../evidence.ts';
 import { plannedTasks, withPlannedTests } from '../guard/check-files.ts';
 import { ciEditFlags } from '../guard/ci-edits.ts';

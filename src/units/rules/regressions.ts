@@ -1,11 +1,11 @@
 import { describeFailure } from '../../host/process/step.ts';
 import { shortSha } from '../../host/text/text.ts';
-import type { Failure } from '../../proof/as-written.ts';
 import { namesOf } from '../../proof/findings.ts';
-import { runOnBase } from '../../proof/head-runs.ts';
-import { revisionOf } from '../../proof/older-tests.ts';
-import { passedIn, type TestRun, testsOf, wasReached } from '../../proof/runs.ts';
-import { reversed, testChanges, withTestsOf } from '../../proof/test-changes.ts';
+import { runOnBase } from '../../proof/running/head-runs.ts';
+import { passedIn, type TestRun, testsOf, wasReached } from '../../proof/running/runs.ts';
+import type { Failure } from '../../proof/suite/as-written.ts';
+import { revisionOf } from '../../proof/suite/older-tests.ts';
+import { reversed, testChanges, withTestsOf } from '../../proof/suite/test-changes.ts';
 import { baseOf, type Evidence, liveTasks } from '../evidence.ts';
 import { revisionsIn } from '../guard/frozen.ts';
 import type { Plan } from '../plan/plan.ts';

@@ -1,8 +1,8 @@
 import { GATE_NAMES, type GateName } from '../../host/config/gate-names.ts';
 import type { StepResult } from '../../host/process/step.ts';
-import { HOW_TO_NAME } from '../../proof/criteria.ts';
-import { passedIn } from '../../proof/runs.ts';
-import { declaredTests, testTextAt } from '../../proof/test-changes.ts';
+import { passedIn } from '../../proof/running/runs.ts';
+import { HOW_TO_NAME } from '../../proof/suite/criteria.ts';
+import { declaredTests, testTextAt } from '../../proof/suite/test-changes.ts';
 import { type Evidence, liveTasks, pathsNamedIn, red } from '../evidence.ts';
 import { doubtAboutEditedTests } from '../guard/doubt.ts';
 import { refusalAtTask } from '../guard/refusal.ts';

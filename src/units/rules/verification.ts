@@ -1,6 +1,6 @@
 import { oneLine } from '../../host/text/text.ts';
-import { type HeadRuns, runOnHead } from '../../proof/head-runs.ts';
 import type { Proof } from '../../proof/proof.ts';
+import { type HeadRuns, runOnHead } from '../../proof/running/head-runs.ts';
 import { type Evidence, red } from '../evidence.ts';
 import { refusalAtVerification } from '../guard/refusal.ts';
 import type { Plan } from '../plan/plan.ts';

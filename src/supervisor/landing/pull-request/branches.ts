@@ -2,7 +2,7 @@ import type { Commit } from '../../../host/git/objects.ts';
 import { isAncestor } from '../../../host/git/run.ts';
 import { shellQuote, shortSha } from '../../../host/text/text.ts';
 import { Escalation, forkOf, type RunFacts } from '../../run.ts';
-import { compareWithBase, type Incoming, type Merging, mergeIn, openConflicts } from '../merge-base.ts';
+import { compareWithBase, type Incoming, type Merging, mergeIn, openConflicts } from '../merge-in.ts';
 import { treeToLand } from '../squash.ts';
 import type { RemoteBranches } from './remote.ts';
 import { behind, type Step } from './step.ts';
