@@ -39,7 +39,7 @@ export function night(count: number, config = '') {
 /** Resolves to the entry with which a supervisor of the queue signs off, the `nth` such. */
 export async function morning(rig: Rig, nth = 1) {
   const entry = await until(() => rig.ledger('queue.ended')[nth - 1], { patienceMs: 150_000, everyMs: 100 });
-  if (!entry) throw new Error(readFileSync(join(rig.repo, '.git/cplat/queue/queue.log'), 'utf8'));
+  if (!entry) throw new Error(readFileSync(join(rig.repo, '.git/cplat/run-queue/queue.log'), 'utf8'));
   return entry;
 }
 

@@ -28,7 +28,8 @@ const handOverSchema = z.object({ runs: z.array(z.string()), env: z.record(z.str
 export type HandOver = z.infer<typeof handOverSchema>;
 const addressSchema = z.object({ owner: z.string(), socket: z.string() });
 
-export const queueDir = ({ repository }: RunStore): string => join(repository.stateDir, 'queue');
+/** Not `queue`, where the player keeps its jobs. */
+export const queueDir = ({ repository }: RunStore): string => join(repository.stateDir, 'run-queue');
 const queueLog = (store: RunStore): string => join(queueDir(store), 'queue.log');
 const addressPath = (store: RunStore): string => join(queueDir(store), 'address.json');
 const addressOf = (store: RunStore) => addressSchema.safeParse(parseJson(readText(addressPath(store)))).data;
