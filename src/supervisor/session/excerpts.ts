@@ -16,8 +16,8 @@ export function listed(names: string[], most = MOST_NAMES): string {
 /** No text can close the fence, and so pass for an instruction. */
 export function fenced(heading: string, text: string): string {
   const shown = printable(text).trimEnd();
-const fence = fenceFor(shown);
-return `${oneLine(heading, 400)}\n${fence}\n${shown}\n${fence}`;
+  const fence = fenceFor(shown);
+  return `${oneLine(heading, 400)}\n${fence}\n${shown}\n${fence}`;
 }
 
 /** The whole lines that fit, and how to get the rest. */
