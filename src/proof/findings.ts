@@ -12,17 +12,20 @@ export interface Finding {
 
 const DIFF_CHARS = 6000;
 /** Past this many, the messages alone say enough, and the ledger stays readable. */
-const MOST_DIFFS = 20;
+export const MOST_DIFFS = 20;
 
 export async function flagsFrom(cwd: string, head: string, findings: Finding[]): Promise<Flag[]> {
   const flags = new Map<string, Flag>();
   for (const { kind, message, since, paths = [] } of findings) {
     const wanted = since && paths.length > 0 && flags.size < MOST_DIFFS;
-    const whole = wanted ? await patchBetween(cwd, since, head, paths.slice(0, 200)) : '';
-    const diff = whole.length > DIFF_CHARS ? `${whole.slice(0, whole.lastIndexOf('\n', DIFF_CHARS))}\n…` : whole;
-    flags.set(message, { kind, message, diff });
+    flags.set(message, { kind, message, diff: wanted ? await shortDiff(cwd, since, head, paths) : '' });
   }
   return [...flags.values()];
+}
+
+export async function shortDiff(cwd: string, since: string, head: string, paths: string[]): Promise<string> {
+  const whole = await patchBetween(cwd, since, head, paths.slice(0, 200));
+  return whole.length > DIFF_CHARS ? `${whole.slice(0, whole.lastIndexOf('\n', DIFF_CHARS))}\n…` : whole;
 }
 
 /** The first few, for a message. */

@@ -49,7 +49,9 @@ export const proofSchema = z.object({
   /** How many older tests pass before and after, and so are not in `tests`. */
   keptTests: z.number(),
   /** Older tests that were changed or dropped, as declared. `reason` is the task's title, or the flag that allowed it. */
-  revised: z.array(z.object({ file: z.string(), tests: z.array(z.string()), reason: z.string() })),
+  revised: z.array(
+    z.object({ file: z.string(), tests: z.array(z.string()), reason: z.string(), diff: z.string().optional() }),
+  ),
   mutants: z.array(provedMutant),
   /** Tasks and paths that the proof does not speak for. */
   leftOut: z.array(z.object({ what: z.string(), why: z.string() })),

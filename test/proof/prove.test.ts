@@ -116,6 +116,7 @@ test('a changed expectation is flagged by name, and shown once it is declared', 
   expect(await w.flags()).toEqual([expect.stringMatching(/edited tests: test\/price.test.js.*"prices are in units"/)]);
   const { revised } = await w.proof(0, '--revises', 'test/price*');
   expect(revised).toMatchObject([{ file: 'test/price.test.js', tests: ['prices are in units'] }]);
+  expect(revised[0].diff).toMatch(/^-.*2\.5.*\n\+.*25/m);
 });
 
 test.for([

@@ -60,7 +60,8 @@ export async function mutate(
   if (count('no-control') > 0)
     notes.push('Some mutants were not tried: the unmutated code fails its tests where mutants run, with no network.');
   if (count('void') > 0) notes.push(`${plural(count('void'), 'mutant')} did not compile, or only crashed the tests.`);
-  if (untried > 0) notes.push(`The budget left ${untried} of ${plural(candidates.length, 'mutant')} untried.`);
+  if (untried > 0)
+    notes.push(`${untried} of ${plural(candidates.length, 'mutant')} went untried, to keep the proof short.`);
   return { mutants: listed(subject, trials), leftOut, notes, findings };
 }
 

@@ -55,10 +55,11 @@ export function otherTests({ criteria, tests, keptTests }: Proof): Section {
 
 export const revised = ({ revised }: Proof): Section => ({
   heading: 'Revised tests',
-  entries: revised.map(({ file, tests, reason }) => ({
+  entries: revised.map(({ file, tests, reason, diff }) => ({
     tone: 'quiet',
     code: file,
     aside: reason,
+    block: diff,
     entries: tests.map((text) => ({ text })),
   })),
 });

@@ -1,6 +1,6 @@
 import { pathsOf } from '../../host/git/trees.ts';
 import { plural } from '../../host/text/text.ts';
-import { type Finding, namesOf } from '../findings.ts';
+import { type Finding, MOST_DIFFS, namesOf, shortDiff } from '../findings.ts';
 import type { Proof } from '../proof.ts';
 import type { TestResult } from '../results/index.ts';
 import { passedIn, type TestRun, testsOf } from '../running/runs.ts';
@@ -94,6 +94,8 @@ export async function judgeOlderTests(subject: Subject, changes: TestChange[], r
       '',
       '',
     );
+  for (const [file, revision] of revised.entries().take(MOST_DIFFS))
+    revision.diff = await shortDiff(subject.objects.cwd, since, head, [file, renamed.get(file) ?? file]);
   return { findings, revised: [...revised.values()], heirs };
 }
 
