@@ -36,7 +36,7 @@ test('ticking every task with no code earns no checkpoint, nor does it cut the r
   });
   const w = await world({ files: project.files, agent });
   await exits(0, ship(w));
-  expect(heard(w.sessions[0])).toContain('none of its commits changes a file');
+  expect(heard(w.sessions[0])).toContain('has changed no file');
   expect(w.units()).toEqual(['task:t1', 'task:t1', 'task:t2']);
   expect(w.sh('cat lib/fee2.js')).toContain('price + 2');
 });

@@ -63,7 +63,7 @@ test('a check that turns green by itself does not pass for work', async () => {
     },
   );
   await flagged(w, [/no test that fails without the change .* AC-012\.1/]);
-  expect(w.prompt('task:t1', 2)).toContain('none of its commits changes a file');
+  expect(w.prompt('task:t1', 2)).toContain('has changed no file');
 });
 
 test('a script that is a check is guarded, wherever it lies', async () => {

@@ -24,11 +24,23 @@ test('a module that exits 0 on import is sent back, and flagged if it stays', as
   expect(w.prompt('task:t1', 2)).toContain('no test for AC-012.1 ran and passed');
 });
 
+test('a check such as `npm test` that exits 0 and runs no test is sent back', async () => {
+  const { files, plan, work } = project();
+  const listed = {
+    [`${SPEC_DIR}/spec.md`]: '# Fees\n\n- [ ] T001 Add a fee\n',
+    [PLAN]: plan.replace('AC-012.1', 'T001').replace(/check: .*/, 'check: npm test'),
+  };
+  const noTests = edit('package.json', 's/node --test/node --test none*.js/');
+  const w = await scripted({ files: { ...files, ...listed }, work }, { 'task:t1 1': feeCode(1) + noTests + done() });
+  await ship(w);
+  expect(w.prompt('task:t1', 2)).toContain('exits 0, but ran no test');
+});
+
 test('a criterion that is only a bare comment is sent back', async () => {
   const bare = `${feeTest(1).replace('AC-012.1 ', '')}\n\n// AC-012.1`;
   const w = await scripted(project(), { 'red-tests 1': redTest(bare), 'red-tests 2': redTest(feeTest(1)) });
   await lands(w);
-  expect(w.prompt('red-tests', 2)).toContain('No test that runs and fails stands for AC-012.1');
+  expect(w.prompt('red-tests', 2)).toContain('No test for AC-012.1 fails yet');
 });
 
 test.for([

@@ -62,7 +62,7 @@ export async function judgeRedTests(evidence: Evidence, plan: Plan): Promise<Ver
   const notRed: string[] = [];
   for (const task of checked.filter(({ id }) => verdict.proven?.includes(id)))
     notRed.push(...(await criteriaWithout(evidence, plan, task, 'failed')));
-  const why = `No test that runs and fails stands for ${notRed.join(', ')}. Each criterion needs one that fails for want of its code. ${HOW_TO_NAME}`;
+  const why = `No test for ${notRed.join(', ')} fails yet. Each criterion needs one that runs, and fails for want of its code: see that it does not pass on a stub. ${HOW_TO_NAME}`;
   return sendBack(evidence, 'red-tests', notRed.length > 0 ? why : undefined) ?? verdict;
 }
 

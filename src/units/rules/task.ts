@@ -48,7 +48,7 @@ async function judgeClaim(evidence: Evidence, plan: Plan, task: Task): Promise<V
     return unproved ?? { kind: 'met', doubt: await doubtAboutEditedTests(evidence) };
   }
   if (!task.unchanged) {
-    const why = `${task.id} is marked done, but none of its commits changes a file outside ${evidence.spec.dir}. Do the work, in files that git does not ignore; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
+    const why = `${task.id} has changed no file outside ${evidence.spec.dir}. Do the work, in files that git does not ignore; or, if nothing needs to change, add \`unchanged: <why>\` to the task in ${path}.`;
     return { kind: 'unmet', why };
   }
   const message = `${task.id} was marked done with no change: ${task.unchanged}`;
@@ -66,10 +66,10 @@ export function failingCommands(evidence: Evidence, plan: Plan, task: Task, with
 
 /** What is wrong with the code, by the task's check, the gates and the older tests. */
 async function shortfallOf(evidence: Evidence, plan: Plan, task: Task): Promise<Unmet | undefined> {
-  const lead = `${task.id} is marked done, but this fails`;
+  const lead = `${task.id} cannot be finished while this fails`;
   const isLast = liveTasks(evidence, plan).at(-1) === task;
   const failures = await failingCommands(evidence, plan, task, !isLast);
-  if (failures.length > 0) return red(failures, `${lead} on the committed tree.${skippedNote(evidence)}`);
+  if (failures.length > 0) return red(failures, `${lead}.${skippedNote(evidence)}`);
   // The same runs serve `verification`, which then has none to repeat.
   if (isLast) return redInFreshCheckout(evidence, plan, lead);
   return gatesOwed(evidence, plan, task).includes('test') ? undefined : regressionIn(evidence);
@@ -89,9 +89,11 @@ async function hasRunNoTest(evidence: Evidence, { id, check }: Task): Promise<st
   if (run.results.kind === 'unreadable')
     return `The check of ${id} exits 0, but proves nothing. ${run.results.message}`;
   if (run.results.kind !== 'named' || passedIn(run).length > 0) return undefined;
-  // A plain script has no tests to name.
-  for (const path of pathsNamedIn(check).filter(evidence.isTest))
-    if (declaredTests(await testTextAt(evidence, head.id, path)) === 0) return undefined;
+  // A plain script has no tests to name. The `test` of `go test` is no script, and has no text.
+  for (const path of pathsNamedIn(check).filter(evidence.isTest)) {
+    const text = await testTextAt(evidence, head.id, path);
+    if (text && declaredTests(text) === 0) return undefined;
+  }
   return `The check of ${id} exits 0, but ran no test. See that the runner collects its tests, and that nothing exits early.`;
 }
 
