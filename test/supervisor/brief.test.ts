@@ -31,6 +31,20 @@ test('sessions start with what they would have read, and are told what has chang
   expect((await w.status()).tokens.output).toBeGreaterThan(0);
 });
 
+test('a check that names no file brings its tests, and a second review is shown the first', async () => {
+  const { files, plan, agentWith } = shop({ tasks: 1, config: '' });
+  const w = await world({
+    files: { ...files, [PLAN]: plan.replace(/check: .*/, 'check: npm test') },
+    agent: agentWith({ 'task:rework-1': `${write('FEES.md', 'One fee.')}cplat done` }),
+  });
+  await exits(3, w.cplat('ship', RUN));
+  await exits(3, w.cplat('deny', '--reason', 'Document it'));
+  const [, task, first, , second] = w.sessions;
+  expect(task.prompt).toContain(feeTest(1));
+  expect(first.prompt).not.toContain('earlier review');
+  expect(second.prompt).toMatch(/earlier review.*\n```\n\*\*Result:\*\* pass/);
+});
+
 test('a long file is left out, and named', async () => {
   const { files, plan, honest } = shop({ tasks: 1 });
   const long = { 'data.txt': 'a line\n'.repeat(100_000), [PLAN]: plan.replace('tasks:', 'read: [data.txt]\ntasks:') };

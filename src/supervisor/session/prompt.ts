@@ -13,7 +13,7 @@ import type { RunFacts, RunWith } from '../run.ts';
 import { ENDINGS } from '../state/endings.ts';
 import type { History } from '../state/history.ts';
 import type { Brief } from './brief.ts';
-import { capped, fenced, listed } from './excerpts.ts';
+import { capped, committedText, fenced, listed } from './excerpts.ts';
 import frame from './prompts/frame.md';
 import land from './prompts/land.md';
 import mend from './prompts/mend.md';
@@ -27,6 +27,9 @@ import { changeFor, filesFor, staleFor } from './unit-files.ts';
 
 const LIST_CHARS = 24_000;
 const FAILURE_CHARS = 800;
+const REVIEW_CHARS = 4000;
+const RUNNER_LINE =
+  /node:(?:internal|\w+:\d)|node_modules\/|site-packages\/|^ℹ |\/src\/(?:testing|runtime)\/\w+\.go:|^(?:created by )?testing\.|^panic\(/;
 
 export interface Assignment {
   unit: string;
@@ -71,10 +74,13 @@ async function jobFor(
   if (kind === 'land') return [render(land, { base, merging: run.work.isMerging() }), await staleFor(evidence, brief)];
   if (kind === 'plan' || !plan) return [render(planJob, { ...shared, ...(await planView(run, evidence)) })];
   if (kind === 'verification') {
+    // The operator approves on the last review alone, so it must not lose the warnings of the one before.
+    const earlier = history.sentBack && (await committedText(evidence.objects, history.sentBack, shared.review));
     const words = render(evidence.review.wanted ? review : mend, {
       ...shared,
       elsewhere: source.format === 'spec' ? '' : listed(plan.elsewhere),
       proof: evidence.review.wanted ? proofText(await currentProof(evidence), shared.review) : '',
+      earlier: earlier && fenced('', capped(earlier, REVIEW_CHARS, `read ${shared.review}`)).trimStart(),
       reworks: history.reworks.map((reason) => `- ${reason}`).join('\n'),
     });
     return [words, await changeFor(evidence, brief)];
@@ -90,13 +96,13 @@ async function jobFor(
     );
     return [render(redTests, { ...shared, tasks: list }), await filesFor(evidence, brief, plan, tested)];
   }
-  const gates = gatesOwed(evidence, plan, task).map((gate) => `the ${gate} gate passes`);
+  const gates = gatesOwed(evidence, plan, task);
   const proof = task.check === undefined ? "you have changed something outside the spec's folder" : 'the check passes';
   const rework = task.id.startsWith('rework-');
   const words = render(taskJob, {
     ...{ ...shared, rework },
     task: describeTask(run, plan, task, true),
-    rule: [proof, ...gates].join(' and '),
+    rule: gates.length > 0 ? `${proof}, and these gates pass: ${gates.join(', ')}` : proof,
     unchecked: task.check === undefined,
     unwritten: task.check !== undefined && !evidence.everProven.has(task.id),
     failure: shortfall.red ? '' : lastFailure(run, task),
@@ -144,9 +150,7 @@ function describeTask({ source }: RunFacts, plan: Plan, task: Task, withTitles: 
 function lastFailure({ history, journal }: RunWith<'journal'>, { check }: Task): string {
   const log = history.gates.findLast(({ command }) => command === check)?.log;
   const output = (log && readText(join(journal.dir, log))?.replaceAll(`${history.started.worktree}/`, '')) ?? '';
-  const lines = output
-    .split('\n')
-    .filter((line) => line.trim() && !/node:(?:internal|\w+:\d)|node_modules\/|site-packages\/|^ℹ /.test(line));
+  const lines = output.split('\n').filter((line) => line.trim() && !RUNNER_LINE.test(line));
   return lines.length > 0 ? fenced('', lastChars(lines.join('\n'), FAILURE_CHARS)).trimStart() : '';
 }
 

@@ -16,8 +16,9 @@ export function proofText(proof: Proof | undefined, reviewPath: string): string 
       : [];
   const shortened = (name: string): string => oneLine(name, 120);
   const killed = mutants.filter(({ status }) => status === 'killed');
+  const noticed = ` The tests noticed ${killed.length} of ${mutants.length} small faults (mutants) put into the changed lines. That does not rule out code that returns just what its test asks for.`;
   return [
-    `cplat has run the gates, which pass. The tests noticed ${killed.length} of ${mutants.length} small faults (mutants) put into the changed lines. Code that returns just what its test asks for notices them too, so look for that yourself.`,
+    `cplat has run the gates, which pass.${mutants.length > 0 ? noticed : ''}`,
     ...section(
       "These tests fail on the base's code and pass now:",
       criteria.map(({ id, tests }) => `${id}: ${listed(tests.map(shortened), 5) || 'none'}`),

@@ -25,8 +25,10 @@ export async function filesFor(evidence: Evidence, brief: Brief, plan: Plan, tas
   const named = tasks
     .flatMap(({ files, revises, check = '' }) => [...pathsNamedIn(check), ...files, ...revises])
     .map(posix.normalize);
-  // A check may pick its tests by name.
-  const searched = named.some(evidence.isTest) ? [] : [...changed].filter(evidence.isTest);
+  // A check may pick its tests by name, and the `test` of `go test` only looks like a path.
+  const written = [...changed].filter(evidence.isTest);
+  const namesItsTests = tasks.every(({ check = '' }) => pathsNamedIn(check).some((path) => written.includes(path)));
+  const searched = namesItsTests ? [] : written.filter((path) => !named.includes(path));
 
   const [parts, shown] = [new Allowance(FILES_CHARS), new Set<string>()];
   for (const path of [...new Set([...searched.slice(0, MOST_FILES), ...named.slice(0, MOST_FILES), ...plan.read])]) {

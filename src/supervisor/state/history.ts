@@ -60,6 +60,8 @@ export class History {
   readonly undoneCommits = new Set<string>();
   /** The reasons given with `deny --reason`, in order. */
   readonly reworks: string[] = [];
+  /** The commit that was last sent back. */
+  sentBack: string | undefined;
   /** Tasks whose check has been seen to fail, at this freeze or an earlier one. */
   readonly everProven = new Set<string>();
   readonly seenTrees = new Set<string>();
@@ -323,7 +325,10 @@ export class History {
 
   #answer(event: EventOf<'approval'>): void {
     this.approval = event.reason === undefined ? event : undefined;
-    if (event.reason !== undefined) this.reworks.push(event.reason);
+    if (event.reason !== undefined) {
+      this.reworks.push(event.reason);
+      this.sentBack = event.commit;
+    }
     // Someone who has sent work back wants to see what comes of it.
     if (event.verdict === 'deny') this.options = { ...this.options, yes: false };
   }
