@@ -1,4 +1,4 @@
-// Draws docs/screen.svg from two real terminals, captured with tmux while the demo's spec ships. Only the model is
+// Draws docs/screen.svg and docs/proof.svg from real terminals, captured with tmux while the demo's spec ships. Only the model is
 // scripted. Run `npm run build` first.
 import { execFileSync } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
@@ -54,7 +54,7 @@ function draw(windows: Window[]) {
   });
   const font = 'font-family="ui-monospace, Menlo, DejaVu Sans Mono, monospace" font-size="14"';
   const size = `width="${width}" height="${top - PAD}" viewBox="0 0 ${width} ${top - PAD}"`;
-  return `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n<title>cplat ship and cplat status --watch</title>\n${shapes.filter(Boolean).join('\n')}\n</svg>\n`;
+  return `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n<title>${escaped(windows[0]?.[0] ?? '')}</title>\n${shapes.filter(Boolean).join('\n')}\n</svg>\n`;
 }
 
 let watched = '';
@@ -87,7 +87,7 @@ async function captureWhen(terminal: string, pattern: RegExp) {
 
 try {
   symlinkSync(rig.argv[1] ?? rig.argv[0], join(rig.bin, 'cplat'));
-  for (const terminal of ['ship', 'watch']) {
+  for (const terminal of ['ship', 'watch', 'prove']) {
     tmux('new-session', '-d', '-s', terminal, '-x', `${COLUMNS}`, '-y', '50', 'PS1="$ " sh');
     await captureWhen(terminal, /\$/);
   }
@@ -98,6 +98,16 @@ try {
     ['cplat status --watch, in another terminal meanwhile', watched],
   ];
   writeFileSync(new URL('../docs/screen.svg', import.meta.url), draw(windows));
+
+  // The same change, without the test that the review added.
+  rig.sh(`git switch -qc csv-export main~2; git branch -qf main ${rig.firstCommit}; git reset -q --soft main
+    git rm -rqf docs/specs/*/plan.md; git commit -qm 'Export as CSV'`);
+  type('prove', 'cplat prove');
+  const proved = await captureWhen('prove', /Mutants.*\n\$/s);
+  writeFileSync(
+    new URL('../docs/proof.svg', import.meta.url),
+    draw([['cplat prove, on a branch with a weak test', proved.replace(/\n[^\n]*\$$/, '')]]),
+  );
 } finally {
   tmux('kill-server');
 }
