@@ -1,6 +1,7 @@
 import { humanInterruptGate } from '../gates/interrupt.ts';
 import { type VerifyCommands, type VerifyGateResult, verifyAndClean } from '../gates/verify.ts';
 import { messageOf, Refusal } from '../host/errors.ts';
+import { noteGenerated } from '../host/git/ignored.ts';
 import { openRepository } from '../host/git/repository.ts';
 import type { TaskWorktree } from '../host/git/task-worktree.ts';
 import { WorktreeManager } from '../host/git/worktree-manager.ts';
@@ -52,7 +53,11 @@ export async function runPipeline(spec: PipelineSpec): Promise<PipelineResult> {
       ...{ taskName, agentPrompt, repoRoot, signal, sandbox },
       gates: { build, lint, test },
       secrets: new Secrets(),
-      agent: ({ path }, prompt) => awaitAgent(Promise.resolve(runAgent(path, prompt)), signal),
+      agent(worktree, prompt) {
+        // There is no setup, so any file that git ignores may be the agent's work.
+        noteGenerated(worktree, []);
+        return awaitAgent(Promise.resolve(runAgent(worktree.path, prompt)), signal);
+      },
       ask: (summary) => humanInterruptGate(summary, { signal }),
     }),
   ).catch((error: unknown) => {

@@ -54,9 +54,12 @@ export async function findCandidates(subject: Subject) {
     changes.filter(({ path }) => OTHER_CODE.test(path) && !subject.isTest(path)),
   );
 
+  const mutable = sources.filter((source) => !aside.includes(source));
+  leaveOut(`not mutated, since only the first ${MOST_FILES} changed files are`, mutable.slice(MOST_FILES));
+
   const ownerOf = await owners(subject);
   const byPart = new Map<Part, Candidate[][]>();
-  for (const change of sources.filter((source) => !aside.includes(source)).slice(0, MOST_FILES)) {
+  for (const change of mutable.slice(0, MOST_FILES)) {
     const hunks = await hunksOf(objects, change);
     const lines = new Set(hunks.flatMap(({ line, added }) => added.map((_, index) => line + index)));
     const source = await blobText(objects, change.after);
