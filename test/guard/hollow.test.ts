@@ -24,16 +24,29 @@ test('a module that exits 0 on import is sent back, and flagged if it stays', as
   expect(w.prompt('task:t1', 2)).toContain('no test for AC-012.1 ran and passed');
 });
 
-test('a check such as `npm test` that exits 0 and runs no test is sent back', async () => {
+/** A task list has no criteria, whose tests would show that the check ran. */
+function listCheckedByNpm() {
   const { files, plan, work } = project();
   const listed = {
     [`${SPEC_DIR}/spec.md`]: '# Fees\n\n- [ ] T001 Add a fee\n',
     [PLAN]: plan.replace('AC-012.1', 'T001').replace(/check: .*/, 'check: npm test'),
   };
+  return { files: { ...files, ...listed }, work };
+}
+
+test('`npm test` as a check is sent back if it runs no test', async () => {
   const noTests = edit('package.json', 's/node --test/node --test none*.js/');
-  const w = await scripted({ files: { ...files, ...listed }, work }, { 'task:t1 1': feeCode(1) + noTests + done() });
+  const w = await scripted(listCheckedByNpm(), { 'task:t1 1': feeCode(1) + noTests + done() });
   await ship(w);
   expect(w.prompt('task:t1', 2)).toContain('exits 0, but ran no test');
+});
+
+test('`npm test` as a check may run a plain script', async () => {
+  const script = redTest("require('node:assert').equal(require('../lib/fee1.js').fee(100), 101);");
+  const manifest = JSON.stringify({ scripts: { test: 'node test/fee1.test.js' } });
+  const w = await scripted(listCheckedByNpm(), { 'red-tests': script }, { 'package.json': manifest });
+  await ship(w);
+  expect(w.units()).toEqual(['red-tests', 'task:t1']);
 });
 
 test('a criterion that is only a bare comment is sent back', async () => {
