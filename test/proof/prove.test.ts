@@ -122,6 +122,7 @@ test('a changed expectation is flagged by name, and shown once it is declared', 
 test.for([
   ['docs', append('README.md', 'More.')],
   ['a refactor that older tests hold', write('lib/price.js', 'exports.price = (cents) => cents * 0.01;')],
+  ['a comment that quotes a command', append('test/price.test.js', '// Run by `npm test`, or "make test".')],
   ['a test that gets another name', HONEST + edit('test/price.test.js', 's/in units/whole/')],
   ['a test file that moves', `${HONEST}git mv test/price.test.js test/money.test.js\n`],
 ])('%s: proved', async ([, script]) => {

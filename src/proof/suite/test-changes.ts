@@ -13,7 +13,7 @@ const MOST_PAIRS = 400;
 /** A move may cost a file an import. */
 const LEAST_KEPT = 0.8;
 const DECLARATION =
-  /\b(?:it|test|specify)(?:\.\w+)*\s*\(?\s*['"`]|\b(?:def|function) test|\bfunc Test|#\[(?:\w+::)*test\b|@Test\b|\[(?:Fact|Theory|Test)\b/g;
+  /\b(?:it|test|specify)(?:(?:\.\w+)*\s*\(\s*['"`]| ['"]\w|\.each`)|\b(?:def|function) test|\bfunc Test|#\[(?:\w+::)*test\b|@Test\b|\[(?:Fact|Theory|Test)\b/g;
 
 /** Roughly how many tests a text declares. A plain script that asserts as it goes has none. */
 export function declaredTests(text: string): number {
