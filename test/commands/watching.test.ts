@@ -96,7 +96,7 @@ test('a run is watched, given a note and stopped from another terminal', async (
 
 test('notify hears once of an outage, an escalation and a landing, and its failure changes nothing', async () => {
   const project = shop({ tasks: 1, checks: false, config: 'review: false\nnotify: ./notify.sh\n' });
-  const blocked = `sed -i.bak 's/done: false/blocked: "$(touch hacked) ${API_KEY}"/' docs/specs/*/plan.md; git commit -qam Blocked`;
+  const blocked = `cplat done --blocked '$(touch hacked) ${API_KEY}'`;
   const agent = project.agentWith({
     'task:t1': ({ attempt, turn }) => {
       if (attempt === 1) return { status: 529 };

@@ -37,7 +37,7 @@ test("a land session that throws the base's side of the merge away is flagged", 
 });
 
 test('what the operator has taken off the base does not come back with the branch', async () => {
-  const w = await scripted(p, { 'task:t1': `${honest}git -C "$REPO" reset -q --hard HEAD~` });
+  const w = await scripted(p, { 'task:t1': honest + onBase(`git reset -q --hard HEAD~\n${write('NEWS.md', 'News')}`) });
   w.sh(write('oops.txt', 'A mistake') + commit('Oops'));
   const { out } = await exits(1, ship(w));
   expect(out).toContain('bring back what it dropped, in: oops.txt');

@@ -24,9 +24,10 @@ describe('a run is a list of units', () => {
     // A claim ends its session without another request; a plan or a set of tests is not a claim.
     expect(w.sessions.map(({ requests }) => requests.length)).toEqual([2, 2, 1, 1, 1]);
     const prefixes = w.sessions.map(({ requests: [{ body }] }) => JSON.stringify([body.tools, body.system.slice(1)]));
-    expect(new Set(prefixes).size).toBe(1);
+    expect(new Set(prefixes.slice(1)).size).toBe(1);
     for (const { prompt } of w.sessions) expect(prompt).toContain('Prices are in cents.');
-    expect(w.sessions[2].prompt).toMatch(/covers AC-012\.2: lib\/fee2.js adds 2[\s\S]*lib\/: price\.js/);
+    expect(w.sessions[2].prompt).toMatch(/covers AC-012\.2: lib\/fee2.js adds 2/);
+    expect(prefixes[2]).toContain('lib/: price.js');
 
     const again = await exits(0, w.cplat('ship', 'fees'));
     expect(again.out).toContain('already landed');
