@@ -103,12 +103,12 @@ describe('rivals', () => {
       async ({ unit, turn }, rig) => {
         await until(() => rig.sessions.length === 2);
         if (unit !== 'task:tax' || turn > 0) return undefined;
-        return bash(`touch tax.js; perl -pi -e s/false/true/ ${other}/plan.md; git add -A; git commit -qm Tax`);
+        return bash(`echo 20 > tax.txt; perl -pi -e s/false/true/ ${other}/plan.md; git add -A; git commit -qm Tax`);
       },
       { files: { [`${other}/spec.md`]: '# Tax\n\nAdd tax.\n', [`${other}/plan.md`]: plan } },
     );
     await Promise.all([exits(0, run.ship()), exits(0, run.cplat('ship', '013', '--yes'))]);
-    expect(run.sh('git ls-files tax.js lib/fee1.js; git status --short')).toBe('lib/fee1.js\ntax.js');
+    expect(run.sh('git ls-files tax.txt lib/fee1.js; git status --short')).toBe('lib/fee1.js\ntax.txt');
     expect(run.sessions).toHaveLength(2);
   });
 });
