@@ -5,7 +5,7 @@ import { noteGenerated } from '../host/git/ignored.ts';
 import { openRepository } from '../host/git/repository.ts';
 import type { TaskWorktree } from '../host/git/task-worktree.ts';
 import { WorktreeManager } from '../host/git/worktree-manager.ts';
-import type { Grants } from '../host/sandbox/policy.ts';
+import type { Grants } from '../host/sandbox/rules.ts';
 import type { Sandbox } from '../host/sandbox/sandbox.ts';
 import { requireSandbox } from '../host/sandbox/trial.ts';
 import { Secrets } from '../host/text/secrets.ts';

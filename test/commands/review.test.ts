@@ -2,13 +2,15 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { missing } from '../player/rig.ts';
-import { API_KEY } from '../support/machine.ts';
 import { BRANCH, commit, RUN, SPEC_DIR, shop, write } from '../support/shop.ts';
 import { exits, world } from '../support/world.ts';
 
+/** Too short for a commit that holds it to be refused. */
+const SECRET = 'zq81kx7';
+
 async function waitingRun(options = {}, odd = {}) {
   const project = shop({ tasks: 1, ...options });
-  const w = await world({ files: project.files, agent: project.agentWith(odd) });
+  const w = await world({ files: project.files, agent: project.agentWith(odd), env: { DEPLOY_TOKEN: SECRET } });
   const { out } = await exits(3, w.cplat('ship', '012'));
   return { w, shown: out };
 }
@@ -16,14 +18,14 @@ const reviewJson = async (w, ...args) => JSON.parse((await exits(0, w.cplat('rev
 
 test("every form of a waiting run's review has the criteria, the change and the reviewer's words, and no secret", async () => {
   const verification =
-    write(`${SPEC_DIR}/verification.md`, `Mind the rounding. ${API_KEY}\n\n**Result:** pass`) + commit('Review');
+    write(`${SPEC_DIR}/verification.md`, `Mind the rounding. ${SECRET}\n\n**Result:** pass`) + commit('Review');
   const { w, shown } = await waitingRun({ config: '' }, { verification });
   const text = (await exits(0, w.cplat('review', '--html', 'review.html'))).stdout;
   const markdown = (await exits(0, w.cplat('review', '12', '--markdown'))).stdout;
   const page = readFileSync(join(w.repo, 'review.html'), 'utf8');
   for (const form of [shown, text, markdown, page]) {
     for (const part of ['Mind the rounding', 'AC-012.1', 'lib/fee1.js']) expect(form).toContain(part);
-    expect(form).not.toContain(API_KEY);
+    expect(form).not.toContain(SECRET);
   }
   expect(page).toContain('price + 1');
   expect(text).toContain(`Next: cplat approve ${RUN}`);

@@ -21,7 +21,7 @@ test("open starts claude on the stalled unit's last conversation, or on a new on
   // With its input from a pipe, the real claude answers once and exits.
   const resumed = opening(w, 'What went wrong?');
   resumed.child.stdin.end();
-  expect((await exits(0, resumed)).out).toContain('commit `done: true` for it in docs/specs/012-fees/plan.md');
+  expect((await exits(0, resumed)).out).toContain('To have task:t1 checked and committed, type: cplat done');
   const request = textIn(w.sessions.at(-1).requests[asked].body.messages);
   for (const part of ['--unit task:t1', 'What went wrong?', worktree]) expect(request).toContain(part);
 

@@ -43,7 +43,7 @@ describe('hangs', () => {
     expect((await exits(2, run.ship())).out).toMatch(/timed out after .* \(gateTimeout\)/);
     expect(await survivors(run)).toEqual([]);
 
-    run.write({ 'cplat.yaml': 'review: false\ngates:\n  test: read answer; cat /dev/tty; sleep 0.2\n' });
+    run.write({ 'cplat.yaml': 'review: false\nmutants: 0\ngates:\n  test: read answer; cat /dev/tty; sleep 0.2\n' });
     run.sh('git commit -qam "Mend the gate"');
     await exits(0, run.ship());
   });

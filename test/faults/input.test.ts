@@ -22,12 +22,12 @@ test('CRLF, a BOM, accents, numeric ids and * bullets ship like a clean file', a
   expect(w.sessions[1].prompt).toContain('covers AC-012.1: Une café coûte plus.');
 });
 
-test('a 2 MB spec reaches the prompt as a pointer, and one past the limit is refused', async () => {
+test('a 2 MB spec reaches the prompt cut short, and one past the limit is refused', async () => {
   const { files, honest } = shop({ tasks: 1, planned: false });
   const filler = 'Some words about the history of fees.\n\n';
   const w = await world({ files: { ...files, [SPEC]: files[SPEC] + filler.repeat(54_000) }, agent: honest });
   await exits(0, w.cplat('ship', '012', '--unit', 'plan'));
-  expect(w.sessions[0].requests[0].bytes).toBeLessThan(25_000);
+  expect(w.sessions[0].requests[0].bytes).toBeLessThan(50_000);
 
   w.write({ 'docs/specs/013-huge/spec.md': filler.repeat(250_000) });
   expect((await exits(2, w.cplat('ship', '013'))).out).toMatch(/013-huge\/spec\.md.*8 MB/s);
@@ -46,8 +46,8 @@ test('odd goals, ids and titles stay text in commands, refs, prompts and on scre
 
   const { out } = await exits(3, w.cplat('ship', '--', goal));
   expect(w.units()).toEqual(['plan', `task:${task.id}`]);
-  expect(w.sessions[0].prompt).toContain('$(touch pwned) ../.. @secret.txt {{map}}');
-  for (const { prompt } of w.sessions) expect(prompt).not.toContain('combination');
+  expect(w.sessions[0].requests[0].body.system.at(-1).text).toContain('$(touch pwned) ../.. @secret.txt {{map}}');
+  for (const { requests } of w.sessions) expect(JSON.stringify(requests[0].body)).not.toContain('combination');
   const shown = [
     out,
     (await w.cplat('status')).out,

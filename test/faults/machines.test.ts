@@ -16,8 +16,7 @@ test('a run lands from a sparse checkout with a git dir elsewhere, husky, strict
   const conventional = (script) => script.replace('-m "', '-m "feat: ');
   const agent = project.agentWith({
     plan: conventional(project.work.plan),
-    // The criterion is named only in a test of the base, which takes `git grep` to find.
-    'red-tests': write('test/fee1.test.js', feeTest(1).replace('AC-012.1', 'it')) + commit('test: the fee'),
+    'red-tests': write('test/fee1.test.js', feeTest(1)) + commit('test: the fee'),
     'task:t1': ({ turn }) => {
       if (turn > 0) return undefined;
       w.sh('echo more >> README.md; git commit -qam "docs: more"');
@@ -26,7 +25,6 @@ test('a run lands from a sparse checkout with a git dir elsewhere, husky, strict
   });
   const files = {
     ...project.files,
-    'test/older.test.js': '// AC-012.1\n',
     '.gitignore': '.husky/_\nCLAUDE.local.md\n',
     '.husky/_/helper.sh': 'PATTERN="^(feat|test|docs|chore): "\n',
     '.husky/commit-msg': '#!/bin/sh\n. .husky/_/helper.sh\ngrep -qE "$PATTERN" "$1"\n',

@@ -27,16 +27,18 @@ test('a write that fails halfway stops the run clearly, and it resumes', async (
     '--yes',
   ]);
   expect((await exits(1, limited)).out).toMatch(/the disk is full[\s\S]*cplat resume 012-fees/);
-  expect((await run.status()).state).toBe('stopped');
+  // Which it is depends on whether the ledger still had room to say why.
+  expect((await run.status()).state).toMatch(/stopped|escalated/);
   await exits(0, run.cplat('resume'));
   expect(run.units()).toEqual(['task:t1']);
 });
 
 test('a disk that fills during a session gets no second one, and the run resumes', async ({ skip }) => {
-  const fill = () => `cat /dev/zero > '${filler}'\n`;
-  const run = await smallRun(({ attempt, turn }) =>
-    attempt === 1 && turn === 0 ? bash(fill() + run.work['task:t1']) : undefined,
-  );
+  const run = await smallRun(({ attempt, turn }) => {
+    if (attempt > 1 || turn > 0) return undefined;
+    run.sh(`cat /dev/zero > '${filler}' || true`);
+    return bash(run.work['task:t1']);
+  });
   const [gitDir, aside] = [join(run.repo, '.git'), join(run.root, 'aside')];
   const filler = join(gitDir, 'filler');
   run.sh(`mv .git '${aside}'`);

@@ -76,6 +76,6 @@ test('no session starts on CI or after a failed setup, and one that fails is not
   expect((await exits(2, rig.cplat('run', 'Add a fee'))).out).toMatch(/No session was started[\s\S]*no registry/);
   expect((await exits(2, rig.cplat('run', 'Add a fee', '--base', 'dev'))).out).toContain('no branch called "dev"');
   rig.write({ 'cplat.yaml': 'gates: {}\nagent:\n  command: "false"\n' });
-  expect((await exits(1, rig.cplat('run', 'Add a fee'))).out).toContain('The session ended with an error');
+  expect((await exits(1, rig.cplat('run', 'Add a fee'))).out).toContain('the session ended with an error');
   expect(rig.sh('git branch; git for-each-ref refs/cplat')).toBe('* main');
 });

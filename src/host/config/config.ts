@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal, unlessRefused } from '../errors.ts';
 import { expandHome } from '../files/paths.ts';
-import type { Grants } from '../sandbox/policy.ts';
+import type { Grants } from '../sandbox/rules.ts';
 import { shellQuote } from '../text/text.ts';
 import { type Detected, detect } from './detect/detect.ts';
 import type { PerUnit } from './per-unit.ts';

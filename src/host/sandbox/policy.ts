@@ -18,15 +18,9 @@ import {
   type SettingsFile,
   variablesInSettings,
 } from './package-managers.ts';
+import type { Grants } from './rules.ts';
 import { type Access, inOrder, lookUp, type Rule } from './rules.ts';
 import { toolchainPaths } from './toolchains.ts';
-
-/** What else confined code may have: absolute paths, and the names of variables. */
-export interface Grants {
-  read?: string[];
-  write?: string[];
-  env?: string[];
-}
 
 export type Role =
   /** A gate, a check or a mutant. */

@@ -1,6 +1,13 @@
 import { relative } from 'node:path';
 import { isWithin } from '../files/paths.ts';
 
+/** What else confined code may have: absolute paths, and the names of variables. */
+export interface Grants {
+  read?: string[];
+  write?: string[];
+  env?: string[];
+}
+
 export type Access = 'none' | 'read' | 'write';
 
 /** What confined code may do with a path and all below it, unless a deeper rule says otherwise. */

@@ -8,10 +8,10 @@ import type { Confinement, Env } from '../process/job.ts';
 import { isAlive, ownId } from '../process/table.ts';
 import { configFile, type GitSettings, readGitSettings } from './git-settings.ts';
 import { bubblewrapCommand, shareProcesses } from './linux.ts';
-import { CAN_MOUNT, type Grants, Policy, type Role, type Use } from './policy.ts';
+import { CAN_MOUNT, Policy, type Role, type Use } from './policy.ts';
 import { headRef, type Owner, PrivateGit } from './private-git.ts';
 import { lendCaches, makePrivateHome, writeHomeSettings } from './private-home.ts';
-import type { Boundary, Rule } from './rules.ts';
+import type { Boundary, Grants, Rule } from './rules.ts';
 import { seatbeltCommand, sharedGitRules } from './seatbelt.ts';
 import { STAND_IN, serveSigning, signingProgram, signWith } from './signing.ts';
 

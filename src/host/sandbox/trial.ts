@@ -8,8 +8,9 @@ import { runCommand } from '../process/run.ts';
 import { oneLine } from '../text/text.ts';
 import { probeBubblewrap } from './bubblewrap.ts';
 import { OWN_PROCESSES } from './linux.ts';
-import { CAN_MOUNT, type Grants } from './policy.ts';
+import { CAN_MOUNT } from './policy.ts';
 import { usesReftable } from './private-git.ts';
+import type { Grants } from './rules.ts';
 import { Sandbox } from './sandbox.ts';
 import { SANDBOX_EXEC } from './seatbelt.ts';
 
