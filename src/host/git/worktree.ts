@@ -39,12 +39,14 @@ export class Worktree {
   /** @internal */
   readonly excludeFile: string;
 
-  constructor(
-    readonly path: string,
-    readonly gitDir: string,
-    /** @internal Confines whatever may run the checkout's code. */
-    readonly sandbox?: Sandbox,
-  ) {
+  /** @internal Confines whatever may run the checkout's code. */
+  readonly sandbox: Sandbox | undefined;
+  readonly path: string;
+  readonly gitDir: string;
+
+  /** @internal */
+  constructor(path: string, gitDir: string, sandbox?: Sandbox) {
+    [this.path, this.gitDir, this.sandbox] = [path, gitDir, sandbox];
     this.excludeFile = join(gitDir, 'cplat-exclude');
   }
 
