@@ -99,7 +99,7 @@ function judge(
     ['Bytes, to the leanest tuned peer', of('cplat', 'kb') / leanest('-tuned'), 0.3, '×'],
     ['Bytes of a whole ship, to the leanest peer on its defaults', of('cplat-whole', 'kb') / leanest(''), 1, '×'],
     ['Bytes of a whole ship, to the leanest tuned peer', of('cplat-whole', 'kb') / leanest('-tuned'), 1, '×'],
-    ['Distinct cacheable prefixes in a run', of('cplat-whole', 'prefixes') || of('cplat', 'prefixes'), 1],
+    ['Distinct cacheable prefixes, once there is a plan', of('cplat', 'prefixes'), 1],
     ['Wall time, to the shell loop', ratio('wallMs', 'loop'), 1.25, '×'],
     ['Wall time on Node, to the shell loop', of('cplat-node', 'wallMs') / of('loop', 'wallMs'), 1.25, '×'],
     ['Wall time, to the tuned shell loop', ratio('wallMs', 'loop-tuned'), 1.25, '×'],

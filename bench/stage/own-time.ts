@@ -14,8 +14,9 @@ interface Stamp {
 }
 
 /** Puts the wrappers first on the arena's PATH until its next reset, and returns a reader of their stamps. */
-export function tap({ home, bin }: Arena): () => Stamp[] {
-  const log = join(home, 'spans.jsonl');
+export function tap({ bin }: Arena): () => Stamp[] {
+  // cplat's settings let a confined gate write here.
+  const log = join(bin, 'spans.jsonl');
   rmSync(join(bin, 'claude'));
   writeFiles(bin, {
     claude: `#!/bin/sh\nexec '${process.execPath}' '${inKit('tap.mjs')}' '${log}' '${inKit('bin/claude')}' "$@"\n`,

@@ -60,8 +60,9 @@ function cplat(label: string, command: Argv, whole: boolean): Tool {
     label,
     ours: true,
     files({ tasks, timeoutS }) {
-      const config = (whole ? '' : 'review: false\n') + (timeoutS ? `agent: { idleTimeout: ${timeoutS}s }\n` : '');
-      const { files } = shop({ tasks, checks: whole, planned: !whole, config, gates: 'test: npm test' });
+      const agent = timeoutS ? `idleTimeout: ${timeoutS}s` : 'sandbox: { write: [../bin] }';
+      const config = `${whole ? '' : 'review: false\n'}agent: { ${agent} }\n`;
+      const { files } = shop({ tasks, checks: whole, planned: !whole, mutants: true, config, gates: 'test: npm test' });
       return Object.fromEntries(Object.entries(files).filter(([path]) => /^(docs\/|cplat\.yaml)/.test(path)));
     },
     start: [...command, 'ship', RUN, '--yes'],
