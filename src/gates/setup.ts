@@ -50,6 +50,7 @@ export class Setup {
     if (!(await this.isDue(worktree, tree))) return undefined;
     const { root, settings } = this;
     const command = settings.setupPending ? detectSetup(worktree.path) : settings.setup;
+    const earlier = new Set(forSessions && existsSync(stampPath(worktree)) ? await ignoredEntries(worktree) : []);
     await copyInto(worktree, root, pathsToCopy(root, settings.copy));
     if (forSessions) await copyInstructionsAndHooks(worktree, root);
     let result: StepResult | undefined;
@@ -61,7 +62,7 @@ export class Setup {
     }
     if (result?.passed === false) return result;
     const made = forSessions ? await ignoredEntries(worktree) : [];
-    if (forSessions) noteGenerated(worktree, made, { unlessNoted: true });
+    if (forSessions) noteGenerated(worktree, [...new Set(made).difference(earlier)]);
     replaceFile(stampPath(worktree), [tree, ...made.slice(0, MOST_WATCHED)].join('\0'));
     return result;
   }

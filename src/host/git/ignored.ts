@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fewFilesIn } from '../files/few-files.ts';
 import { ifPresent, readText, replaceFile } from '../files/files.ts';
@@ -14,9 +14,10 @@ export async function ignoredEntries(worktree: Worktree): Promise<string[]> {
   return (await worktree.git(args)).split('\0').filter(Boolean);
 }
 
-/** To be called before any session has worked there: what git ignores by then came from the project's own commands. */
-export function noteGenerated(worktree: Worktree, entries: string[], { unlessNoted = false } = {}): void {
-  if (!unlessNoted || !existsSync(listPath(worktree))) replaceFile(listPath(worktree), entries.join('\0'));
+/** Notes ignored entries as made by the project's own commands, and so as nobody's work. */
+export function noteGenerated(worktree: Worktree, entries: string[]): void {
+  const known = readText(listPath(worktree))?.split('\0') ?? [];
+  replaceFile(listPath(worktree), [...new Set([...known, ...entries])].join('\0'));
 }
 
 /** Ignored text files that the project's commands did not make, and that so may be someone's work. */
